@@ -85,7 +85,9 @@ type Task struct {
 	HandoffNote     Text  `json:"handoff_note"`
 	HandoffState    State `json:"handoff_state"`
 	HandoffBy       ID    `json:"handoff_by_agent_id"`
-	ReopenCount     int   `json:"reopen_count"`
+	// HandoffByOperator is a name, set instead of HandoffBy when the note is a person's.
+	HandoffByOperator string `json:"handoff_by_operator,omitzero"`
+	ReopenCount       int    `json:"reopen_count"`
 
 	Completed      bool      `json:"completed"`
 	CompletedAt    Time      `json:"completed_at"`

@@ -1,0 +1,98 @@
+package api
+
+import (
+	"context"
+	"hash/crc32"
+
+	"github.com/go-json-experiment/json"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+// Recaller rebuilds an answer that was a task. generation is set where the answer was a claim.
+type Recaller func(r *store.Reader, by *store.Actor, task, generation int64) (protocol.Task, error)
+
+// Commit runs a call's write. The caller is checked again inside the transaction, so that nothing is written after a
+// revocation. If the call has an idempotency key, a repeat gets the first answer and changes nothing.
+func Commit[Out any](ctx context.Context, call *Call, change func(*store.Tx, *store.Actor) (Out, error)) (out Out, err error) {
+	attempt, err := call.attempt()
+	if err != nil {
+		return out, err
+	}
+	err = call.server.DB.Write(ctx, func(tx *store.Tx) error {
+		by, err := call.within(tx)
+		if err != nil {
+			return err
+		}
+		if attempt.Key == "" {
+			out, err = change(tx, by)
+			return err
+		}
+		return tx.Once(attempt, func() (store.Reply, error) {
+			if out, err = change(tx, by); err != nil || call.Op.Secret {
+				return store.Reply{}, err
+			}
+			return keep(&out)
+		}, func(kept store.Reply) error {
+			out = *new(Out)
+			return call.replay(&tx.Reader, by, kept, &out)
+		})
+	})
+	return out, err
+}
+
+func (c *Call) within(tx *store.Tx) (*store.Actor, error) {
+	if c.By == nil {
+		return tx.Actor(store.Daemon), nil
+	}
+	by, err := identify(tx.Directory, c.Credential, tx.Now)
+	if err != nil {
+		return nil, err
+	}
+	return by, requireRole(by, c.Op.Role)
+}
+
+func (c *Call) attempt() (store.Attempt, error) {
+	if c.idempotencyKey == "" || c.By == nil {
+		return store.Attempt{}, nil
+	}
+	attempt := store.Attempt{Key: c.idempotencyKey, Actor: c.By.Number, Operation: c.Op.Name}
+	if c.Op.Secret {
+		return attempt, nil
+	}
+	input, err := protocol.Marshal(c.Input)
+	attempt.Fingerprint = int64(crc32.ChecksumIEEE(input))
+	return attempt, err
+}
+
+// keep holds a task by reference, which is cheap and cannot outlive an erasure, and any other answer as it was.
+func keep(out any) (store.Reply, error) {
+	switch out := out.(type) {
+	case *protocol.Task:
+		return store.Reply{Task: out.Number}, nil
+	case *protocol.Claim:
+		if out.Task != nil {
+			return store.Reply{Task: out.Task.Number, Generation: out.Task.ClaimGeneration}, nil
+		}
+	}
+	body, err := protocol.Marshal(out)
+	return store.Reply{Body: string(body)}, err
+}
+
+func (c *Call) replay(r *store.Reader, by *store.Actor, kept store.Reply, out any) error {
+	switch {
+	case kept.Body != "":
+		return json.Unmarshal([]byte(kept.Body), out)
+	case kept.Task == 0:
+		return protocol.AlreadyDone.Errorf("this %s took effect the first time, and its answer was not kept; a secret that it held must be rotated", c.Op.Name)
+	}
+	task, err := c.server.Recall(r, by, kept.Task, kept.Generation)
+	switch out := out.(type) {
+	case *protocol.Task:
+		*out = task
+	case *protocol.Claim:
+		out.Task = &task
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+
+	"delta/protocol"
+)
+
+var prefixes = []string{protocol.Prefix, "/api"}
+
+// ServeHTTP serves every route.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// The mux would redirect to the clean path, and clients drop their key or body on a redirect.
+	if clean := path.Clean("/" + r.URL.Path); clean != r.URL.Path {
+		r.URL.Path, r.URL.RawPath = clean, ""
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+// Mount serves a route that is not an operation, such as "POST /ingress/{id}", below /v1 and /api.
+func (s *Server) Mount(route string, handler http.Handler) {
+	method, below, _ := strings.Cut(route, " ")
+	for _, prefix := range prefixes {
+		s.mux.Handle(method+" "+prefix+below, handler)
+	}
+}
+
+// MountAtRoot serves a route with no prefix.
+func (s *Server) MountAtRoot(route string, handler http.Handler) { s.mux.Handle(route, handler) }
+
+func (s *Server) route(b *binding) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveREST(w, r, b) })
+	s.Mount(b.op.Route, handler)
+	if b.op.AltMethod != "" {
+		s.Mount(b.op.AltMethod+" "+b.op.Path(), handler)
+	}
+	if b.op == protocol.HealthCheck.Spec {
+		s.MountAtRoot(b.op.Route, handler)
+	}
+}
+
+func (s *Server) serveREST(w http.ResponseWriter, r *http.Request, b *binding) {
+	call := newCall(r)
+	call.idempotencyKey = r.Header.Get(protocol.IdempotencyHeader)
+	out, refusal := s.dispatch(r.Context(), b, &call, func(in any) error {
+		if err := readBody(w, r, b.op, in); err != nil {
+			return err
+		}
+		return b.op.ReadURL(r, in)
+	})
+	status := http.StatusOK
+	if chooser, ok := out.(interface{ HTTPStatus() int }); ok {
+		status = chooser.HTTPStatus()
+	} else if b.op.Creates {
+		status = http.StatusCreated
+	}
+	if refusal != nil {
+		status, out = refusal.Status, refusal
+	}
+	s.Reply(w, status, out)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request, op *protocol.Spec, in any) error {
+	if r.ContentLength == 0 || r.Method == http.MethodGet {
+		return nil
+	}
+	body, err := ReadBody(w, r, protocol.MaxBodyBytes)
+	if err != nil {
+		return err
+	}
+	// A DELETE takes its fields from the query, but one sent in a body, such as the fence, must not be ignored.
+	if into := op.Body(in); into != nil {
+		in = into
+	}
+	return protocol.Unmarshal(body, in)
+}
+
+// ReadBody reads a request's body, and refuses one of more than most bytes.
+func ReadBody(w http.ResponseWriter, r *http.Request, most int64) (body []byte, err error) {
+	if r.ContentLength <= most {
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, most))
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over || r.ContentLength > most {
+		return nil, protocol.TooLarge.Errorf("the body is larger than the limit of %d bytes", most)
+	}
+	if err != nil {
+		return nil, protocol.Malformed.Errorf("the body could not be read: %v", err)
+	}
+	return body, nil
+}
+
+// Reply sends a JSON answer.
+func (s *Server) Reply(w http.ResponseWriter, status int, out any) {
+	body, err := protocol.Marshal(out)
+	if err != nil {
+		s.Refuse(w, err)
+		return
+	}
+	header := w.Header()
+	header["Content-Type"] = []string{"application/json"}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	header["Cache-Control"] = []string{"no-store"}
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "1")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a caller that has left needs no answer
+}
+
+// Refuse sends an error as JSON.
+func (s *Server) Refuse(w http.ResponseWriter, err error) {
+	refusal := s.Explain("a request", err)
+	s.Reply(w, refusal.Status, refusal)
+}
+
+func (s *Server) serveUnknown(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		s.Refuse(w, protocol.NotFound.Errorf("there is no such route; %s/openapi.json lists them", protocol.Prefix))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	s.Refuse(w, protocol.WrongMethod.Errorf("this route takes %s, not %.20s", strings.Join(allowed, " or "), r.Method))
+}

@@ -1,0 +1,104 @@
+// Package daemon starts and stops deltad, and wires its parts together. Each part is a package below it.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"delta/daemon/api"
+	"delta/daemon/inbox"
+	"delta/daemon/work"
+	"delta/store"
+)
+
+const shutdownTimeout = 5 * time.Second
+
+// Daemon is a running deltad.
+type Daemon struct {
+	// URL is the TCP address that it serves.
+	URL string
+
+	config  Config
+	db      *store.DB
+	api     *api.Server
+	inbox   *inbox.Inbox
+	figures *work.Figures
+	http    *http.Server
+
+	everywhere []func(context.Context) // run on every daemon
+	leading    []func(context.Context) // run on one daemon of those that share a database
+
+	unlock     func()
+	stopDuties context.CancelFunc
+	running    sync.WaitGroup
+}
+
+// Start returns once the daemon is serving. ctx bounds the start only.
+func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
+	d := &Daemon{config: config.withDefaults()}
+	if d.unlock, err = LockHome(d.config.Home); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			d.unlock()
+		}
+	}()
+	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock}); err != nil {
+		return nil, err
+	}
+	listeners, err := d.listen(ctx)
+	if err == nil {
+		err = d.wire()
+	}
+	if err != nil {
+		for _, listener := range listeners {
+			_ = listener.Close()
+		}
+		return nil, errors.Join(err, d.db.Close())
+	}
+	d.startDuties()
+	d.http = d.newHTTPServer()
+	for _, listener := range listeners {
+		d.running.Go(func() {
+			if err := d.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				d.config.Log.Error("no longer serving", "address", listener.Addr(), "error", err)
+			}
+		})
+	}
+	return d, nil
+}
+
+func (d *Daemon) startDuties() {
+	ctx, stop := context.WithCancel(context.Background())
+	d.stopDuties = stop
+	d.running.Go(func() { runAll(ctx, d.everywhere) })
+	d.running.Go(func() { d.db.Lead(ctx, func(ctx context.Context) { runAll(ctx, d.leading) }) })
+}
+
+func runAll(ctx context.Context, duties []func(context.Context)) {
+	var running sync.WaitGroup
+	for _, run := range duties {
+		running.Go(func() { run(ctx) })
+	}
+	running.Wait()
+}
+
+// Close stops taking calls, answers those in flight, and closes the database.
+func (d *Daemon) Close() error {
+	defer d.unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+	defer cancel()
+	var stopping sync.WaitGroup
+	stopping.Go(d.api.Stop)
+	if d.http.Shutdown(ctx) != nil {
+		_ = d.http.Close() // cuts off the clients that would not finish
+	}
+	stopping.Wait()
+	d.stopDuties()
+	d.running.Wait()
+	return d.db.Close()
+}

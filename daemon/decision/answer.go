@@ -1,0 +1,71 @@
+package decision
+
+import (
+	"cmp"
+	"strings"
+
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+func answer(tx *store.Tx, by *store.Actor, in protocol.Answer) (protocol.Decision, error) {
+	d, t, err := find(&tx.Reader, by, in.ID)
+	if err != nil {
+		return protocol.Decision{}, err
+	}
+	if err := requirePending(tx, d); err != nil {
+		return protocol.Decision{}, err
+	}
+	d.Status, d.Answer, d.AnsweredBy, d.AnsweredAt = protocol.Answered, strings.TrimSpace(in.Answer), by.Number, tx.Now
+	if _, err := work.AddComment(tx, by, t, store.Comment{Kind: protocol.AnswerGiven, Content: d.Answer}); err != nil {
+		return protocol.Decision{}, err
+	}
+	return tx.WireDecision(*d), settle(tx, by, t, d, protocol.DecisionAnswered)
+}
+
+func requirePending(tx *store.Tx, d *store.Decision) error {
+	switch d.Status {
+	case protocol.Answered:
+		return protocol.AlreadyAnswered.Errorf("%s has already answered this: %q", tx.Actor(d.AnsweredBy).Name, protocol.Shorten(d.Answer, protocol.MaxOption))
+	case protocol.Withdrawn:
+		return protocol.Conflict.Errorf("this question has been withdrawn")
+	default:
+		return nil
+	}
+}
+
+// settle ends a pending decision whose status the caller has set. A holder that waited on it is working again.
+func settle(tx *store.Tx, by *store.Actor, t *store.Task, d *store.Decision, kind protocol.EventType) error {
+	if t.PendingDecisions--; t.PendingDecisions == 0 && t.State == protocol.WaitingInput {
+		t.State, t.StateDetail, t.ActiveAt = protocol.Working, "", tx.Now
+	}
+	return cmp.Or(tx.SaveDecision(d), work.Record(tx, by, t, kind, protocol.DecisionChange{ID: d.ID, Answer: d.Answer, AskedAt: d.CreatedAt}))
+}
+
+func withdraw(tx *store.Tx, by *store.Actor, in protocol.Withdrawal) (protocol.Decision, error) {
+	d, t, err := find(&tx.Reader, by, in.ID)
+	if err != nil {
+		return protocol.Decision{}, err
+	}
+	if d.AskedBy != by.Number && !by.IsPerson() {
+		return protocol.Decision{}, protocol.Forbidden.Errorf("only %s, who asked it, or a person may withdraw this question", tx.Actor(d.AskedBy).Name)
+	}
+	if err := cmp.Or(work.CheckGeneration(&tx.Reader, by, t, in.Generation), requirePending(tx, d)); err != nil {
+		return protocol.Decision{}, err
+	}
+	d.Status = protocol.Withdrawn
+	return tx.WireDecision(*d), settle(tx, by, t, d, protocol.DecisionWithdrawn)
+}
+
+// WithdrawAll implements [work.Questions].
+func (Desk) WithdrawAll(tx *store.Tx, by *store.Actor, t *store.Task) error {
+	decisions, err := tx.TaskDecisions(t)
+	for _, d := range decisions {
+		if err == nil && d.Status == protocol.Pending {
+			d.Status = protocol.Withdrawn
+			err = settle(tx, by, t, &d, protocol.DecisionWithdrawn)
+		}
+	}
+	return err
+}

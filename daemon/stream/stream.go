@@ -1,0 +1,145 @@
+// Package stream shows the event log to callers, as a list and as a subscription, each with only what it may see.
+package stream
+
+import (
+	"context"
+	"slices"
+
+	"delta/daemon/api"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+// Bind serves the log.
+func Bind(s *api.Server) {
+	log := eventLog{s.DB}
+	s.Streamer = log
+	api.Handle(s, protocol.EventsList, log.list)
+}
+
+type eventLog struct{ db *store.DB }
+
+func (l eventLog) list(ctx context.Context, call *api.Call, in protocol.EventFilter) ([]protocol.Event, error) {
+	limit := protocol.Paging{Limit: in.Limit}.Size()
+	query := store.EventQuery{After: in.After, Before: in.Before, Latest: in.Latest, Limit: limit}
+	var shown []protocol.Event
+	for len(shown) < limit {
+		page, err := store.Reading(ctx, l.db, func(r *store.Reader) (_ []*store.Event, err error) {
+			if in.TaskID != "" {
+				if query.Task, err = work.FindInHistory(r, call.By, in.TaskID); err != nil {
+					return nil, err
+				}
+			}
+			return r.Events(query)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if in.Latest {
+			slices.Reverse(page)
+		}
+		visible, err := l.visible(ctx, call.By, page)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range visible[:min(len(visible), limit-len(shown))] {
+			shown = append(shown, l.db.Directory().Event(e))
+		}
+		if len(page) < query.Limit {
+			break
+		}
+		if query.Limit = protocol.MaxPage; in.Latest {
+			query.Before = page[len(page)-1].Seq
+		} else {
+			query.After = page[len(page)-1].Seq
+		}
+	}
+	if in.Latest {
+		slices.Reverse(shown)
+	}
+	return shown, nil
+}
+
+// Start implements [api.Streamer].
+func (l eventLog) Start(ctx context.Context, _ *api.Call, sub protocol.Subscription) (protocol.Subscribed, error) {
+	if err := l.db.Sync(ctx); err != nil {
+		return protocol.Subscribed{}, err
+	}
+	head := l.db.Head()
+	started := protocol.Subscribed{After: head, Head: head, Now: l.db.Clock.Now()}
+	if sub.After == nil {
+		return started, nil
+	}
+	if started.After = *sub.After; started.After > head {
+		return started, protocol.Conflict.Errorf("the history ends at %d, before %d; it was restored or replaced, so load everything again", head, started.After)
+	}
+	return started, protocol.CheckRange("after", started.After, 0, head)
+}
+
+// Stream implements [api.Streamer].
+func (l eventLog) Stream(ctx context.Context, call *api.Call, sub protocol.Subscription, after int64, notify func(string, []byte) error) error {
+	var signals <-chan protocol.Signal
+	if sub.Signals {
+		var stop func()
+		signals, stop = l.db.Signals()
+		defer stop()
+	}
+	more := make(chan struct{})
+	close(more)
+	for {
+		events, grown, err := l.db.EventsAfter(ctx, after)
+		if err == nil && len(events) > 0 {
+			after, grown = events[len(events)-1].Seq, more
+			err = l.send(ctx, call, events, sub.Batch, notify)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-grown:
+		case signal := <-signals:
+			if err := sendSignal(call, signal, notify); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (l eventLog) send(ctx context.Context, call *api.Call, events []*store.Event, batch bool, notify func(string, []byte) error) error {
+	by, err := call.Current()
+	if err == nil {
+		events, err = l.visible(ctx, by, events)
+	}
+	if err != nil || len(events) == 0 {
+		return err
+	}
+	directory := l.db.Directory()
+	if batch {
+		params := append(make([]byte, 0, 320*len(events)), `{"events":[`...)
+		for _, e := range events {
+			params = append(append(params, directory.EncodedEvent(e)...), ',')
+		}
+		return notify(protocol.NotifyEvents, append(params[:len(params)-1], "]}"...))
+	}
+	for _, e := range events {
+		if err := notify(protocol.NotifyEvent, directory.EncodedEvent(e)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sendSignal(call *api.Call, signal protocol.Signal, notify func(string, []byte) error) error {
+	by, err := call.Current()
+	if err != nil || !by.Role.AtLeast(protocol.Coordinator) {
+		return err
+	}
+	params, err := protocol.Marshal(signal)
+	if err != nil {
+		return err
+	}
+	return notify(protocol.NotifySignal, params)
+}

@@ -1,0 +1,68 @@
+package work
+
+import (
+	"delta/daemon/inbox"
+	"delta/protocol"
+	"delta/store"
+)
+
+const loopingAfter = 3
+
+var leased = []store.Stage{store.Leased}
+
+func silent(now protocol.Time) store.TaskQuery {
+	return store.TaskQuery{Stages: leased, SilentSince: now.Add(-protocol.SilentAfter)}
+}
+
+func overdue(now protocol.Time) store.TaskQuery {
+	return store.TaskQuery{Stages: store.UnfinishedStages, DueTo: now.Add(-day).Date()}
+}
+
+func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Attention, err error) {
+	for bucket, q := range map[*[]protocol.Task]store.TaskQuery{
+		&out.Buckets.AbandonedClaims: {Stages: store.UnfinishedStages, Abandoned: true},
+		&out.Buckets.SilentHolders:   silent(r.Now),
+		&out.Buckets.Errored:         {Stages: leased, State: protocol.Errored},
+		&out.Buckets.WaitingInput:    {Stages: leased, State: protocol.WaitingInput},
+		&out.Buckets.Overdue:         overdue(r.Now),
+		&out.Buckets.Looping:         {Stages: store.UnfinishedStages, Reopened: loopingAfter},
+	} {
+		q.Limit = protocol.MaxPage
+		tasks, err := r.Tasks(Own(by, q))
+		if err != nil {
+			return out, err
+		}
+		*bucket = views(r, by, tasks)
+		out.Count += len(*bucket)
+	}
+	return out, nil
+}
+
+// Inbox lists the reviews, parked tasks and silent holders that need a person.
+func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
+	for kind, q := range map[protocol.InboxKind]store.TaskQuery{
+		protocol.InboxReview: {Stages: []store.Stage{store.HandedIn}},
+		protocol.InboxParked: {Stages: []store.Stage{store.Parked}},
+		protocol.InboxSilent: silent(r.Now),
+	} {
+		q.Limit = protocol.MaxInboxItems
+		tasks, err := r.Tasks(q)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tasks {
+			agent, since := t.Holder, t.UpdatedAt
+			if kind == protocol.InboxReview {
+				agent, since = t.CompletedBy, t.CompletedAt
+			} else if kind == protocol.InboxSilent {
+				since = t.ActiveAt
+			}
+			item, err := inbox.AboutTask(r, kind, t, agent, since)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+	}
+	return items, nil
+}

@@ -1,0 +1,169 @@
+package work
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"delta/daemon/api"
+	"delta/protocol"
+	"delta/store"
+)
+
+var errPersonClaims = protocol.Forbidden.Errorf("only agents hold leases; claim with an agent's key")
+
+func (w service) claimNext(ctx context.Context, call *api.Call, in protocol.ClaimNext) (protocol.Claim, error) {
+	if call.By.IsPerson() {
+		return protocol.Claim{}, errPersonClaims
+	}
+	var place *waiter
+	if in.Wait > 0 {
+		place = newWaiter()
+		defer w.waiters.leave(place)
+	}
+	attempt := func() (protocol.Claim, error) {
+		claim, err := api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.Claim, error) {
+			return w.tryClaim(tx, by, in, place)
+		})
+		if place != nil {
+			w.waiters.tried(place, claim.Task)
+		}
+		return claim, err
+	}
+	claim, err := attempt()
+	if err != nil || claim.Task != nil || place == nil {
+		return claim, err
+	}
+	waiting, finish := call.Waiting(ctx, in.Wait)
+	for err == nil && claim.Task == nil && place.wait(waiting) {
+		claim, err = attempt()
+	}
+	if revoked := finish(); claim.Task == nil && revoked != nil {
+		return claim, revoked
+	}
+	return claim, err
+}
+
+func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, place *waiter) (protocol.Claim, error) {
+	project, err := ProjectID(tx.Directory, in.ProjectID)
+	if err != nil {
+		return protocol.Claim{}, err
+	}
+	demand := store.Demand{Agent: by.Number, Project: project, Labels: in.Labels, TrustedOnly: in.TrustedOnly}
+	var t *store.Task
+	paused, err := tx.Paused()
+	if err == nil && !paused {
+		t, err = tx.NextTask(demand)
+	}
+	if t != nil {
+		return lease(tx, by, t, in.LeaseSeconds)
+	}
+	if place != nil {
+		// Joining inside the write leaves no moment in which a new task could be missed.
+		w.waiters.join(place, demand)
+	}
+	return protocol.Claim{}, err
+}
+
+func claimByID(tx *store.Tx, by *store.Actor, in protocol.ClaimByID) (protocol.Claim, error) {
+	t, err := Lookup(&tx.Reader, in.ID)
+	switch {
+	case err != nil:
+	case by.IsPerson():
+		err = errPersonClaims
+	case t.Status == protocol.Claimed:
+		err = heldError(&tx.Reader, t)
+	case t.Stage() == store.Reserved && t.AssignedTo != by.Number:
+		err = protocol.NotReady.Errorf("task %d is assigned to %s; claim another", t.Number, tx.Actor(t.AssignedTo).Name)
+	default:
+		err = checkReady(&tx.Reader, t)
+	}
+	if err != nil {
+		return protocol.Claim{}, err
+	}
+	return lease(tx, by, t, in.LeaseSeconds)
+}
+
+func describe(t *store.Task) string {
+	switch {
+	case t.Conversation:
+		return "a conversation"
+	case t.Status == protocol.InReview:
+		return "waiting for a person's review"
+	default:
+		return string(t.Status)
+	}
+}
+
+// checkReady says why a task that nobody holds cannot be claimed.
+func checkReady(r *store.Reader, t *store.Task) error {
+	if t.Done() || t.Status == protocol.InReview {
+		return protocol.NotReady.Errorf("task %d is %s, and cannot be claimed", t.Number, describe(t))
+	}
+	if err := checkUnhindered(r, t); err != nil {
+		return err
+	}
+	paused, err := r.Paused()
+	if paused {
+		return protocol.NotReady.Errorf("a person has paused all claims; wait until they resume them")
+	}
+	return err
+}
+
+// checkUnhindered says what holds an unfinished task back.
+func checkUnhindered(r *store.Reader, t *store.Task) error {
+	switch {
+	case t.Parked:
+		return protocol.NotReady.Errorf("task %d is parked until a person lets it go on", t.Number)
+	case t.Status == protocol.Delegated:
+		children, err := r.UnfinishedChildren(t)
+		if err != nil {
+			return err
+		}
+		return protocol.NotReady.Errorf("task %d waits for its children: %s", t.Number, joinNumbers(children, ", "))
+	case t.Blockers > 0:
+		blockers, err := required(r, t)
+		if err != nil {
+			return err
+		}
+		numbers := Each(slices.DeleteFunc(blockers, (*store.Task).Done), func(t *store.Task) int64 { return t.Number })
+		return protocol.NotReady.Errorf("task %d is blocked by unfinished tasks: %s", t.Number, joinNumbers(numbers, ", "))
+	case t.PendingDecisions > 0:
+		return protocol.NotReady.Errorf("task %d waits for a person to answer its question; its asker may withdraw that", t.Number)
+	}
+	return nil
+}
+
+func lease(tx *store.Tx, by *store.Actor, t *store.Task, seconds *int) (protocol.Claim, error) {
+	t.Status, t.State, t.Holder, t.ClaimedAt, t.Abandoned = protocol.Claimed, protocol.Working, by.Number, tx.Now, false
+	t.Generation++
+	renew(tx, t, seconds, protocol.DefaultLeaseSeconds)
+	if err := Record(tx, by, t, protocol.TaskClaimed, &protocol.TaskChange{Generation: t.Generation}); err != nil {
+		return protocol.Claim{}, err
+	}
+	task, err := viewWithDecisions(&tx.Reader, by, t)
+	return protocol.Claim{Task: &task}, err
+}
+
+func renew(tx *store.Tx, t *store.Task, seconds *int, otherwise int) {
+	if t.LeaseSeconds = otherwise; seconds != nil {
+		t.LeaseSeconds = *seconds
+	}
+	t.LeaseExpiresAt = tx.Now.Add(time.Duration(t.LeaseSeconds) * time.Second)
+}
+
+func claimsStatus(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Claims, error) {
+	paused, err := r.Paused()
+	return protocol.Claims{Paused: paused}, err
+}
+
+func setPaused(paused bool, kind protocol.EventType) func(*store.Tx, *store.Actor, protocol.None) (protocol.Claims, error) {
+	return func(tx *store.Tx, by *store.Actor, _ protocol.None) (protocol.Claims, error) {
+		was, err := tx.Paused()
+		if err == nil && was != paused {
+			tx.Emit(by.Number, kind, 0, protocol.Subject{})
+			err = tx.SavePaused(paused)
+		}
+		return protocol.Claims{Paused: paused}, err
+	}
+}

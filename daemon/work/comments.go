@@ -1,0 +1,43 @@
+package work
+
+import (
+	"cmp"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+func listComments(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Comment, error) {
+	t, err := Find(r, by, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	comments, err := r.Comments(t.Number)
+	return Each(comments, r.WireComment), err
+}
+
+func createComment(tx *store.Tx, by *store.Actor, in protocol.NewComment) (protocol.Comment, error) {
+	t, err := Fenced(&tx.Reader, by, in.Fence)
+	if err == nil && !by.Role.AtLeast(protocol.Coordinator) && !t.HeldBy(by.Number) {
+		err = requireStanding(&tx.Reader, by, t)
+	}
+	if err != nil {
+		return protocol.Comment{}, err
+	}
+	comment, err := AddComment(tx, by, t, store.Comment{Kind: protocol.Remark, Content: in.Content, Author: in.Author})
+	return tx.WireComment(comment), err
+}
+
+// AddComment adds a comment, of which the caller gives the kind, the content and perhaps an author. It checks no
+// permission. An author that could be taken for a person is replaced by the agent's own name.
+func AddComment(tx *store.Tx, by *store.Actor, t *store.Task, c store.Comment) (store.Comment, error) {
+	source, err := Taint(tx, by, t)
+	if err != nil {
+		return c, err
+	}
+	if c.Author == "" || by.IsPerson() || SuggestsPerson(tx.Directory, c.Author) {
+		c.Author = by.Name
+	}
+	c.ID, c.Task, c.Actor, c.CreatedAt, c.Untrusted = protocol.NewID(), t.Number, by.Number, tx.Now, source != ""
+	return c, cmp.Or(tx.AddComment(c), Record(tx, by, t, protocol.TaskCommented, &protocol.TaskChange{Ref: c.ID}))
+}

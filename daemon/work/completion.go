@@ -1,0 +1,142 @@
+package work
+
+import (
+	"cmp"
+	"slices"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+func complete(tx *store.Tx, by *store.Actor, in protocol.Completion) (protocol.Task, error) {
+	t, err := Lookup(&tx.Reader, in.ID)
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	handedIn := t.Status == protocol.Completed || t.Status == protocol.InReview
+	if repeated := handedIn && t.CompletedBy == by.Number && (in.Generation == nil || *in.Generation == t.Generation); !repeated {
+		_, err = Writable(&tx.Reader, by, in.Fence)
+	}
+	if err == nil && !handedIn {
+		err = Complete(tx, by, t, in)
+	}
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	return View(&tx.Reader, by, t), nil
+}
+
+// Complete finishes an unfinished task that the actor may write, or hands it in where review was asked for.
+func Complete(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Completion) error {
+	if err := cmp.Or(checkRevision(t, in.ExpectedRevision), checkCompletable(tx, by, t, in.Evidence)); err != nil {
+		return err
+	}
+	t.Evidence = Each(in.Evidence, func(item protocol.Evidence) protocol.Evidence {
+		return protocol.Evidence{Kind: item.Kind, Ref: item.Ref, Summary: item.Summary, Check: protocol.Unchecked}
+	})
+	t.CompletedAt, t.CompletedBy, t.Parked, t.Abandoned = tx.Now, by.Number, false, false
+	t.Completions++
+	change := protocol.TaskChange{Generation: t.Generation, Evidence: t.Evidence, Untrusted: t.Untrusted()}
+	if (t.Review || in.Review) && !by.IsPerson() {
+		endLease(t, protocol.InReview)
+		return Record(tx, by, t, protocol.TaskHandedIn, &change)
+	}
+	endLease(t, protocol.Completed)
+	if err := Record(tx, by, t, protocol.TaskCompleted, &change); err != nil {
+		return err
+	}
+	return propagate(tx, by, t)
+}
+
+func checkCompletable(tx *store.Tx, by *store.Actor, t *store.Task, evidence []protocol.Evidence) error {
+	switch {
+	case t.Conversation:
+		return protocol.Conflict.Errorf("task %d is a conversation, which is never completed", t.Number)
+	case t.PendingDecisions > 0:
+		return protocol.NotReady.Errorf("task %d has a question that is still open; wait for its answer, or withdraw it", t.Number)
+	case by.IsPerson():
+		return nil
+	case t.NeedsEvidence && !slices.ContainsFunc(evidence, func(e protocol.Evidence) bool { return e.Kind != protocol.EvidenceOutput }):
+		return protocol.MissingEvidence.Errorf("task %d needs evidence: a commit, pr, ci_check, deploy_sha or artifact_url; command_output alone will not do", t.Number)
+	}
+	return checkUnhindered(&tx.Reader, t)
+}
+
+func uncomplete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.Task, error) {
+	t, err := Writable(&tx.Reader, by, in)
+	switch {
+	case err != nil:
+	case t.Status != protocol.Completed && t.Status != protocol.InReview:
+		// It is open already, which is what was asked for.
+	case !by.IsPerson() && (t.Status == protocol.InReview || t.AcceptedBy != store.Daemon || tx.Actor(t.CompletedBy).IsPerson()):
+		err = personOnly("reopen work that a person is reviewing, has accepted or has closed", t)
+	default:
+		err = reopen(tx, by, t, protocol.TaskReopened, "")
+	}
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	return View(&tx.Reader, by, t), nil
+}
+
+func reopen(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventType, note string) error {
+	wasDone := t.Done()
+	unfinished, err := tx.UnfinishedChildren(t)
+	if err != nil {
+		return err
+	}
+	if t.Status = protocol.Open; len(unfinished) > 0 {
+		t.Status = protocol.Delegated
+	}
+	t.CompletedAt, t.CompletedBy, t.AcceptedBy, t.Evidence, t.Failures = 0, store.Daemon, store.Daemon, nil, 0
+	t.ReopenCount++
+	if err := Record(tx, by, t, kind, &protocol.TaskChange{Note: note}); err != nil || !wasDone {
+		return err
+	}
+	return propagate(tx, by, t)
+}
+
+func review(tx *store.Tx, by *store.Actor, in protocol.Review) (protocol.Task, error) {
+	t, err := Lookup(&tx.Reader, in.ID)
+	switch {
+	case err != nil:
+	case t.Status != protocol.Completed && t.Status != protocol.InReview:
+		err = protocol.Conflict.Errorf("task %d is %s, so there is nothing to review", t.Number, describe(t))
+	case in.CompletedAt != 0 && in.CompletedAt != t.CompletedAt:
+		err = protocol.StaleVersion.Errorf("task %d has been handed in again since you looked; read it again", t.Number)
+	case in.Verdict == protocol.Reject:
+		err = sendBack(tx, by, t, in.Note)
+	default:
+		err = accept(tx, by, t, in.Note)
+	}
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	return View(&tx.Reader, by, t), nil
+}
+
+func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {
+	if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.RejectionNote, Content: note}); err != nil {
+		return err
+	}
+	t.HandoffNote, t.HandoffBy, t.HandoffState = protocol.Shorten(note, protocol.MaxNote), by.Number, ""
+	return reopen(tx, by, t, protocol.TaskRejected, note)
+}
+
+func accept(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {
+	if t.AcceptedBy != store.Daemon {
+		return protocol.Conflict.Errorf("%s has already accepted task %d", tx.Actor(t.AcceptedBy).Name, t.Number)
+	}
+	if note != "" {
+		if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.AcceptanceNote, Content: note}); err != nil {
+			return err
+		}
+	}
+	wasDone := t.Done()
+	t.Status, t.AcceptedBy = protocol.Completed, by.Number
+	if err := Record(tx, by, t, protocol.TaskAccepted, &protocol.TaskChange{Note: note}); err != nil || wasDone {
+		return err
+	}
+	tx.Emit(by.Number, protocol.TaskCompleted, t.Number, &protocol.TaskChange{Generation: t.Generation})
+	return propagate(tx, by, t)
+}

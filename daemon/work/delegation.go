@@ -1,0 +1,96 @@
+package work
+
+import (
+	"cmp"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+const maxDelegationDepth = 50
+
+func delegate(tx *store.Tx, by *store.Actor, in protocol.Delegation) (protocol.Task, error) {
+	parent, err := Writable(&tx.Reader, by, in.Fence)
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	child, err := Delegate(tx, by, parent, in.TaskFields)
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	return View(&tx.Reader, by, child), nil
+}
+
+// Delegate makes a child of a task that the actor may write. The child inherits the parent's taint and, unless it
+// names its own, its project.
+func Delegate(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol.TaskFields) (*store.Task, error) {
+	switch {
+	case parent.Done() || parent.Status == protocol.InReview:
+		return nil, protocol.Conflict.Errorf("task %d is %s; only unfinished work can be delegated", parent.Number, describe(parent))
+	case parent.Depth >= maxDelegationDepth:
+		return nil, protocol.Invalid.Errorf("task %d is already %d delegations deep, which is the limit", parent.Number, parent.Depth)
+	}
+	source, err := Taint(tx, by, parent)
+	if err != nil {
+		return nil, err
+	}
+	child, err := Create(tx, by, fields, Origin{Ingress: cmp.Or(parent.SourceIngress, source), parent: parent})
+	if err != nil {
+		return nil, err
+	}
+	endLease(parent, protocol.Delegated)
+	if parent.Abandoned = false; tx.AgentID(by.Number) != "" {
+		parent.AssignedTo = by.Number
+	}
+	err = Record(tx, by, parent, protocol.TaskBlocked, &protocol.TaskChange{Status: parent.Status, Ref: tx.TaskID(child.Number)})
+	tx.Emit(by.Number, protocol.TaskDelegated, child.Number, &protocol.TaskChange{Ref: tx.TaskID(parent.Number)})
+	return child, err
+}
+
+// settleParent opens a parent whose last child is done, and makes an open one wait again for a child that is not.
+func settleParent(tx *store.Tx, by *store.Actor, child *store.Task) error {
+	if child.Parent == 0 {
+		return nil
+	}
+	parent, err := tx.Task(child.Parent)
+	if err != nil || parent.Deleted {
+		return err
+	}
+	unfinished, err := tx.UnfinishedChildren(parent)
+	kind := protocol.TaskUnblocked
+	switch {
+	case err != nil:
+		return err
+	case parent.Status == protocol.Delegated && len(unfinished) == 0:
+		parent.Status = protocol.Open
+	case parent.Status == protocol.Open && len(unfinished) > 0:
+		parent.Status, kind = protocol.Delegated, protocol.TaskBlocked
+	default:
+		return nil
+	}
+	return Record(tx, by, parent, kind, &protocol.TaskChange{Status: parent.Status, Ref: tx.TaskID(child.Number)})
+}
+
+func chain(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Chain, error) {
+	t, err := Find(r, by, in.ID)
+	if err != nil {
+		return protocol.Chain{}, err
+	}
+	family, err := r.Family(t)
+	out := protocol.Chain{RootID: r.TaskID(t.RootNumber()), Chain: views(r, by, family), TotalCount: len(family)}
+	for _, member := range family {
+		if out.Depth = max(out.Depth, member.Depth); member.Status == protocol.Completed {
+			out.CompletedCount++
+		}
+	}
+	return out, err
+}
+
+func children(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Task, error) {
+	t, err := Find(r, by, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := r.Children(t)
+	return views(r, by, tasks), err
+}

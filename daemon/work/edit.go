@@ -1,0 +1,201 @@
+package work
+
+import (
+	"cmp"
+	"slices"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+func update(tx *store.Tx, by *store.Actor, in protocol.TaskEdit) (protocol.Task, error) {
+	t, err := Writable(&tx.Reader, by, in.Fence)
+	if err == nil {
+		err = Edit(tx, by, t, in)
+	}
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	return View(&tx.Reader, by, t), nil
+}
+
+// Edit applies a validated edit to a task that the actor may write. A value that is sent unchanged is no violation,
+// and an edit that changes nothing records nothing. After a refusal the task is as it was.
+func Edit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) error {
+	if err := checkRevision(t, in.ExpectedRevision); err != nil {
+		return err
+	}
+	next, err := edited(tx, by, t, in)
+	if err != nil {
+		return err
+	}
+	fields := changedFields(t, &next)
+	if err := checkEdit(tx, by, t, &next, fields); err != nil {
+		return err
+	}
+	if in.DependsOn.Set {
+		changed, err := replaceDependencies(tx, by, t, in.DependsOn.Value)
+		if err != nil {
+			return err
+		}
+		if next.Blockers = t.Blockers; changed {
+			fields = append(fields, "depends_on")
+		}
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	*t = next
+	t.Revision++
+	change := protocol.TaskChange{Fields: fields}
+	if slices.Contains(fields, assigneeField) && t.AssignedTo != store.Daemon {
+		change.Agent = tx.Actor(t.AssignedTo).Name
+	}
+	return Record(tx, by, t, protocol.TaskUpdated, &change)
+}
+
+func checkRevision(t *store.Task, expected *int64) error {
+	if expected != nil && *expected != t.Revision {
+		return protocol.StaleVersion.Errorf("task %d has been edited: it is at revision %d, not %d; read it again", t.Number, t.Revision, *expected)
+	}
+	return nil
+}
+
+func edited(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) (next store.Task, err error) {
+	next = *t
+	next.Content, next.Description = in.Content.Or(t.Content), in.Description.Or(t.Description)
+	next.DueDate, next.Review = in.DueDate.Or(t.DueDate), in.Review.Or(t.Review)
+	if in.Priority.Set {
+		next.Priority = *cmp.Or(in.Priority.Value, new(protocol.DefaultPriority))
+	}
+	if in.EvidencePolicy.Set {
+		next.NeedsEvidence = in.EvidencePolicy.Value == protocol.EvidenceRequired
+	}
+	if in.ProjectID.Set {
+		if next.Project, err = ProjectID(tx.Directory, in.ProjectID.Value); err != nil {
+			return next, err
+		}
+	}
+	if in.AssignedTo.Set && in.AssignedTo.Value != tx.AgentID(t.AssignedTo) {
+		if next.AssignedTo, err = AgentNumber(tx.Directory, in.AssignedTo.Value); err != nil {
+			return next, err
+		}
+	}
+	if !t.Untrusted() && (next.Content != t.Content || next.Description != t.Description) {
+		if next.SourceIngress, err = Taint(tx, by, t); err != nil {
+			return next, err
+		}
+	}
+	next.Labels, err = labelsFor(&next, in.Labels.Or(t.Labels))
+	return next, err
+}
+
+const assigneeField = "assigned_to_agent_id"
+
+func changedFields(old, next *store.Task) (fields []string) {
+	note := func(field string, changed bool) {
+		if changed {
+			fields = append(fields, field)
+		}
+	}
+	note("content", old.Content != next.Content)
+	note("description", old.Description != next.Description)
+	note("priority", old.Priority != next.Priority)
+	note("labels", !slices.Equal(old.Labels, next.Labels))
+	note("due_date", old.DueDate != next.DueDate)
+	note("project_id", old.Project != next.Project)
+	note(assigneeField, old.AssignedTo != next.AssignedTo)
+	note("evidence_policy", old.NeedsEvidence != next.NeedsEvidence)
+	note("review", old.Review != next.Review)
+	return fields
+}
+
+// checkEdit holds the rule that what a person set up, only a person undoes. A key may always add to a task: a label,
+// a dependency, review or the need for evidence. The daemon, acting for a rule, may also set priority and assignee.
+func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []string) error {
+	if by.IsPerson() {
+		return nil
+	}
+	manages := by.Role.AtLeast(protocol.Admin) || by.Number == store.Daemon
+	dropsEvidence := old.NeedsEvidence && !next.NeedsEvidence
+	reassigns := old.AssignedTo != next.AssignedTo
+	switch {
+	case old.Review && !next.Review:
+		return personOnly("do without a review that was asked for", old)
+	case dropsEvidence && !manages:
+		return protocol.Forbidden.Errorf("only an admin may clear the evidence_policy of task %d", old.Number)
+	case reassigns && next.AssignedTo != store.Daemon && next.AssignedTo != by.Number && !manages && old.CreatedBy != by.Number:
+		return protocol.Forbidden.Errorf("only its creator or an admin may assign task %d to another agent; delegate it instead", old.Number)
+	case !tx.Actor(old.CreatedBy).IsPerson():
+		return nil
+	}
+	for _, field := range fields {
+		var allowed bool
+		switch field {
+		case "labels":
+			allowed = !slices.ContainsFunc(old.Labels, func(label string) bool { return !slices.Contains(next.Labels, label) })
+		case assigneeField:
+			allowed = manages || old.AssignedTo == store.Daemon
+		case "priority":
+			allowed = by.Number == store.Daemon
+		case "evidence_policy", "review":
+			allowed = !dropsEvidence
+		}
+		if !allowed {
+			return personOnly("change the "+field+" of a task that a person created", old)
+		}
+	}
+	return nil
+}
+
+func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.OK, error) {
+	t, err := Fenced(&tx.Reader, by, in)
+	if err != nil {
+		return protocol.OK{}, err
+	}
+	dependents, err := tx.Dependents(t)
+	if err := cmp.Or(err, checkDelete(tx, by, t, dependents)); err != nil {
+		return protocol.OK{}, err
+	}
+	if err := w.questions.WithdrawAll(tx, by, t); err != nil {
+		return protocol.OK{}, err
+	}
+	wasDone := t.Done()
+	if t.Status == protocol.Claimed {
+		endLease(t, protocol.Open)
+	}
+	t.Deleted = true
+	if _, err := replaceDependencies(tx, by, t, nil); err != nil {
+		return protocol.OK{}, err
+	}
+	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
+		return protocol.OK{}, err
+	}
+	if !wasDone {
+		err = propagate(tx, by, t)
+	}
+	for _, edge := range dependents {
+		err = cmp.Or(err, tx.RemoveDependency(edge))
+	}
+	return protocol.Done, err
+}
+
+func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task, dependents []store.Dependency) error {
+	admin := by.Role.AtLeast(protocol.Admin)
+	switch {
+	case by.IsPerson():
+		return nil
+	case !admin && t.CreatedBy != by.Number:
+		return protocol.Forbidden.Errorf("only its creator or an admin may delete task %d", t.Number)
+	case !admin && t.Status == protocol.Claimed && t.Holder != by.Number:
+		return heldError(&tx.Reader, t)
+	case tx.Actor(t.CreatedBy).IsPerson():
+		return personOnly("delete a task that a person created", t)
+	case slices.ContainsFunc(dependents, func(d store.Dependency) bool { return d.ByPerson }):
+		return personOnly("delete a task that a person made others depend on", t)
+	case t.Status == protocol.InReview, t.Review && !t.Done() && (len(dependents) > 0 || t.Parent != 0):
+		// Deleting it would let what waits on it go on unreviewed.
+		return personOnly("delete a task whose review holds work back", t)
+	}
+	return nil
+}

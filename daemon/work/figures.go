@@ -1,0 +1,77 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"delta/daemon/api"
+	"delta/protocol"
+	"delta/store"
+)
+
+// Figures serves counts and health.
+type Figures struct {
+	CallsPerSecond int
+	// Webhooks counts them, for the usage report.
+	Webhooks func(*store.Reader) (int, error)
+}
+
+// Bind serves the figures.
+func (f *Figures) Bind(s *api.Server) {
+	api.Read(s, protocol.FiguresStats, stats)
+	api.Read(s, protocol.FiguresUsage, f.usage)
+	api.Handle(s, protocol.HealthCheck, func(context.Context, *api.Call, protocol.None) (protocol.Health, error) {
+		return protocol.Health{Status: "ok", Version: protocol.Version, Timestamp: s.DB.Clock.Now()}, nil
+	})
+}
+
+func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stats, err error) {
+	tallies, err := r.Tallies()
+	seesAll := by.Role.AtLeast(protocol.Coordinator)
+	count := func(q store.TaskQuery) int {
+		n, countErr := r.CountTasks(Own(by, q))
+		err = cmp.Or(err, countErr)
+		return n
+	}
+	inStages := func(project protocol.ID, stages ...store.Stage) int {
+		if seesAll {
+			return tallies.InStages(project, stages...)
+		}
+		return count(store.TaskQuery{Stages: stages, Project: project})
+	}
+	out.ByStatus, out.ByProject = map[protocol.Status]int{}, map[string]int{}
+	for _, stage := range store.ListedStages {
+		n := inStages("", stage)
+		out.ByStatus[stage.Status()] += n
+		out.Total += n
+	}
+	for _, project := range r.Projects() {
+		out.ByProject[project.Name] = inStages(project.ID, store.UnfinishedStages...)
+	}
+	out.TotalTasks, out.CompletedTasks = out.Total, out.ByStatus[protocol.Completed]
+	if out.PendingTasks, out.CompletedToday = out.Total-out.CompletedTasks, tallies.CompletedToday; !seesAll {
+		out.CompletedToday = count(store.TaskQuery{Stages: []store.Stage{store.Finished}, CompletedSince: protocol.At(r.Now.Time().Truncate(day))})
+	}
+	out.DueToday = count(store.TaskQuery{Stages: store.UnfinishedStages, DueFrom: r.Now.Date(), DueTo: r.Now.Date()})
+	out.Overdue = count(overdue(r.Now))
+	for _, agent := range r.Agents() {
+		if out.TotalAgents++; agent.Active {
+			out.ActiveAgents++
+		}
+	}
+	return out, err
+}
+
+func (f *Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
+	year, month, _ := r.Now.Time().Date()
+	tallies, err := r.Tallies()
+	out := protocol.Usage{
+		Plan: "self-hosted", TaskCountMonth: tallies.CreatedThisMonth, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
+		AgentCount: len(r.Agents()), ProjectCount: len(r.Projects()), RateLimitRPM: 60 * f.CallsPerSecond, MaxContentChars: protocol.MaxContent,
+	}
+	if err == nil && f.Webhooks != nil {
+		out.WebhookCount, err = f.Webhooks(r)
+	}
+	return out, err
+}

@@ -1,0 +1,90 @@
+package work
+
+import (
+	"slices"
+	"time"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+const day = 24 * time.Hour
+
+// Own limits a query to a worker's own work, and leaves it whole for those who see everything.
+func Own(by *store.Actor, q store.TaskQuery) store.TaskQuery {
+	if !by.Role.AtLeast(protocol.Coordinator) {
+		q.Involving = by.Number
+	}
+	return q
+}
+
+func list(r *store.Reader, by *store.Actor, in protocol.TaskFilter) (out protocol.TaskList, err error) {
+	q, err := taskQuery(r, in)
+	if err != nil {
+		return out, err
+	}
+	q = Own(by, q)
+	tasks, err := r.Tasks(q)
+	if out.Items = views(r, by, tasks); err != nil || in.Include != protocol.IncludePagination {
+		return out, err
+	}
+	total := q.Offset + len(tasks)
+	if len(tasks) == q.Limit || len(tasks) == 0 && q.Offset > 0 {
+		total, err = r.CountTasks(q)
+	}
+	out.Page = protocol.NewPage(in.Paging, total)
+	return out, err
+}
+
+func taskQuery(r *store.Reader, in protocol.TaskFilter) (q store.TaskQuery, err error) {
+	q = store.TaskQuery{
+		Stages: stagesOf(in), OrFree: true, Labels: in.AllLabels(), State: in.State, Search: in.Search,
+		Unassigned: in.AssignedTo == protocol.Nobody, ByUpdate: in.Sort == protocol.SortUpdated, Limit: in.Size(), Offset: in.Offset,
+	}
+	if in.Priority != nil {
+		q.Priority = *in.Priority
+	}
+	if q.DueFrom, q.DueTo = dueRange(in, r.Now); in.Due == protocol.DueOverdue {
+		q.Stages = slices.DeleteFunc(q.Stages, func(s store.Stage) bool { return s == store.Finished })
+	}
+	if q.Project, err = ProjectID(r.Directory, in.ProjectID); err != nil {
+		return q, err
+	}
+	if q.WorkedBy, err = AgentNumber(r.Directory, in.WorkedBy); err != nil || q.Unassigned {
+		return q, err
+	}
+	q.AssignedTo, err = AgentNumber(r.Directory, in.AssignedTo)
+	return q, err
+}
+
+func stagesOf(in protocol.TaskFilter) []store.Stage {
+	if in.Conversations {
+		return []store.Stage{store.Talk}
+	}
+	return slices.DeleteFunc(slices.Clone(store.ListedStages), func(s store.Stage) bool {
+		return in.Completed != nil && *in.Completed != (s == store.Finished) ||
+			in.Claimed != nil && *in.Claimed != (s == store.Leased) ||
+			in.Status != "" && in.Status != s.Status() ||
+			in.State != "" && s != store.Leased ||
+			in.Ready && !slices.Contains(store.ReadyStages, s) ||
+			in.AssignedTo == protocol.Nobody && s == store.Reserved
+	})
+}
+
+// dueRange returns the first and last date that match; either is empty for no bound.
+func dueRange(in protocol.TaskFilter, now protocol.Time) (from, to string) {
+	switch in.Due {
+	case protocol.DueToday:
+		from, to = now.Date(), now.Date()
+	case protocol.DueOverdue:
+		to = now.Add(-day).Date()
+	case protocol.DueUpcoming:
+		from, to = now.Date(), now.Add(7*day).Date()
+	default:
+		from, to = in.Due, in.Due
+	}
+	if to == "" || in.DueBefore != "" && in.DueBefore < to {
+		to = in.DueBefore
+	}
+	return max(from, in.DueAfter), to
+}

@@ -1,0 +1,149 @@
+package work
+
+import (
+	"time"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+// Owns reports whether a task is the actor's own work.
+func Owns(by *store.Actor, t *store.Task) bool {
+	return t.CreatedBy == by.Number || t.AssignedTo == by.Number || t.Holder == by.Number
+}
+
+// CanRead reports whether the actor may see a task: its own work, what it could claim, or anything for a coordinator.
+func CanRead(by *store.Actor, t *store.Task) bool {
+	return by.Role.AtLeast(protocol.Coordinator) || Owns(by, t) || t.Stage() == store.Free
+}
+
+func noSuchTask(ref protocol.ID) error {
+	return protocol.NotFound.Errorf("there is no task %.40q that you may read; give a task's number or id", ref)
+}
+
+// Lookup returns a task whoever asks, unless it is deleted.
+func Lookup(r *store.Reader, ref protocol.ID) (*store.Task, error) {
+	t, err := r.Task(r.TaskNumber(ref))
+	if err == nil && (t == nil || t.Deleted) {
+		return nil, noSuchTask(ref)
+	}
+	return t, err
+}
+
+// Find returns a task that the actor may read.
+func Find(r *store.Reader, by *store.Actor, ref protocol.ID) (*store.Task, error) {
+	t, err := Lookup(r, ref)
+	if err == nil && !CanRead(by, t) {
+		return nil, noSuchTask(ref)
+	}
+	return t, err
+}
+
+// FindInHistory returns the number of a task that the actor may read, or could before it was deleted.
+func FindInHistory(r *store.Reader, by *store.Actor, ref protocol.ID) (int64, error) {
+	t, err := r.Task(r.TaskNumber(ref))
+	if err != nil {
+		return 0, err
+	}
+	if t == nil || !CanRead(by, t) {
+		return 0, noSuchTask(ref)
+	}
+	return t.Number, nil
+}
+
+// Fenced returns a task that the actor may read, once the claim that the fence names, if any, has been found live.
+func Fenced(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
+	t, err := Lookup(r, fence.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckGeneration(r, by, t, fence.Generation); err != nil {
+		return nil, err
+	}
+	if !CanRead(by, t) {
+		return nil, noSuchTask(fence.ID)
+	}
+	return t, nil
+}
+
+// Writable returns a task that the actor may change: as an admin, its holder, its assignee or its creator.
+func Writable(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
+	t, err := Fenced(r, by, fence)
+	switch {
+	case err != nil:
+		return nil, err
+	case by.Role.AtLeast(protocol.Admin) || t.HeldBy(by.Number):
+		return t, nil
+	case t.Status == protocol.Claimed:
+		return nil, heldError(r, t)
+	}
+	return t, requireStanding(r, by, t)
+}
+
+// requireStanding admits those who may change a task without holding it.
+func requireStanding(r *store.Reader, by *store.Actor, t *store.Task) error {
+	switch {
+	case t.CreatedBy == by.Number, t.AssignedTo == by.Number, t.CompletedBy == by.Number:
+		return nil
+	case t.Abandoned && t.Holder == by.Number:
+		return leaseLost(r, by, t)
+	}
+	return protocol.ClaimRequired.Errorf("task %d is not yours to change; claim it first with POST /tasks/:id/claim", t.Number)
+}
+
+// CheckGeneration is the fence: a write that names a claim is refused unless that claim is live, and the caller's.
+func CheckGeneration(r *store.Reader, by *store.Actor, t *store.Task, generation *int64) error {
+	if generation == nil || *generation == 0 && t.Generation == 0 {
+		return nil
+	}
+	mayUse := t.Holder == by.Number || by.Role.AtLeast(protocol.Admin)
+	if t.Status == protocol.Claimed && *generation == t.Generation && mayUse {
+		return nil
+	}
+	return leaseLost(r, by, t)
+}
+
+// held returns a task on which the actor has a live lease.
+func held(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
+	t, err := Lookup(r, fence.ID)
+	if err != nil {
+		return nil, err
+	}
+	if !t.HeldBy(by.Number) {
+		return nil, leaseLost(r, by, t)
+	}
+	return t, CheckGeneration(r, by, t, fence.Generation)
+}
+
+func heldError(r *store.Reader, t *store.Task) *protocol.Error {
+	return protocol.Held.Errorf("task %d is held by %s for %s more, until %s", t.Number, r.Actor(t.Holder).Name,
+		t.LeaseExpiresAt.Sub(r.Now).Round(time.Second), t.LeaseExpiresAt.Time().Format(time.RFC3339))
+}
+
+func leaseLost(r *store.Reader, by *store.Actor, t *store.Task) error {
+	switch {
+	case t.Status == protocol.Claimed:
+		return protocol.LeaseLost.Errorf("this lease is not yours: %s, as claim %d; stop working on it", heldError(r, t).Message, t.Generation)
+	case t.Abandoned && t.Holder == by.Number:
+		return protocol.LeaseLost.Errorf("your lease on task %d has expired; claim it again with POST /tasks/:id/claim, or stop working on it", t.Number)
+	default:
+		return protocol.LeaseLost.Errorf("you hold no lease on task %d, which is %s; stop working on it, or claim it", t.Number, t.Status)
+	}
+}
+
+func personOnly(what string, t *store.Task) error {
+	return protocol.Forbidden.Errorf("only a person may %s (task %d); ask one", what, t.Number)
+}
+
+// Taint returns the ingress source that taints what the actor writes now, or none. under is the task that the write is
+// on or for, and may be nil. An agent that holds ingress work may be obeying its text, so all it writes is untrusted,
+// except under another, clean claim of its own. A person's words are never tainted.
+func Taint(tx *store.Tx, by *store.Actor, under *store.Task) (protocol.ID, error) {
+	switch {
+	case by.IsPerson():
+		return "", nil
+	case under != nil && (under.Untrusted() || under.HeldBy(by.Number)):
+		return under.SourceIngress, nil
+	}
+	return tx.IngressHeldBy(by.Number)
+}

@@ -1,0 +1,111 @@
+package work
+
+import (
+	"slices"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+// View returns a task as the actor may see it. Outside text can carry orders, so a worker gets an ingress task's
+// description only once the task is its own.
+func View(r *store.Reader, by *store.Actor, t *store.Task) protocol.Task {
+	task := r.WireTask(t)
+	if t.Untrusted() && !by.Role.AtLeast(protocol.Coordinator) && !Owns(by, t) {
+		task.Description = ""
+	}
+	return task
+}
+
+func views(r *store.Reader, by *store.Actor, tasks []*store.Task) []protocol.Task {
+	shown := make([]protocol.Task, 0, len(tasks))
+	for _, t := range tasks {
+		if CanRead(by, t) {
+			shown = append(shown, View(r, by, t))
+		}
+	}
+	return shown
+}
+
+// Each applies a function to every item.
+func Each[From, To any](items []From, convert func(From) To) []To {
+	if len(items) == 0 {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func viewWithDecisions(r *store.Reader, by *store.Actor, t *store.Task) (protocol.Task, error) {
+	task := View(r, by, t)
+	decisions, err := r.TaskDecisions(t)
+	task.Decisions = Each(decisions, r.WireDecision)
+	return task, err
+}
+
+// recall answers a repeated write. It must not hand over a claim that has passed to another process, nor let an
+// earlier holder go on reading.
+func recall(r *store.Reader, by *store.Actor, number, generation int64) (protocol.Task, error) {
+	t, err := r.Task(number)
+	switch {
+	case err != nil:
+		return protocol.Task{}, err
+	case generation != 0:
+		if err := CheckGeneration(r, by, t, &generation); err != nil {
+			return protocol.Task{}, err
+		}
+		return viewWithDecisions(r, by, t)
+	case t.Deleted || !CanRead(by, t):
+		return r.WireTask(&store.Task{Number: t.Number, Status: t.Status, Priority: t.Priority}), nil
+	}
+	return View(r, by, t), nil
+}
+
+func get(r *store.Reader, by *store.Actor, in protocol.ByID) (detail protocol.TaskDetail, err error) {
+	t, err := Find(r, by, in.ID)
+	if err != nil {
+		return detail, err
+	}
+	if detail.Task, err = viewWithDecisions(r, by, t); err != nil {
+		return detail, err
+	}
+	comments, err := r.Comments(t.Number)
+	if err != nil {
+		return detail, err
+	}
+	detail.Comments = Each(comments, r.WireComment)
+	if detail.Requires, detail.Dependents, err = neighbours(r, by, t); err != nil {
+		return detail, err
+	}
+	detail.DependsOn = Each(detail.Requires, func(required protocol.TaskSummary) protocol.ID { return required.ID })
+	if t.Done() || t.Status == protocol.Claimed {
+		return detail, nil
+	}
+	if err = checkReady(r, t); protocol.CodeOf(err) == protocol.NotReady {
+		detail.NotReady, err = protocol.Text(err.Error()), nil
+	}
+	return detail, err
+}
+
+func neighbours(r *store.Reader, by *store.Actor, t *store.Task) (requires, dependents []protocol.TaskSummary, err error) {
+	before, err := required(r, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	edges, err := r.Dependents(t)
+	if err != nil {
+		return nil, nil, err
+	}
+	after, err := r.TasksByNumber(Each(edges[:min(len(edges), protocol.MaxPage)], func(d store.Dependency) int64 { return d.Task }))
+	summarise := func(other *store.Task) protocol.TaskSummary {
+		summary := protocol.TaskSummary{ID: r.TaskID(other.Number), Number: other.Number, Status: other.Status, Untrusted: other.Untrusted()}
+		if CanRead(by, other) {
+			summary.Content = protocol.Text(other.Content)
+		}
+		return summary
+	}
+	return Each(before, summarise), Each(slices.DeleteFunc(after, func(t *store.Task) bool { return t.Deleted }), summarise), err
+}

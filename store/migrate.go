@@ -1,0 +1,73 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+	"text/template"
+
+	"github.com/pressly/goose/v3"
+
+	"delta/protocol"
+)
+
+// Each file is a template over a [dialect], and its name starts with its version.
+//
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+func migrations(d dialect) []*goose.Migration {
+	paths, _ := fs.Glob(migrationFiles, "migrations/*.sql") // the pattern is well-formed
+	list := make([]*goose.Migration, len(paths))
+	for i, path := range paths {
+		version, _ := goose.NumericComponent(path) // goose refuses the zero that a bad name gives
+		list[i] = goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			return runMigration(ctx, tx, path, d)
+		}}, nil)
+	}
+	return list
+}
+
+func runMigration(ctx context.Context, tx *sql.Tx, path string, d dialect) error {
+	source, err := template.ParseFS(migrationFiles, path)
+	if err != nil {
+		return err
+	}
+	var script strings.Builder
+	if err := source.Execute(&script, d); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, script.String())
+	return err
+}
+
+func migrate(ctx context.Context, pool *sql.DB, d dialect) error {
+	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, nil,
+		goose.WithGoMigrations(migrations(d)...), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	if applied, err := provider.Up(ctx); err != nil || len(applied) == 0 {
+		return err
+	}
+	// The key is random, and made here because the databases share no function for that.
+	_, err = pool.ExecContext(ctx, "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+		taskIDKeySetting, string(protocol.NewID()))
+	return err
+}
+
+func (r *Reader) schemaVersion() (int64, error) {
+	return scalar[int64](r, "SELECT max(version_id) FROM "+goose.DefaultTablename)
+}
+
+func checkVersion(database string, version int64) error {
+	known := migrations(dialect{})
+	if latest := known[len(known)-1].Version; version > latest {
+		return fmt.Errorf("%s was written by a newer version of Delta (format %d; this one reads up to %d); it was left untouched: upgrade deltad",
+			database, version, latest)
+	}
+	return nil
+}

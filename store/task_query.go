@@ -1,0 +1,273 @@
+package store
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"delta/protocol"
+)
+
+// TaskQuery selects tasks. Every field that is set must match.
+type TaskQuery struct {
+	Stages []Stage // required
+
+	// Involving limits the query to an agent's own work: what it created, is assigned, holds or held last.
+	Involving ActorNumber
+	OrFree    bool // with Involving: also what anyone could claim
+
+	AssignedTo ActorNumber
+	Unassigned bool
+	WorkedBy   ActorNumber
+	Project    protocol.ID
+	Priority   int
+	Labels     []string
+	State      protocol.State
+	Search     string
+
+	DueFrom, DueTo string // inclusive
+	CompletedSince protocol.Time
+	SilentSince    protocol.Time // the holder has shown no life since, and waits for no answer
+	Abandoned      bool
+	Reopened       int // at least this often
+
+	ByUpdate      bool // latest change first, instead of by priority and age
+	Limit, Offset int
+}
+
+func itoa[N ~int | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+
+// Stages are written into the SQL, not bound, so that the planner sees them.
+func atStage(stage Stage) string { return "stage = " + itoa(stage) }
+
+// inStages filters by stage; the "+ 0" keeps the planner from preferring the queue's index for it.
+func inStages(stages []Stage) string {
+	numbers := make([]string, len(stages))
+	for i, stage := range stages {
+		numbers[i] = itoa(stage)
+	}
+	return "stage + 0 IN (" + strings.Join(numbers, ",") + ")"
+}
+
+// branch is one range of one index. A query is the union of a few, each already in order, so the database merges
+// them and stops when the page is full, however many tasks there are.
+type branch struct {
+	byLabel bool
+	term    string
+	args    []any
+}
+
+// filter holds the conditions that every branch shares.
+func (q *TaskQuery) filter(d dialect) conditions {
+	var c conditions
+	c.addIf(q.AssignedTo != Daemon, "assigned_to + 0 = ?", q.AssignedTo)
+	c.addIf(q.Unassigned, "assigned_to + 0 = 0")
+	c.addIf(q.WorkedBy != Daemon, "holder + 0 = ?", q.WorkedBy)
+	c.addIf(q.Project != "", "project = ?", q.Project)
+	c.addIf(q.Priority != 0, "priority = ?", q.Priority)
+	c.addIf(q.State != "", "state = ?", q.State)
+	c.addIf(q.DueFrom != "", "due_date <> '' AND due_date >= ?", q.DueFrom)
+	c.addIf(q.DueTo != "", "due_date <> '' AND due_date <= ?", q.DueTo)
+	c.addIf(q.CompletedSince != 0, "completed_at >= ?", q.CompletedSince)
+	c.addIf(q.SilentSince != 0, "active_at <= ? AND pending_decisions = 0", q.SilentSince)
+	c.addIf(q.Abandoned, "abandoned")
+	c.addIf(q.Reopened != 0, "reopen_count >= ?", q.Reopened)
+	for _, label := range q.Labels {
+		c.add("EXISTS (SELECT 1 FROM task_labels l WHERE l.label = ? AND l.at_stage = stage AND l.at_priority = priority AND l.task = number)", label)
+	}
+	if q.Search != "" {
+		operator, pattern := d.contains(q.Search)
+		description := "description " + operator + " ?"
+		if q.Involving != Daemon {
+			// A worker must not learn by searching what it may not read.
+			description += " AND (source_ingress = '' OR " + itoa(q.Involving) + " IN (assigned_to, holder))"
+		}
+		c.add("(content "+operator+" ? OR "+description+")", pattern, pattern)
+	}
+	return c
+}
+
+// scope is the condition that keeps a branch within the query's stages and agent.
+func (q *TaskQuery) scope() string {
+	if q.Involving == Daemon {
+		return inStages(q.Stages)
+	}
+	own := itoa(q.Involving) + " IN (created_by + 0, assigned_to + 0, holder + 0)"
+	if q.OrFree {
+		own += " OR " + inStages([]Stage{Free})
+	}
+	return inStages(q.Stages) + " AND (" + own + ")"
+}
+
+func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
+	if q.Search != "" {
+		if numbers, ok, err := r.searchCandidates(q.Search, maxSearchCandidates); ok || err != nil {
+			return []branch{{term: r.dialect.among("number") + " AND " + q.scope(), args: []any{asJSON(&numbers)}}}, err
+		}
+	}
+	switch {
+	case q.Abandoned || q.Reopened != 0:
+		return []branch{{term: "reopen_count > 0 AND NOT done AND " + q.scope()}}, nil
+	case q.DueFrom != "" || q.DueTo != "":
+		return q.byDone(q.scope()), nil
+	case !slices.ContainsFunc(q.Stages, func(s Stage) bool { return s != Leased }):
+		return []branch{{term: atStage(Leased) + " AND " + q.scope()}}, nil
+	case q.WorkedBy != Daemon:
+		return q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope()), nil
+	case q.AssignedTo != Daemon:
+		return q.byStage(q.Stages, q.AssignedTo, q.scope()), nil
+	case q.Involving != Daemon:
+		return q.ownBranches(), nil
+	case q.ByUpdate && len(q.Stages) > 1 && q.Project == "" && len(q.Labels) == 0:
+		return []branch{{term: q.scope()}}, nil
+	default:
+		return q.byStage(q.Stages, Daemon, ""), nil
+	}
+}
+
+func (q *TaskQuery) ownBranches() []branch {
+	agent, stages := itoa(q.Involving), inStages(q.Stages)
+	branches := slices.Concat(
+		q.byDone("created_by = "+agent+" AND "+stages),
+		q.byDone("holder <> 0 AND holder = "+agent+" AND "+stages),
+		q.byStage(q.Stages, q.Involving, ""))
+	if q.OrFree && slices.Contains(q.Stages, Free) {
+		branches = append(branches, q.byStage([]Stage{Free}, Daemon, "")...)
+	}
+	return branches
+}
+
+func (q *TaskQuery) byDone(term string) (branches []branch) {
+	if slices.Min(q.Stages) < Finished {
+		branches = append(branches, branch{term: "done = FALSE AND " + term})
+	}
+	if slices.Max(q.Stages) >= Finished {
+		branches = append(branches, branch{term: "done = TRUE AND " + term})
+	}
+	return branches
+}
+
+// byStage reads each stage from the narrowest index that has it in order: the assignee's, a label's, the project's,
+// or the whole queue's.
+func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) []branch {
+	branches := make([]branch, len(stages))
+	for i, stage := range stages {
+		b := branch{term: atStage(stage)}
+		switch {
+		case assignee != Daemon:
+			b.term, b.args = b.term+" AND assigned_to <> 0 AND assigned_to = ?", []any{int64(assignee)}
+		case len(q.Labels) > 0:
+			b = branch{byLabel: true, term: "label = ? AND at_" + b.term + " AND number = task", args: []any{q.Labels[0]}}
+		case q.Project != "":
+			b.term += " AND project <> ''"
+		}
+		if also != "" {
+			b.term += " AND " + also
+		}
+		branches[i] = b
+	}
+	return branches
+}
+
+// union returns a query for the sort key and number of each task in the branches.
+func (q *TaskQuery) union(d dialect, branches []branch, operator string) (query string, args []any) {
+	filter := q.filter(d)
+	selects := make([]string, len(branches))
+	for i, b := range branches {
+		columns, from := "priority, number", "tasks"
+		if b.byLabel {
+			columns, from = "at_priority, task", "task_labels CROSS JOIN tasks"
+		}
+		if q.ByUpdate {
+			columns = "updated_at, number"
+		}
+		selects[i] = "SELECT " + columns + " FROM " + from + " WHERE " + strings.Join(append([]string{b.term}, filter.terms...), " AND ")
+		args = append(append(args, b.args...), filter.args...)
+	}
+	return strings.Join(selects, operator), args
+}
+
+func (r *Reader) taskNumbers(query string, args []any) ([]int64, error) {
+	var key int64
+	return all(r, func(number *int64) []any { return []any{&key, number} }, query, args...)
+}
+
+// Tasks returns one page of the tasks that match.
+func (r *Reader) Tasks(q TaskQuery) ([]*Task, error) {
+	if len(q.Stages) == 0 {
+		return nil, nil
+	}
+	branches, err := q.branches(r)
+	if err != nil {
+		return nil, err
+	}
+	query, args := q.union(r.dialect, branches, " UNION ALL ")
+	order := " ORDER BY 1, 2 LIMIT ?"
+	if q.ByUpdate {
+		order = " ORDER BY 1 DESC, 2 DESC LIMIT ?"
+	}
+	rows := q.Offset + q.Limit
+	if q.Involving != Daemon {
+		rows *= 3 // a task can be in three of an agent's branches
+	}
+	numbers, err := r.taskNumbers(query+order, append(args, rows))
+	if err != nil {
+		return nil, err
+	}
+	numbers = slices.Compact(numbers)
+	return r.TasksByNumber(numbers[min(q.Offset, len(numbers)):min(q.Offset+q.Limit, len(numbers))])
+}
+
+// CountTasks counts the tasks that match, whatever the page.
+func (r *Reader) CountTasks(q TaskQuery) (int, error) {
+	if len(q.Stages) == 0 {
+		return 0, nil
+	}
+	q.ByUpdate = false
+	anyProject := q
+	anyProject.Project = ""
+	if q.Involving == Daemon && len(anyProject.filter(r.dialect).terms) == 0 {
+		tallies, err := r.Tallies()
+		return tallies.InStages(q.Project, q.Stages...), err
+	}
+	branches, err := q.branches(r)
+	if err != nil {
+		return 0, err
+	}
+	operator := " UNION ALL "
+	if q.Involving != Daemon {
+		operator = " UNION "
+	}
+	query, args := q.union(r.dialect, branches, operator)
+	return scalar[int](r, "SELECT count(*) FROM ("+query+") AS matching", args...)
+}
+
+// Demand says which tasks an agent would claim.
+type Demand struct {
+	Agent       ActorNumber
+	Project     protocol.ID
+	Labels      []string
+	TrustedOnly bool // unless assigned to the agent
+}
+
+// Fits reports whether the demand could be met with t.
+func (d Demand) Fits(t *Task) bool {
+	return t.ReadyFor(d.Agent) && (d.Project == "" || d.Project == t.Project) &&
+		(!d.TrustedOnly || !t.Untrusted() || t.AssignedTo == d.Agent) &&
+		!slices.ContainsFunc(d.Labels, func(label string) bool { return !slices.Contains(t.Labels, label) })
+}
+
+// NextTask returns the most urgent, then oldest, task that fits the demand, or nil.
+func (tx *Tx) NextTask(d Demand) (*Task, error) {
+	q := TaskQuery{Project: d.Project, Labels: d.Labels}
+	trusted := ""
+	if d.TrustedOnly {
+		trusted = "source_ingress = ''"
+	}
+	query, args := q.union(tx.dialect, append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...), " UNION ALL ")
+	numbers, err := tx.taskNumbers(tx.dialect.firstFree(query+" ORDER BY 1, 2 LIMIT 1"), args)
+	if err != nil || len(numbers) == 0 {
+		return nil, err
+	}
+	return tx.Task(numbers[0])
+}

@@ -1,0 +1,128 @@
+package store
+
+import (
+	"slices"
+
+	"delta/protocol"
+)
+
+// Task returns the task with that number, or nil. It may be a deleted one. Within one write, every way of reading a
+// task gives the same pointer.
+func (r *Reader) Task(number int64) (*Task, error) {
+	if t := r.known(number); t != nil {
+		return t, nil
+	}
+	tasks, err := r.tasksWhere("number = ?", number)
+	if err != nil || len(tasks) == 0 {
+		return nil, err
+	}
+	return tasks[0], nil
+}
+
+func (r *Reader) known(number int64) *Task {
+	if r.tx == nil {
+		return nil
+	}
+	if t := r.tx.loaded[number]; t != nil {
+		return t
+	}
+	if saved := r.tx.memo.tasks.get(number); saved != nil {
+		return r.tx.adopt(saved)
+	}
+	return nil
+}
+
+// adopt returns the copy of a stored task that the current request works on.
+func (tx *Tx) adopt(saved *Task) *Task {
+	if t := tx.loaded[saved.Number]; t != nil {
+		return t
+	}
+	t := saved.clone()
+	t.saved = saved
+	tx.keep(t)
+	return t
+}
+
+func (tx *Tx) keep(t *Task) {
+	if tx.loaded == nil {
+		tx.loaded = map[int64]*Task{}
+	}
+	tx.loaded[t.Number] = t
+}
+
+func (t *Task) clone() *Task {
+	clone := *t
+	clone.Labels, clone.Evidence, clone.saved = slices.Clone(t.Labels), slices.Clone(t.Evidence), nil
+	return &clone
+}
+
+// tasksWhere reads the tasks that a clause selects. It may end in ORDER BY and LIMIT.
+func (r *Reader) tasksWhere(clause string, args ...any) ([]*Task, error) {
+	var tasks []*Task
+	var scanned Task
+	targets := scanned.fields()
+	err := r.conn.query(selectTasks+" WHERE "+clause, args, func(row row) error {
+		if err := row.Scan(targets...); err != nil {
+			return err
+		}
+		t := new(scanned)
+		if r.tx != nil {
+			t = r.tx.adopt(t)
+		}
+		tasks = append(tasks, t)
+		return nil
+	})
+	return tasks, err
+}
+
+// TasksByNumber returns the tasks in the order of numbers, leaving out any that do not exist.
+func (r *Reader) TasksByNumber(numbers []int64) ([]*Task, error) {
+	const group = 32 // a fixed size keeps this one prepared statement
+	found := make(map[int64]*Task, len(numbers))
+	for some := range slices.Chunk(numbers, group) {
+		args := make([]any, group)
+		for i := range args {
+			args[i] = some[min(i, len(some)-1)]
+		}
+		tasks, err := r.tasksWhere("number IN ("+marks(group)+")", args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tasks {
+			found[t.Number] = t
+		}
+	}
+	tasks := make([]*Task, 0, len(found))
+	for _, number := range numbers {
+		if t := found[number]; t != nil {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks, nil
+}
+
+// Leases returns the claimed tasks whose leases end by the given time.
+func (r *Reader) Leases(endingBy protocol.Time) ([]*Task, error) {
+	return r.tasksWhere(atStage(Leased)+" AND lease_expires_at <= ? ORDER BY lease_expires_at, number", endingBy)
+}
+
+// NextExpiry returns when the first live lease ends, or zero if there is none.
+func (r *Reader) NextExpiry() (protocol.Time, error) {
+	return scalar[protocol.Time](r, "SELECT coalesce(min(lease_expires_at), 0) FROM tasks WHERE "+atStage(Leased))
+}
+
+// IngressHeldBy returns the source of some untrusted task on which the agent has a live lease, or none.
+func (tx *Tx) IngressHeldBy(agent ActorNumber) (protocol.ID, error) {
+	holders, err := tx.memo.taintedHolders.get(func() (map[ActorNumber]protocol.ID, error) {
+		holders := map[ActorNumber]protocol.ID{}
+		return holders, tx.conn.query("SELECT holder, source_ingress FROM tasks WHERE source_ingress <> '' AND lease_seconds <> 0", nil,
+			func(row row) error {
+				var holder ActorNumber
+				var source protocol.ID
+				err := row.Scan(&holder, &source)
+				holders[holder] = source
+				return err
+			})
+	})
+	return holders[agent], err
+}

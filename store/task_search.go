@@ -1,0 +1,91 @@
+package store
+
+import "strings"
+
+// Tasks are found by substring, so their index holds trigrams. It is fed a block at a time, which costs far less than
+// a row at a time; a search reads the tasks of the unfinished block directly.
+const (
+	searchBlock = 256
+	// A text that more tasks than this hold is found sooner by reading tasks in order until the page is full.
+	maxSearchCandidates = 2000
+	maxSearchTrigrams   = 24
+
+	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || char(10) || description FROM tasks WHERE number BETWEEN ? AND ?"
+)
+
+func (tx *Tx) indexText(t, old *Task) error {
+	switch {
+	case !tx.dialect.SQLite:
+		return nil
+	case old == nil && t.Number%searchBlock == 0:
+		return tx.exec(indexTasks, t.Number-searchBlock+1, t.Number)
+	case old != nil && (t.Content != old.Content || t.Description != old.Description):
+		return tx.reindexText(t.Number)
+	}
+	return nil
+}
+
+func (tx *Tx) reindexText(number int64) error {
+	last, err := tx.memo.lastTask.get(tx.lastTaskNumber)
+	if err != nil || number > last-last%searchBlock {
+		return err
+	}
+	if err := tx.exec("DELETE FROM task_search WHERE rowid = ?", number); err != nil {
+		return err
+	}
+	return tx.exec(indexTasks, number, number)
+}
+
+// searchCandidates returns a short list that includes every task holding text. ok is false if there is no such list.
+func (r *Reader) searchCandidates(text string, most int) (numbers []int64, ok bool, err error) {
+	runes := []rune(text)
+	if !r.dialect.SQLite || len(runes) < 3 {
+		return nil, false, nil
+	}
+	var trigrams []string
+	for i, step := len(runes)-3, 1+len(runes)/maxSearchTrigrams; i >= 0; i -= step {
+		trigrams = append(trigrams, `"`+strings.ReplaceAll(string(runes[i:i+3]), `"`, `""`)+`"`)
+	}
+	numbers, err = column[int64](r, "SELECT rowid FROM task_search WHERE task_search MATCH ? LIMIT ?", strings.Join(trigrams, " "), most+1)
+	if err != nil || len(numbers) > most {
+		return nil, false, err
+	}
+	last, err := r.lastTaskNumber()
+	for number := last - last%searchBlock + 1; number <= last; number++ {
+		numbers = append(numbers, number)
+	}
+	return numbers, err == nil, err
+}
+
+// Title is a task's number and content.
+type Title struct {
+	Number  int64
+	Content string
+}
+
+// SimilarTitles returns unfinished tasks among which to look for a duplicate: the newest, and those that hold one of
+// the words, where few tasks do.
+func (r *Reader) SimilarTitles(words []string) ([]Title, error) {
+	const newest, perWord, mostWords = 1000, 100, 12
+	fields := func(t *Title) []any { return []any{&t.Number, &t.Content} }
+	var branches []string
+	for _, stage := range UnfinishedStages {
+		for priority := 1; priority <= 4; priority++ {
+			branches = append(branches, "SELECT number FROM tasks WHERE "+atStage(stage)+" AND priority = "+itoa(priority))
+		}
+	}
+	numbers, err := column[int64](r, strings.Join(branches, " UNION ALL ")+" ORDER BY 1 DESC LIMIT "+itoa(newest))
+	if len(numbers) == newest {
+		for _, word := range words[:min(len(words), mostWords)] {
+			holding, _, searchErr := r.searchCandidates(word, perWord)
+			if searchErr != nil {
+				return nil, searchErr
+			}
+			numbers = append(numbers, holding...)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return all(r, fields, "SELECT number, content FROM tasks WHERE NOT done AND "+r.dialect.among("number"), asJSON(&numbers))
+}

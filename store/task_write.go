@@ -1,0 +1,99 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// SaveTask stores a new task, which gets its number, or the changes to one that this write has read. Only the columns
+// that changed are written, so only their indexes are touched.
+func (tx *Tx) SaveTask(t *Task) error {
+	t.stage, t.done = t.Stage(), t.Done()
+	old := t.saved
+	var err error
+	if old == nil {
+		err = tx.insertTask(t)
+	} else {
+		err = tx.updateTask(t, old)
+	}
+	if err := cmp.Or(err, tx.indexLabels(t, old), tx.indexText(t, old)); err != nil {
+		return err
+	}
+	tx.tally(old, -1)
+	tx.tally(t, +1)
+	if t.Untrusted() {
+		tx.memo.taintedHolders.known = false
+	}
+	t.saved = t.clone()
+	tx.memo.tasks.put(t.saved)
+	return nil
+}
+
+func (r *Reader) lastTaskNumber() (int64, error) {
+	return scalar[int64](r, "SELECT coalesce(max(number), 0) FROM tasks")
+}
+
+var blankTask Task
+
+func (tx *Tx) insertTask(t *Task) error {
+	last, err := tx.memo.lastTask.get(tx.lastTaskNumber)
+	if err != nil {
+		return err
+	}
+	t.Number = last + 1
+	tx.memo.lastTask.set(t.Number)
+	tx.keep(t)
+	set, values := t.changesFrom(&blankTask)
+	return tx.exec(taskInserts.get(set), values...)
+}
+
+func (tx *Tx) updateTask(t, old *Task) error {
+	set, values := t.changesFrom(old)
+	if set == 0 {
+		return nil
+	}
+	return tx.exec(taskUpdates.get(set), append(values, t.Number)...)
+}
+
+// statements remembers the SQL for each set of columns.
+type statements struct {
+	build func(columns []string) string
+	built sync.Map
+}
+
+func (s *statements) get(set columnSet) string {
+	query, ok := s.built.Load(set)
+	if !ok {
+		query, _ = s.built.LoadOrStore(set, s.build(set.names()))
+	}
+	return query.(string)
+}
+
+var (
+	taskInserts = statements{build: func(columns []string) string {
+		return "INSERT INTO tasks (" + strings.Join(columns, ", ") + ") VALUES (" + marks(len(columns)) + ")"
+	}}
+	taskUpdates = statements{build: func(columns []string) string {
+		return "UPDATE tasks SET " + strings.Join(columns, " = ?, ") + " = ? WHERE number = ?"
+	}}
+)
+
+func (tx *Tx) indexLabels(t, old *Task) error {
+	old = cmp.Or(old, &blankTask)
+	if t.stage == old.stage && t.Priority == old.Priority && slices.Equal(t.Labels, old.Labels) {
+		return nil
+	}
+	for _, label := range old.Labels {
+		if err := tx.exec("DELETE FROM task_labels WHERE label = ? AND at_stage = ? AND at_priority = ? AND task = ?",
+			label, old.stage, old.Priority, t.Number); err != nil {
+			return err
+		}
+	}
+	var rows []any
+	for _, label := range t.Labels {
+		rows = append(rows, label, t.stage, t.Priority, t.Number)
+	}
+	return tx.insertRows("INSERT INTO task_labels (label, at_stage, at_priority, task)", " ON CONFLICT DO NOTHING", 4, rows)
+}
