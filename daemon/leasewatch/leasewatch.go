@@ -1,0 +1,94 @@
+// Package leasewatch tells a holder the moment its lease ends, and who ended it.
+package leasewatch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"delta/daemon/api"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+// Bind serves the wait.
+func Bind(s *api.Server) { api.Handle(s, protocol.LeasesAwait, await) }
+
+func await(ctx context.Context, call *api.Call, in protocol.AwaitLease) (protocol.LeaseStatus, error) {
+	db := call.DB()
+	changed, stop := db.WatchTask(db.Directory().TaskNumber(in.ID))
+	defer stop()
+	waiting, finish := call.Waiting(ctx, in.Wait)
+	for {
+		found, err := store.Reading(ctx, db, func(r *store.Reader) (protocol.LeaseStatus, error) { return status(r, call.By, in.Fence) })
+		if err != nil || !found.Live {
+			return found, cmp.Or(finish(), err)
+		}
+		select {
+		case <-changed:
+		case <-waiting.Done():
+			return found, finish()
+		}
+	}
+}
+
+func status(r *store.Reader, by *store.Actor, fence protocol.Fence) (protocol.LeaseStatus, error) {
+	number := r.TaskNumber(fence.ID)
+	t, err := r.Task(number)
+	if err != nil {
+		return protocol.LeaseStatus{}, err
+	}
+	var claim *store.Event
+	if t != nil {
+		if t.HeldBy(by.Number) && work.CheckGeneration(r, by, t, fence.Generation) == nil {
+			return protocol.LeaseStatus{Live: true}, nil
+		}
+		claim, err = claimOf(r, by, number, *fence.Generation)
+	}
+	if err != nil || claim == nil {
+		return protocol.LeaseStatus{}, cmp.Or(err, error(protocol.NotFound.Errorf("you have had no claim %d on task %.40q", *fence.Generation, fence.ID)))
+	}
+	end, err := endOf(r, claim)
+	if err != nil || end == nil {
+		return protocol.LeaseStatus{}, err
+	}
+	return protocol.LeaseStatus{Ending: end.Type, EndedBy: r.Actor(end.Actor).Name, ByHolder: end.Actor == by.Number}, nil
+}
+
+func claimOf(r *store.Reader, by *store.Actor, task, generation int64) (*store.Event, error) {
+	claims, err := r.Events(store.EventQuery{Task: task, Type: protocol.TaskClaimed, Actor: by.Number, Latest: true, Limit: protocol.DefaultPage})
+	for _, claim := range slices.Backward(claims) {
+		var change protocol.TaskChange
+		if claim.Decode(&change) == nil && change.Generation == generation {
+			return claim, nil
+		}
+	}
+	return nil, err
+}
+
+// endOf returns the event that ended a claim.
+func endOf(r *store.Reader, claim *store.Event) (*store.Event, error) {
+	for after := claim.Seq; ; {
+		events, err := r.Events(store.EventQuery{Task: claim.Task, After: after, Limit: protocol.MaxPage})
+		if err != nil || len(events) == 0 {
+			return nil, err
+		}
+		if i := slices.IndexFunc(events, endsLease); i >= 0 {
+			return events[i], nil
+		}
+		after = events[len(events)-1].Seq
+	}
+}
+
+func endsLease(e *store.Event) bool {
+	switch e.Type {
+	case protocol.TaskReleased, protocol.TaskLeaseExpired, protocol.TaskCompleted, protocol.TaskHandedIn, protocol.TaskDeleted:
+		return true
+	case protocol.TaskBlocked:
+		var change protocol.TaskChange
+		return e.Decode(&change) == nil && change.Status == protocol.Delegated
+	default:
+		return false
+	}
+}
