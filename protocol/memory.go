@@ -1,0 +1,124 @@
+package protocol
+
+import "cmp"
+
+// Operations on memories. An agent reaches only its own, and names a task that it created, holds or has held. An
+// operator reaches any agent's, and leaves no read behind.
+var (
+	MemoriesCreate = declare[NewMemory, Memory](Spec{Name: "memories.create", Route: "POST /memories", Role: Worker, Creates: true,
+		Help: "Remember a text. Credentials in it are masked, and a repeat returns the memory that holds it."})
+	MemoriesRecall = declare[Recall, []Memory](Spec{Name: "memories.recall", Route: "POST /memories/recall", Role: Worker,
+		Help: "Find the memories that bear on a query, best first."})
+	MemoriesList = declare[MemoryFilter, []Memory](Spec{Name: "memories.list", Route: "GET /memories", Role: Worker,
+		Help: "List memories, newest first."})
+	MemoriesReads = declare[ReadFilter, []Read](Spec{Name: "memories.reads", Route: "GET /memories/{id}/reads", Role: Worker,
+		Help: "List the tasks that read a memory, latest first."})
+	MemoriesForget = declare[ByID, OK](Spec{Name: "memories.forget", Route: "DELETE /memories/{id}", Role: Worker,
+		Help: "Forget a memory and erase its text."})
+)
+
+// Events about memories carry a [MemoryChange].
+const (
+	MemoryWritten   EventType = "memory.written"
+	MemoryRead      EventType = "memory.read"
+	MemoryForgotten EventType = "memory.forgotten"
+)
+
+// MemoryChange is the data of an event about memories or commits. It never holds their text.
+type MemoryChange struct {
+	Agent ID   `json:"agent_id"` // whose they are
+	IDs   []ID `json:"ids"`
+}
+
+// Limits and defaults of memories.
+const (
+	MaxMemory     = 50000
+	MaxQuery      = 20000
+	DefaultRecall = 10
+	MaxRecall     = 100
+	DefaultKind   = "note"
+)
+
+// Memory is a text that one agent keeps.
+type Memory struct {
+	ID         ID     `json:"id"`
+	AgentID    ID     `json:"agent_id"`
+	TaskID     ID     `json:"task_id"` // the task that wrote it
+	TaskNumber int64  `json:"task_number"`
+	Text       string `json:"text"`
+	Kind       string `json:"kind"`
+	Untrusted  bool   `json:"untrusted"`
+	OccurredAt Time   `json:"occurred_at"`
+	CreatedAt  Time   `json:"created_at"`
+
+	Score    float64  `json:"score,omitzero"`    // on a recall; it compares only within one reply
+	Masked   []string `json:"masked,omitzero"`   // on a write: the kinds of credential that were masked
+	Repeated bool     `json:"repeated,omitzero"` // on a write: the agent had this text already
+}
+
+// NewMemory asks to remember a text. With a generation, that claim on the task must be live.
+type NewMemory struct {
+	TaskID     ID     `json:"task_id"`
+	Generation *int64 `json:"claim_generation,omitzero"`
+	Text       string `json:"text"`
+	Kind       string `json:"kind,omitzero"`        // any short word, such as fact, preference or outcome
+	OccurredAt Time   `json:"occurred_at,omitzero"` // by default, now
+}
+
+// Validate implements [Validator].
+func (m NewMemory) Validate() error {
+	return cmp.Or(
+		RequireText("task_id", m.TaskID, MaxName),
+		RequireText("text", m.Text, MaxMemory),
+		RequireLine("kind", cmp.Or(m.Kind, DefaultKind), MaxName),
+	)
+}
+
+// Reading says who reads memories or commits. An agent gives TaskID, which is recorded as the reader. An operator
+// gives AgentID, or TaskID to mean the agent that works on that task.
+type Reading struct {
+	TaskID  ID `json:"task_id,omitzero"`
+	AgentID ID `json:"agent_id,omitzero"`
+}
+
+// Recall asks for the memories that bear on a query.
+type Recall struct {
+	Reading
+	Query string `json:"query"`
+	Kind  string `json:"kind,omitzero"`
+	Limit int    `json:"limit,omitzero"`
+}
+
+// Validate implements [Validator].
+func (r Recall) Validate() error {
+	return cmp.Or(RequireText("query", r.Query, MaxQuery), CheckText("kind", r.Kind, MaxName), CheckRange("limit", r.Limit, 0, MaxRecall))
+}
+
+// MemoryFilter selects memories. An operator who names no agent gets every agent's.
+type MemoryFilter struct {
+	Reading
+	Paging
+	Kind      string `json:"kind,omitzero"`
+	WrittenBy ID     `json:"written_by,omitzero"` // a task
+	ReadBy    ID     `json:"read_by,omitzero"`    // a task
+}
+
+// Validate implements [Validator].
+func (f MemoryFilter) Validate() error {
+	return cmp.Or(f.Paging.Validate(), CheckText("kind", f.Kind, MaxName))
+}
+
+// ReadFilter selects the reads of one memory or commit.
+type ReadFilter struct {
+	ID ID `json:"id"`
+	Paging
+	PerTask bool `json:"per_task,omitzero"` // one entry for each task: its latest read, with a count
+}
+
+// Read says that a task was shown a memory or a commit.
+type Read struct {
+	TaskID     ID    `json:"task_id"`
+	TaskNumber int64 `json:"task_number"`
+	At         Time  `json:"at"`
+	Count      int   `json:"count"`
+}
