@@ -25,7 +25,7 @@ var (
 const (
 	EvidenceRequested    EventType = "evidence.check_requested"
 	EvidenceChecked      EventType = "evidence.checked"      // a round of checks has ended
-	EvidenceContradicted EventType = "evidence.contradicted" // once for each hand-in
+	EvidenceContradicted EventType = "evidence.contradicted" // a check has found a contradiction in this hand-in
 )
 
 // These events carry a [Subject], and are for operators only.

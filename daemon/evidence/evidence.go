@@ -1,0 +1,96 @@
+// Package evidence looks up what agents cite when they hand work in: commits in git, pull requests and CI runs on
+// GitHub, and URLs.
+//
+// A reference is an agent's text. It is parsed into a hash or a number before it goes anywhere, and it is looked up
+// only in the places that an operator named. Reasons are the daemon's own words, and quote neither the reference nor
+// anything that was fetched.
+package evidence
+
+import (
+	"context"
+
+	"delta/daemon/api"
+	"delta/daemon/inbox"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+// Checker makes the checks.
+type Checker struct {
+	db     *store.DB
+	github *gitHub
+}
+
+// Bind serves the settings, diffs and requests to check again.
+func Bind(s *api.Server, gitHubAPI, gitHubToken string) (*Checker, error) {
+	github, err := newGitHub(gitHubAPI, gitHubToken, s.DB.Clock)
+	c := &Checker{db: s.DB, github: github}
+	api.Read(s, protocol.EvidenceGetSettings, func(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.EvidenceSettings, error) {
+		return settings(r)
+	})
+	api.Handle(s, protocol.EvidenceSetRepository, setRepository)
+	api.Write(s, protocol.EvidenceSetHosts, setHosts)
+	api.Write(s, protocol.EvidenceCheck, checkAgain)
+	api.Handle(s, protocol.EvidenceDiff, c.diff)
+	return c, err
+}
+
+func checkAgain(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task, error) {
+	t, err := work.Lookup(&tx.Reader, in.ID)
+	if err != nil {
+		return protocol.Task{}, err
+	}
+	if len(t.Evidence) == 0 {
+		return protocol.Task{}, protocol.Conflict.Errorf("task %d has no evidence to check", t.Number)
+	}
+	for i := range t.Evidence {
+		t.Evidence[i].Check, t.Evidence[i].Reason = protocol.Unchecked, ""
+	}
+	err = request(tx, by, t)
+	return work.View(&tx.Reader, by, t), err
+}
+
+func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) (protocol.Diff, error) {
+	var item protocol.Evidence
+	repository, err := store.Reading(ctx, c.db, func(r *store.Reader) (protocol.Repository, error) {
+		t, err := work.Lookup(r, in.ID)
+		if err != nil {
+			return protocol.Repository{}, err
+		}
+		if in.Index < 0 || in.Index >= len(t.Evidence) {
+			return protocol.Repository{}, protocol.NotFound.Errorf("task %d has %d items of evidence, counted from 0", t.Number, len(t.Evidence))
+		}
+		item = t.Evidence[in.Index]
+		return r.Repository(t.Project)
+	})
+	if err != nil {
+		return protocol.Diff{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	return lookup{repository: repository, github: c.github}.diff(ctx, item)
+}
+
+// Inbox lists the tasks whose evidence was contradicted, until a person has reviewed them. An agent cannot clear an
+// item by handing the task in again.
+func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
+	contradictions, err := r.ReviewableContradictions(protocol.MaxInboxItems)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]protocol.InboxItem, len(contradictions))
+	for i, found := range contradictions {
+		t, err := r.Task(found.Task)
+		if err == nil {
+			items[i], err = inbox.AboutTask(r, protocol.InboxContradicted, t, found.Agent, found.FoundAt)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if found.Completion != t.Completions {
+			items[i].Title = "(an earlier hand-in) " + items[i].Title
+		}
+	}
+	return items, nil
+}

@@ -1,0 +1,186 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"delta/daemon/duty"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+const (
+	checksPerRound = 32
+	checksAtOnce   = 4
+)
+
+// retryPauses space the attempts at an item that may yet appear: a commit that is not pushed, a run that is not over.
+var retryPauses = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 4 * time.Hour}
+
+// HandIns queues a check for each hand-in that has evidence, and closes a contradiction once a person has reviewed it.
+func HandIns() duty.Consumer {
+	isReview := func(e *store.Event) bool { return e.Type == protocol.TaskAccepted || e.Type == protocol.TaskRejected }
+	return duty.Consumer{
+		Name: "evidence",
+		Wants: func(e *store.Event) bool {
+			handIn := e.Type == protocol.TaskCompleted || e.Type == protocol.TaskHandedIn
+			return handIn && strings.Contains(e.Data, `"evidence":[`) || isReview(e)
+		},
+		Apply: func(tx *store.Tx, e *store.Event) error {
+			if isReview(e) {
+				return tx.DropContradiction(e.Task)
+			}
+			t, err := tx.Task(e.Task)
+			if err != nil || t == nil || !slices.ContainsFunc(t.Evidence, awaitsCheck) {
+				return err
+			}
+			return request(tx, tx.Actor(store.Daemon), t)
+		},
+	}
+}
+
+func awaitsCheck(item protocol.Evidence) bool {
+	return item.Check == protocol.Unchecked && item.Kind != protocol.EvidenceOutput
+}
+
+func request(tx *store.Tx, by *store.Actor, t *store.Task) error {
+	return cmp.Or(tx.RequestCheck(t), work.Record(tx, by, t, protocol.EvidenceRequested, protocol.EvidenceChange{}))
+}
+
+// Loop makes the checks that are due.
+func (c *Checker) Loop() duty.Loop {
+	return duty.Loop{
+		Name:    "evidence checks",
+		WakesOn: func(e *store.Event) bool { return e.Type == protocol.EvidenceRequested },
+		Step:    c.checkDue,
+	}
+}
+
+func (c *Checker) checkDue(ctx context.Context) (next protocol.Time, err error) {
+	checks, err := store.Reading(ctx, c.db, func(r *store.Reader) ([]store.PendingCheck, error) { return r.NextChecks(checksPerRound) })
+	if err != nil || len(checks) == 0 {
+		return 0, err
+	}
+	var round errgroup.Group
+	round.SetLimit(checksAtOnce)
+	now, fetches := c.db.Clock.Now(), new(fetches)
+	for _, check := range checks {
+		if check.DueAt <= now {
+			round.Go(func() error { return c.check(ctx, check, fetches) })
+		}
+	}
+	return checks[0].DueAt, round.Wait()
+}
+
+func (c *Checker) check(ctx context.Context, check store.PendingCheck, fetches *fetches) error {
+	var items []protocol.Evidence
+	l := lookup{github: c.github, fetches: fetches}
+	err := c.db.Read(ctx, func(r *store.Reader) error {
+		t, err := r.Task(check.Task)
+		if err != nil || !stillHandedIn(t, check) {
+			return err
+		}
+		items = t.Evidence
+		var repositoryErr, hostsErr error
+		l.repository, repositoryErr = r.Repository(t.Project)
+		l.hosts, hostsErr = r.EvidenceHosts()
+		l.began, err = beginning(r, t)
+		return cmp.Or(repositoryErr, hostsErr, err)
+	})
+	if err != nil {
+		return err
+	}
+	findings := work.Each(items, func(item protocol.Evidence) finding {
+		if item.Check == protocol.Confirmed || item.Check == protocol.Contradicted {
+			return finding{check: item.Check, reason: item.Reason}
+		}
+		return l.check(ctx, item)
+	})
+	if err := ctx.Err(); err != nil {
+		return err // lookups that a shutdown cut short found nothing out
+	}
+	return c.db.Write(ctx, func(tx *store.Tx) error { return record(tx, check, findings) })
+}
+
+func stillHandedIn(t *store.Task, check store.PendingCheck) bool {
+	return t != nil && !t.Deleted && t.Completions == check.Completion && len(t.Evidence) > 0
+}
+
+// beginning is the earliest moment at which work on the task can have been done.
+func beginning(r *store.Reader, t *store.Task) (start, error) {
+	claims, err := r.Events(store.EventQuery{Task: t.Number, Type: protocol.TaskClaimed, Limit: 1})
+	switch {
+	case len(claims) > 0:
+		return start{claims[0].At, "the task was first claimed"}, err
+	case t.CreatedBy == t.CompletedBy:
+		return start{}, err // a record of work that was done already
+	default:
+		return start{t.CreatedAt, "the task was created"}, err
+	}
+}
+
+func record(tx *store.Tx, check store.PendingCheck, findings []finding) error {
+	current, err := tx.PendingCheck(check.Task)
+	if err != nil || current == nil || *current != check {
+		return err
+	}
+	t, err := tx.Task(check.Task)
+	if err != nil {
+		return err
+	}
+	if !stillHandedIn(t, check) || len(findings) != len(t.Evidence) {
+		return tx.FinishCheck(check.Task)
+	}
+	if err := reschedule(tx, check, findings); err != nil {
+		return err
+	}
+	before := slices.Clone(t.Evidence)
+	for i, found := range findings {
+		t.Evidence[i].Check, t.Evidence[i].Reason = found.check, found.reason
+	}
+	if check.Attempts > 0 && slices.Equal(before, t.Evidence) {
+		return nil
+	}
+	change := protocol.EvidenceChange{Checks: work.Each(findings, func(f finding) protocol.Check { return f.check }), Untrusted: t.Untrusted()}
+	if err := work.Record(tx, tx.Actor(store.Daemon), t, protocol.EvidenceChecked, change); err != nil {
+		return err
+	}
+	return trackContradiction(tx, t, change)
+}
+
+func reschedule(tx *store.Tx, check store.PendingCheck, findings []finding) error {
+	var next protocol.Time
+	for _, found := range findings {
+		if found.mayChange && check.Attempts < len(retryPauses) {
+			next = max(next, tx.Now.Add(retryPauses[check.Attempts]), found.notBefore)
+		}
+	}
+	if next == 0 {
+		return tx.FinishCheck(check.Task)
+	}
+	return tx.PostponeCheck(check.Task, next)
+}
+
+func trackContradiction(tx *store.Tx, t *store.Task, change protocol.EvidenceChange) error {
+	known, err := tx.Contradiction(t.Number)
+	if err != nil {
+		return err
+	}
+	reported := known != nil && known.Completion == t.Completions
+	item := slices.Index(change.Checks, protocol.Contradicted)
+	switch {
+	case item < 0 && reported:
+		return tx.DropContradiction(t.Number)
+	case item < 0 || reported:
+		return nil
+	}
+	change.Note = t.Evidence[item].Reason
+	tx.Emit(store.Daemon, protocol.EvidenceContradicted, t.Number, change)
+	return tx.SaveContradiction(store.Contradiction{Task: t.Number, Completion: t.Completions, Agent: t.CompletedBy, FoundAt: tx.Now})
+}

@@ -1,0 +1,16 @@
+package daemon
+
+import "delta/daemon/evidence"
+
+func init() { features = append(features, wireEvidence) }
+
+func wireEvidence(d *Daemon) error {
+	checker, err := evidence.Bind(d.api, d.config.GitHubAPI, d.config.GitHubToken)
+	if err != nil {
+		return err
+	}
+	d.lead(evidence.HandIns())
+	d.lead(checker.Loop())
+	d.inbox.Add(evidence.Inbox)
+	return nil
+}
