@@ -113,7 +113,9 @@ func (d *deltad) key(name string, role protocol.Role) string {
 }
 
 // worker returns a worker's websocket client.
-func (d *deltad) worker(name string) *client.Client { return d.connect(d.key(name, protocol.Worker), false) }
+func (d *deltad) worker(name string) *client.Client {
+	return d.connect(d.key(name, protocol.Worker), false)
+}
 
 // procStatus reads a number from a status file of Linux's /proc.
 func procStatus(path, field string) float64 {
