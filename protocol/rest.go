@@ -125,6 +125,9 @@ func (s *Spec) ReadURL(r *http.Request, in any) error {
 		case InBody, AsBody:
 		}
 		for _, text := range texts {
+			if err := CheckText(param.Name, text, MaxBodyBytes); err != nil {
+				return err
+			}
 			if text != "" && parseInto(param.in(in), text) != nil {
 				return Invalid.Errorf("%s must be %s, not %.40q", param.Name, typeName(param.Field.Type), text)
 			}

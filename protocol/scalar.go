@@ -3,8 +3,10 @@ package protocol
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -38,7 +40,9 @@ func (id *ID) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	case 'n':
 		*id = ""
 	case '"', '0':
-		*id = ID(token.String())
+		if *id = ID(token.String()); strings.ContainsRune(string(*id), 0) {
+			return errors.New("must not hold a NUL character")
+		}
 	default:
 		return fmt.Errorf("must be an id, not %s", kindName(token.Kind()))
 	}

@@ -20,7 +20,7 @@ type Origin struct {
 func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (task protocol.Task, err error) {
 	var under *store.Task
 	if in.Under != nil {
-		if under, err = held(&tx.Reader, by, *in.Under); err != nil {
+		if under, err = Held(&tx.Reader, by, *in.Under); err != nil {
 			return task, err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func (w service) heartbeat(tx *store.Tx, by *store.Actor, in protocol.Heartbeat) (protocol.Task, error) {
-	t, err := held(&tx.Reader, by, in.Fence)
+	t, err := Held(&tx.Reader, by, in.Fence)
 	if err != nil {
 		return protocol.Task{}, err
 	}
@@ -32,7 +32,7 @@ func (w service) heartbeat(tx *store.Tx, by *store.Actor, in protocol.Heartbeat)
 }
 
 func (w service) state(tx *store.Tx, by *store.Actor, in protocol.StateReport) (protocol.Task, error) {
-	t, err := held(&tx.Reader, by, in.Fence)
+	t, err := Held(&tx.Reader, by, in.Fence)
 	if err == nil {
 		err = w.report(tx, by, t, in)
 	}

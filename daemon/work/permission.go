@@ -103,8 +103,8 @@ func CheckGeneration(r *store.Reader, by *store.Actor, t *store.Task, generation
 	return leaseLost(r, by, t)
 }
 
-// held returns a task on which the actor has a live lease.
-func held(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
+// Held returns a task on which the actor has a live lease.
+func Held(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
 	t, err := Lookup(r, fence.ID)
 	if err != nil {
 		return nil, err
