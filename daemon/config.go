@@ -30,6 +30,8 @@ type Config struct {
 	CallsPerSecond     int  `toml:"calls_per_second"`
 	ConnectionsPerKey  int  `toml:"connections_per_key"`
 
+	LogLevel string `toml:"log_level"` // debug also logs every call
+
 	GitHubAPI   string `toml:"github_api"`
 	GitHubToken string `toml:"github_token"`
 

@@ -8,20 +8,23 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"delta/protocol"
 	"delta/protocol/client"
 	"delta/store"
 )
 
+const lockFile = "deltad.lock"
+
 // ErrRunning is wrapped by the error for a home folder that a daemon already serves.
-var ErrRunning = errors.New("a daemon is already running")
+var ErrRunning = protocol.Conflict.Errorf("a daemon is already running")
 
 // LockHome takes the lock that admits one daemon, or one offline command, to a home folder. The system drops it when
 // the process ends, however it ends.
 func LockHome(home client.Home) (unlock func(), err error) {
-	if err := os.MkdirAll(string(home), 0o700); err != nil {
-		return nil, fmt.Errorf("making the home folder: %w", err)
+	if err := makeHome(home); err != nil {
+		return nil, err
 	}
-	lock := flock.New(home.Path("deltad.lock"))
+	lock := flock.New(home.Path(lockFile))
 	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("locking %s: %w", lock.Path(), err)
@@ -30,6 +33,13 @@ func LockHome(home client.Home) (unlock func(), err error) {
 		return nil, fmt.Errorf("%w in %s; stop it with: deltad stop", ErrRunning, home)
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+func makeHome(home client.Home) error {
+	if err := os.MkdirAll(string(home), 0o700); err != nil {
+		return fmt.Errorf("making the home folder: %w", err)
+	}
+	return nil
 }
 
 // Offline opens the database while no daemon serves it, and closes it once use returns.

@@ -24,6 +24,9 @@ func (d *Daemon) listen(ctx context.Context) ([]net.Listener, error) {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	d.URL = "http://" + tcp.Addr().String()
+	if err := d.recordProcess(); err != nil {
+		return nil, errors.Join(err, tcp.Close())
+	}
 
 	path := d.config.Home.Socket()
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {

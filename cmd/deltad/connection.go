@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+// call runs one operation and prints its result: as JSON with --json, and else through show.
+func call[In, Out any](ctx context.Context, a *app, op protocol.Op[In, Out], in In, show func(Out)) error {
+	out, err := op.Call(ctx, a, in)
+	if err != nil {
+		return err
+	}
+	return output(a, out, show)
+}
+
+// Invoke makes the app a [protocol.Invoker], which calls as whoever [app.client] chooses.
+func (a *app) Invoke(ctx context.Context, op *protocol.Spec, in, out any) error {
+	// Nobody should type a passphrase only to learn of a mistake in a flag.
+	if input, ok := in.(protocol.Validator); ok {
+		if err := input.Validate(); err != nil {
+			return err
+		}
+	}
+	daemon, err := a.client(ctx, op.Role)
+	if err != nil {
+		return err
+	}
+	return a.explainAbsence(daemon.Invoke(ctx, op, in, out))
+}
+
+// client returns a client for calls that need the given role. It is the agent of DELTA_KEY or DELTA_AGENT, unless
+// there is none, --operator was given, or only a person will do; then it signs in, once. It does not wait for a daemon
+// that is away.
+func (a *app) client(ctx context.Context, least protocol.Role) (*client.Client, error) {
+	switch {
+	case a.asOperator != nil:
+		return a.asOperator, nil
+	case least == protocol.Anyone:
+		return a.newClient(""), nil
+	case a.operatorName != "":
+		return a.signIn(ctx)
+	}
+	options, err := a.home().FromEnv()
+	switch {
+	case err != nil:
+		return nil, exitError{exitDenied, err}
+	case options.Key == "", least == protocol.Operator && !strings.HasPrefix(options.Key, protocol.TokenPrefix):
+		return a.signIn(ctx)
+	case a.asAgent == nil:
+		a.asAgent = a.newClient(options.Key)
+	}
+	return a.asAgent, nil
+}
+
+// agentOptions are for a command that only an agent runs, and that lives long: its client shares a websocket and rides
+// out a restart. It never asks for a passphrase.
+func (a *app) agentOptions() (client.Options, error) {
+	options, err := a.home().FromEnv()
+	if err == nil && options.Key == "" {
+		err = errors.New("this needs an agent: make one with `deltad agent add NAME`, and set DELTA_AGENT=NAME")
+	}
+	if err != nil {
+		return options, exitError{exitDenied, err}
+	}
+	return options, nil
+}
+
+func (a *app) newClient(key string) *client.Client {
+	return client.New(client.Options{Socket: a.home().Socket(), URL: os.Getenv(client.EnvURL), Key: key, REST: true, Retry: -1})
+}
+
+// signIn asks for the passphrase. The token stays in this process, and [app.signOut] ends its session.
+func (a *app) signIn(ctx context.Context) (*client.Client, error) {
+	state, err := protocol.SetupStatus.Call(ctx, a, protocol.None{})
+	if err != nil {
+		return nil, err
+	}
+	if state.Needed {
+		return nil, protocol.Unauthenticated.Errorf("there is no operator yet; become the first with: deltad operator setup NAME")
+	}
+	passphrase, err := a.readSecret(ctx, "Passphrase of "+protocol.PrintableLine(cmp.Or(a.operatorName, "the operator")))
+	if errors.Is(err, errNoInput) {
+		return nil, protocol.Unauthenticated.Errorf("no passphrase came on standard input; give an operator's there, " +
+			"or for what an agent may do, set DELTA_AGENT or DELTA_KEY")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.signInWith(ctx, passphrase)
+}
+
+func (a *app) signInWith(ctx context.Context, passphrase string) (*client.Client, error) {
+	session, err := protocol.Login.Call(ctx, a, protocol.SignIn{Name: a.operatorName, Passphrase: passphrase})
+	if protocol.CodeOf(err) == protocol.Invalid && a.operatorName == "" {
+		return nil, fmt.Errorf("%w; give yours with --operator NAME", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.asOperator = a.newClient(session.Token)
+	return a.asOperator, nil
+}
+
+func (a *app) signOut() {
+	if a.asOperator == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_, _ = protocol.Logout.Call(ctx, a.asOperator, protocol.None{}) // nobody else has the token, and it expires
+}
+
+// explainAbsence adds the next step to an error that says that no daemon answered.
+func (a *app) explainAbsence(err error) error {
+	switch {
+	case !errors.Is(err, client.ErrUnreachable):
+		return err
+	case os.Getenv(client.EnvURL) != "":
+		return fmt.Errorf("%w; check DELTA_URL, and that the daemon runs there", err)
+	case errors.Is(err, os.ErrPermission):
+		return fmt.Errorf("%w; the socket is another user's, so set DELTA_URL to the daemon's address", err)
+	default:
+		return exitError{exitNoDaemon, fmt.Errorf("no daemon answers in %s; start one with: deltad start", a.home())}
+	}
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"delta/protocol"
+)
+
+// deltad run gives these to its command, whose own calls then act on that claim.
+const (
+	envTaskID     = "DELTA_TASK_ID"
+	envGeneration = "DELTA_CLAIM_GENERATION"
+)
+
+// taskRef is the task that was named, or else the one in DELTA_TASK_ID.
+func taskRef(named string) (protocol.ID, error) {
+	if named == "" {
+		named = os.Getenv(envTaskID)
+	}
+	if named == "" {
+		return "", usageError("name a task by its number or id, or set %s", envTaskID)
+	}
+	return protocol.ID(named), nil
+}
+
+// splitTask takes the optional first argument of "[TASK] A B", where rest is how many always follow.
+func splitTask(args []string, rest int) (task string, others []string) {
+	if len(args) > rest {
+		return args[0], args[1:]
+	}
+	return "", args
+}
+
+// inheritedClaim is the claim in the environment, or nil.
+func inheritedClaim() (*protocol.Fence, error) {
+	task, text := os.Getenv(envTaskID), os.Getenv(envGeneration)
+	if text == "" {
+		return nil, nil
+	}
+	generation, err := strconv.ParseInt(text, 10, 64)
+	switch {
+	case err != nil:
+		return nil, usageError("%s must be a whole number, not %.40q", envGeneration, text)
+	case task == "":
+		return nil, usageError("%s is set but %s is not; a generation belongs to one task, so set both", envGeneration, envTaskID)
+	}
+	return &protocol.Fence{ID: protocol.ID(task), Generation: &generation}, nil
+}
+
+// fencedCommand makes a command that writes to a task; use is such as "comment [TASK] TEXT", and run gets the arguments
+// after the task.
+func (a *app) fencedCommand(use, short string, rest int, run func(context.Context, protocol.Fence, []string) error) *cobra.Command {
+	var cmd *cobra.Command
+	var generation int64
+	cmd = command(use, short, func(ctx context.Context, args []string) error {
+		task, args := splitTask(args, rest)
+		fence, err := a.fence(ctx, task, given(cmd, "generation", generation))
+		if err != nil {
+			return err
+		}
+		return run(ctx, fence, args)
+	})
+	cmd.Flags().Int64VarP(&generation, "generation", "g", 0, "the `number` of your claim, which \"task claim\" printed (default: "+envGeneration+")")
+	return cmd
+}
+
+// fence always names a generation, and never takes one from the daemon: the live claim may be another process's, made
+// with the same key. With no claim it names 0, which the daemon refuses on a task that the key holds.
+func (a *app) fence(ctx context.Context, named string, generation *int64) (protocol.Fence, error) {
+	task, err := taskRef(named)
+	if err != nil || generation != nil {
+		return protocol.Fence{ID: task, Generation: generation}, err
+	}
+	unclaimed := protocol.Fence{ID: task, Generation: new(int64)}
+	inherited, err := inheritedClaim()
+	switch {
+	case inherited == nil:
+		return unclaimed, err
+	case inherited.ID == task:
+		return *inherited, nil
+	}
+	// One may be the number, and the other the id, of the same task.
+	found, err := protocol.TasksGet.Call(ctx, a, protocol.ByID{ID: task})
+	if err == nil && (inherited.ID == found.ID || inherited.ID == protocol.TaskNumber(found.Number)) {
+		return *inherited, nil
+	}
+	return unclaimed, err
+}

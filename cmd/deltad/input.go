@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"delta/protocol"
+)
+
+var errNoInput = usageError("standard input ended, or gave an empty line, where a passphrase was expected")
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// interruptible returns when ctx ends, although the read goes on: the process is about to exit.
+func interruptible(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func (a *app) readLine(ctx context.Context) (string, error) {
+	return interruptible(ctx, func() (string, error) {
+		line, err := a.stdin.ReadSlice('\n')
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			return "", usageError("a line of standard input has more than %d bytes", len(line))
+		case errors.Is(err, io.EOF):
+			err = nil
+		}
+		return strings.TrimRight(strings.TrimPrefix(string(line), "\ufeff"), "\r\n"), err
+	})
+}
+
+// readSecret asks on the terminal without echo. With no terminal it takes the next line of standard input.
+func (a *app) readSecret(ctx context.Context, prompt string) (secret string, err error) {
+	if isTerminal(os.Stdin) {
+		secret, err = readUnechoed(ctx, prompt)
+	} else {
+		secret, err = a.readLine(ctx)
+	}
+	if err == nil && secret == "" {
+		err = errNoInput
+	}
+	return secret, err
+}
+
+func readUnechoed(ctx context.Context, prompt string) (string, error) {
+	terminal := int(os.Stdin.Fd())
+	before, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(terminal, before) }() // an interrupt would leave echo off
+	fmt.Fprint(os.Stderr, prompt, ": ")
+	defer fmt.Fprintln(os.Stderr)
+	return interruptible(ctx, func() (string, error) {
+		secret, err := term.ReadPassword(terminal)
+		return string(secret), err
+	})
+}
+
+// newPassphrase asks twice on a terminal, where a typing mistake cannot be seen.
+func (a *app) newPassphrase(ctx context.Context, prompt string) (string, error) {
+	passphrase, err := a.readSecret(ctx, prompt)
+	if err == nil {
+		err = protocol.CheckPassphrase(passphrase)
+	}
+	if err != nil || !isTerminal(os.Stdin) {
+		return passphrase, err
+	}
+	again, err := a.readSecret(ctx, "The same again")
+	if err == nil && again != passphrase {
+		err = usageError("the two passphrases differ; nothing was changed")
+	}
+	return passphrase, err
+}
+
+// confirmation adds --yes to a command, and returns a function that asks unless it was given. With no terminal there is
+// nobody to ask, so --yes is required.
+func (a *app) confirmation(cmd *cobra.Command) func(ctx context.Context, question string) error {
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask for confirmation")
+	return func(ctx context.Context, question string) error {
+		if *yes {
+			return nil
+		}
+		if !isTerminal(os.Stdin) {
+			return usageError("%s Confirm with --yes", question)
+		}
+		fmt.Fprint(os.Stderr, protocol.PrintableLine(question), " [y/N] ")
+		answer, err := a.readLine(ctx)
+		if answer = strings.ToLower(strings.TrimSpace(answer)); err != nil || answer == "y" || answer == "yes" {
+			return err
+		}
+		return errors.New("nothing was changed")
+	}
+}
