@@ -1,0 +1,48 @@
+package look
+
+// Column describes one column of a list.
+type Column struct {
+	Title string
+	Width int // zero for the one column that takes the room left over
+	Right bool
+	From  int // shown only in a list at least this wide
+}
+
+// Row sets cells in their columns, as a line of exactly width.
+func Row(columns []Column, cells []Line, width int) (row Line) {
+	spare := width + 1
+	for _, column := range columns {
+		if column.From <= width {
+			spare -= column.Width + 1
+		}
+	}
+	for i, column := range columns {
+		if column.From > width {
+			continue
+		}
+		if i > 0 {
+			row += " "
+		}
+		switch {
+		case column.Width == 0:
+			row += cells[i].Fit(spare)
+		case column.Right:
+			row += cells[i].FitRight(column.Width)
+		default:
+			row += cells[i].Fit(column.Width)
+		}
+	}
+	if spare < 0 {
+		return row.Fit(width)
+	}
+	return row
+}
+
+// Header is the row of titles.
+func Header(columns []Column, width int) Line {
+	titles := make([]Line, len(columns))
+	for i, column := range columns {
+		titles[i] = Muted.paint(column.Title)
+	}
+	return Row(columns, titles, width)
+}
