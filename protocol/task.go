@@ -128,6 +128,10 @@ type Fence struct {
 	Generation *int64 `json:"claim_generation,omitzero"`
 }
 
+// NoClaim is the generation that a process names when it holds no claim on the task. The write is then refused if the
+// caller's key holds one, because that claim is another process's.
+const NoClaim int64 = -1
+
 // TaskDetail is a task with all that hangs on it.
 type TaskDetail struct {
 	Task

@@ -115,6 +115,7 @@ func TestOneHolder_TwoProcessesWithOneKeyCannotShareAClaim(t *testing.T) {
 		Refused(first, protocol.CommentsCreate, protocol.NewComment{Fence: stale, Content: "hello"}, protocol.LeaseLost)
 		Refused(first, protocol.LinksCreate, protocol.NewLink{Fence: stale, Kind: "branch", Ref: "b"}, protocol.LeaseLost)
 		Refused(first, protocol.DecisionsAsk, protocol.Question{Fence: stale, Question: "may I?"}, protocol.LeaseLost)
+		Refused(first, protocol.TasksRelease, protocol.Release{Fence: protocol.Fence{ID: task.ID, Generation: new(protocol.NoClaim)}}, protocol.LeaseLost)
 		Equal(t, "the task", second.Get(task.ID).Task, current)
 
 		Call(second, protocol.TasksComplete, protocol.Completion{Fence: current.Fence()})

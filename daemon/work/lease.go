@@ -71,7 +71,7 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 	case err != nil:
 	case t.Status != protocol.Claimed:
 		err = leaseLost(&tx.Reader, by, t)
-	case in.Generation == nil && t.Holder != by.Number && !by.Role.AtLeast(protocol.Admin):
+	case (in.Generation == nil || *in.Generation == protocol.NoClaim) && t.Holder != by.Number && !by.Role.AtLeast(protocol.Admin):
 		err = protocol.Forbidden.Errorf("only its holder or an admin may release it: %s", heldError(&tx.Reader, t).Message)
 	default:
 		err = CheckGeneration(&tx.Reader, by, t, in.Generation)

@@ -93,7 +93,7 @@ func requireStanding(r *store.Reader, by *store.Actor, t *store.Task) error {
 
 // CheckGeneration is the fence: a write that names a claim is refused unless that claim is live, and the caller's.
 func CheckGeneration(r *store.Reader, by *store.Actor, t *store.Task, generation *int64) error {
-	if generation == nil || *generation == 0 && t.Generation == 0 {
+	if generation == nil || *generation == 0 && t.Generation == 0 || *generation == protocol.NoClaim && !t.HeldBy(by.Number) {
 		return nil
 	}
 	mayUse := t.Holder == by.Number || by.Role.AtLeast(protocol.Admin)
