@@ -1,0 +1,92 @@
+package protocol
+
+import "cmp"
+
+// Operations on notification channels.
+var (
+	ChannelsList = declare[None, []Channel](Spec{Name: "channels.list", Route: "GET /channels", Role: Operator,
+		Help: "List the channels that questions are sent to."})
+	ChannelsCreate = declare[NewChannel, Channel](Spec{Name: "channels.create", Route: "POST /channels", Role: Operator, Creates: true, Secret: true,
+		Help: "Send each new question to ntfy, Slack or a webhook, with a link that answers in the caller's name."})
+	ChannelsUpdate = declare[ChannelEdit, Channel](Spec{Name: "channels.update", Route: "PUT /channels/{id}", Role: Operator,
+		Help: "Switch a channel on or off, or change its projects. Switching it on clears its failures."})
+	ChannelsDelete = declare[ByID, OK](Spec{Name: "channels.delete", Route: "DELETE /channels/{id}", Role: Operator,
+		Help: "Remove a channel. The links that it was sent stop working."})
+	ChannelsTest = declare[ByID, Delivery](Spec{Name: "channels.test", Route: "POST /channels/{id}/test", Role: Operator,
+		Help: "Send a test message now, and say how it went."})
+	ChannelsDeliveries = declare[DeliveryFilter, []Delivery](Spec{Name: "channels.deliveries", Route: "GET /channels/{id}/deliveries", Role: Operator,
+		Help: "List a channel's deliveries, newest first."})
+)
+
+// Events about channels carry a [Subject].
+const (
+	ChannelCreated   EventType = "channel.created"
+	ChannelUpdated   EventType = "channel.updated"
+	ChannelDeleted   EventType = "channel.deleted"
+	ChannelFailing   EventType = "channel.failing"
+	ChannelRecovered EventType = "channel.recovered"
+	ChannelDisabled  EventType = "channel.disabled"
+)
+
+// ChannelTested is the event of a test message. It is not in the history.
+const ChannelTested EventType = "channel.test"
+
+// ChannelKind is the service at a channel's address.
+type ChannelKind string
+
+// The kinds of channel.
+const (
+	NtfyChannel    ChannelKind = "ntfy"
+	SlackChannel   ChannelKind = "slack"
+	WebhookChannel ChannelKind = "webhook"
+)
+
+// Channel is a place where an operator is sent questions. Its address is a credential, so only the host is shown.
+type Channel struct {
+	ID       ID          `json:"id"`
+	Name     string      `json:"name"`
+	Kind     ChannelKind `json:"kind"`
+	Host     string      `json:"host"`
+	Operator string      `json:"operator"` // in whose name its links answer
+	Projects []ID        `json:"project_ids"`
+	DeliveryState
+	CreatedAt Time   `json:"created_at"`
+	Secret    string `json:"secret,omitzero"` // signs a webhook's requests; shown on create only
+}
+
+// NewChannel asks for a channel. With no projects it gets every question.
+type NewChannel struct {
+	Name string      `json:"name"`
+	Kind ChannelKind `json:"kind"`
+	URL  string      `json:"url"` // for ntfy, the topic's address
+	// Secret is ntfy's access token, or the key that signs a webhook's requests, which is made if absent.
+	Secret   string `json:"secret,omitzero"`
+	Projects []ID   `json:"project_ids,omitzero"`
+}
+
+// Validate implements [Validator].
+func (c NewChannel) Validate() error {
+	return cmp.Or(RequireLine("name", c.Name, MaxName), RequireOneOf("kind", c.Kind, NtfyChannel, SlackChannel, WebhookChannel),
+		checkDeliveryURL(c.URL), checkDeliverySecret(c.Secret), CheckCount("project_ids", len(c.Projects), MaxPage))
+}
+
+// ChannelEdit changes the fields that are present. The address never changes, because links sent there name its owner.
+type ChannelEdit struct {
+	ID       ID        `json:"id"`
+	Active   *bool     `json:"active,omitzero"`
+	Projects Opt[[]ID] `json:"project_ids,omitzero"`
+}
+
+// Validate implements [Validator].
+func (e ChannelEdit) Validate() error { return CheckCount("project_ids", len(e.Projects.Value), MaxPage) }
+
+// Notice is the body that a channel of the kind webhook is sent. A test message has only the first three fields.
+type Notice struct {
+	Event       EventType   `json:"event"`
+	Timestamp   Time        `json:"timestamp"`
+	Operator    string      `json:"operator"`
+	TaskContent string      `json:"task_content,omitzero"`
+	Untrusted   bool        `json:"untrusted,omitzero"` // the task or the question may hold outside text
+	Decision    *Decision   `json:"decision,omitzero"`
+	Link        *AnswerLink `json:"link,omitzero"`
+}

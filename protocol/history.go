@@ -1,0 +1,80 @@
+package protocol
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Operations on the history as a whole.
+var (
+	HistoryVerify = declare[VerifyHistory, Verification](Spec{Name: "history.verify", Route: "GET /history/verify", Role: Admin,
+		Help: "Check the chain of events, and name the first that is broken."})
+	HistoryErase = declare[Erasure, Erased](Spec{Name: "history.erase", Route: "POST /history/erase", Role: Operator, Secret: true,
+		Help: "Replace a text wherever it is stored: in rows, events and search indexes."})
+)
+
+// Events of an erasure. Whatever keeps stored text in memory must drop it on [TextErased].
+const (
+	TextErased     EventType = "database.erased"   // carries an [Erased]
+	EventsResealed EventType = "database.resealed" // carries a [Resealing]
+)
+
+// Conventions of erasure.
+const (
+	ErasedMark = "[erased]"
+	MinErased  = 6
+)
+
+// VerifyHistory asks for a check of the chain.
+type VerifyHistory struct {
+	// Anchor is the head that an earlier check reported. The history must still lead through it, which shows that
+	// nobody has cut off its end or written it all anew.
+	Anchor string `json:"anchor,omitzero"`
+}
+
+// Verification is the result of checking the chain.
+type Verification struct {
+	Intact   bool  `json:"intact"`
+	Events   int64 `json:"events"` // how many were checked
+	Erased   int   `json:"erased"` // how many of those have had text erased
+	Head     Text  `json:"head"`   // the last event and its hash, as SEQ:HASH
+	BrokenAt int64 `json:"broken_at,omitzero"`
+	Problem  Text  `json:"problem"`
+}
+
+// Erasure names a text that should never have been stored. It is matched exactly, letter case included.
+type Erasure struct {
+	Text   string `json:"text"`
+	DryRun bool   `json:"dry_run,omitzero"` // only count
+}
+
+// Validate implements [Validator].
+func (e Erasure) Validate() error {
+	if utf8.RuneCountInString(strings.TrimSpace(e.Text)) < MinErased || strings.Contains(ErasedMark, e.Text) {
+		return Invalid.Errorf("text needs at least %d characters, and cannot be part of %s; a shorter one would match far too much", MinErased, ErasedMark)
+	}
+	return CheckText("text", e.Text, MaxDescription)
+}
+
+// Erased says where a text was found. It never holds the text.
+type Erased struct {
+	Total  int           `json:"total"`
+	Places []ErasedPlace `json:"places"`
+}
+
+// ErasedPlace counts the rows that held the text in one column.
+type ErasedPlace struct {
+	Place string `json:"place"` // table.column
+	Rows  int    `json:"rows"`
+}
+
+// Resealing vouches for the data that an erasure left in earlier events, so that no other change can pass for one.
+type Resealing struct {
+	Seals []Seal `json:"seals"`
+}
+
+// Seal is the hash of an event's data.
+type Seal struct {
+	Seq    int64  `json:"seq"`
+	SHA256 string `json:"sha256"`
+}
