@@ -21,6 +21,7 @@ type writer struct {
 	requests chan *request
 	stopped  chan struct{}
 	prelude  func(*Tx) error
+	sequel   func(*Tx, []*Event) error
 	memo     memo
 
 	mu     sync.RWMutex
@@ -49,6 +50,10 @@ func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 
 // BeforeWrites sets a function that runs at the start of every transaction. Set it before the first write.
 func (db *DB) BeforeWrites(prelude func(*Tx) error) { db.writer.prelude = prelude }
+
+// AfterWrites sets a function that is given the events of each request, and runs as the last part of that request, so
+// no other write comes between the two. Set it before the first write.
+func (db *DB) AfterWrites(sequel func(*Tx, []*Event) error) { db.writer.sequel = sequel }
 
 func (w *writer) start(db *DB) {
 	w.db, w.requests, w.stopped = db, make(chan *request, maxBatch), make(chan struct{})
@@ -197,5 +202,9 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 	}()
 	tx.wrote, tx.Cause = false, nil
 	clear(tx.loaded)
-	return change(tx)
+	emitted, sequel := len(tx.events), tx.db.writer.sequel
+	if err := change(tx); err != nil || sequel == nil || len(tx.events) == emitted {
+		return err
+	}
+	return sequel(tx, tx.events[emitted:])
 }

@@ -83,7 +83,9 @@ func (c *Cluster) create(settings []string) error {
 func (c *Cluster) Crash() error { return c.server("pg_ctl", "-m", "immediate", "stop") }
 
 // Resume starts the server, and returns once it takes connections.
-func (c *Cluster) Resume() error { return c.server("pg_ctl", "-l", filepath.Join(c.Dir, "log"), "start") }
+func (c *Cluster) Resume() error {
+	return c.server("pg_ctl", "-l", filepath.Join(c.Dir, "log"), "start")
+}
 
 // Restart is Crash and Resume.
 func (c *Cluster) Restart() error { return errors.Join(c.Crash(), c.Resume()) }
