@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"delta/daemon/facts"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -21,7 +22,7 @@ func answer(tx *store.Tx, by *store.Actor, in protocol.Answer) (protocol.Decisio
 	if _, err := work.AddComment(tx, by, t, store.Comment{Kind: protocol.AnswerGiven, Content: d.Answer}); err != nil {
 		return protocol.Decision{}, err
 	}
-	return tx.WireDecision(*d), settle(tx, by, t, d, protocol.DecisionAnswered)
+	return tx.WireDecision(*d), cmp.Or(facts.RecordAnswer(tx, by, t, d), settle(tx, by, t, d, protocol.DecisionAnswered))
 }
 
 func requirePending(tx *store.Tx, d *store.Decision) error {

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"cmp"
+
+	"delta/protocol"
+)
+
+// Fact is one entry in the history of a task's context.
+type Fact struct {
+	Number      int64
+	ID          protocol.ID
+	Task        int64
+	Key         string
+	Value       string // JSON
+	Version     int64
+	Source      protocol.FactSource
+	Author      ActorNumber
+	Untrusted   bool
+	CreatedAt   protocol.Time
+	ConfirmedAt protocol.Time // when the value was new, or last stated or observed
+	Displaced   int64         // the key's last entry that had another value
+
+	InContext    bool // its value is the key's, even if it has been superseded with nothing in its place
+	SupersededBy protocol.ID
+	SupersededAt protocol.Time
+	Dispute      Dispute
+}
+
+// Dispute is an objection that no person has settled yet. Its zero value is none.
+type Dispute struct {
+	By        ActorNumber
+	At        protocol.Time
+	Untrusted bool
+	Reason    string
+}
+
+const (
+	factWords wordIndex = "fact_words"
+
+	factColumns = "number, id, task, version, source, author, untrusted, created_at, displaced, key, value, " +
+		"confirmed_at, in_context, superseded_by, superseded_at, disputed_by, disputed_at, dispute_untrusted, dispute_reason"
+	selectFacts = "SELECT " + factColumns + " FROM facts"
+)
+
+func (f *Fact) fields() []any {
+	return append([]any{&f.Number, &f.ID, &f.Task, &f.Version, &f.Source, &f.Author, &f.Untrusted, &f.CreatedAt, &f.Displaced, &f.Key, &f.Value},
+		f.standing()...)
+}
+
+// standing lists the fields that may change after the entry was written.
+func (f *Fact) standing() []any {
+	return []any{&f.ConfirmedAt, &f.InContext, &f.SupersededBy, &f.SupersededAt, &f.Dispute.By, &f.Dispute.At, &f.Dispute.Untrusted, &f.Dispute.Reason}
+}
+
+// Fact returns the entry with that number, or nil.
+func (r *Reader) Fact(number int64) (*Fact, error) {
+	return first(r, (*Fact).fields, selectFacts+" WHERE number = ?", number)
+}
+
+// Facts returns the entries with those numbers, in no order.
+func (r *Reader) Facts(numbers []int64) ([]Fact, error) {
+	return all(r, (*Fact).fields, selectFacts+" WHERE "+r.dialect.among("number"), asJSON(&numbers))
+}
+
+// CurrentFact returns the entry whose value a key has, or nil.
+func (r *Reader) CurrentFact(task int64, key string) (*Fact, error) {
+	return first(r, (*Fact).fields, selectFacts+" WHERE task = ? AND in_context = TRUE AND key = ?", task, key)
+}
+
+// CurrentFacts returns the entries whose values make up a task's context, in no order.
+func (r *Reader) CurrentFacts(t *Task) ([]Fact, error) {
+	if t.ContextVersion == 0 {
+		return nil, nil
+	}
+	return all(r, (*Fact).fields, selectFacts+" WHERE task = ? AND in_context = TRUE", t.Number)
+}
+
+// FactHistory returns a task's entries, newest first. key and before may be zero.
+func (r *Reader) FactHistory(task int64, key string, before int64, limit int) ([]Fact, error) {
+	var c conditions
+	c.add("task = ?", task)
+	c.addIf(key != "", "key = ?", key)
+	c.addIf(before != 0, "number < ?", before)
+	return all(r, (*Fact).fields, selectFacts+c.where()+" ORDER BY number DESC LIMIT ?", append(c.args, limit)...)
+}
+
+// DisputedFacts returns the oldest disputes on tasks that have not been deleted.
+func (r *Reader) DisputedFacts(limit int) ([]Fact, error) {
+	return all(r, (*Fact).fields, selectFacts+
+		" WHERE disputed_at <> 0 AND NOT (SELECT deleted FROM tasks WHERE tasks.number = facts.task) ORDER BY disputed_at LIMIT ?", limit)
+}
+
+// AddFact stores an entry, which gets its number, and indexes it under the terms.
+func (tx *Tx) AddFact(f *Fact, terms []string) (err error) {
+	if f.Number, err = scalar[int64](&tx.Reader, "SELECT coalesce(max(number), 0) + 1 FROM facts"); err != nil {
+		return err
+	}
+	fields := f.fields()
+	return cmp.Or(tx.exec("INSERT INTO facts ("+factColumns+") VALUES ("+marks(len(fields))+")", fields...), tx.indexFact(f, terms))
+}
+
+// SaveFactStanding stores what may change of an entry: whether it is confirmed, superseded or disputed.
+func (tx *Tx) SaveFactStanding(f *Fact) error {
+	return tx.exec(`UPDATE facts SET confirmed_at = ?, in_context = ?, superseded_by = ?, superseded_at = ?,
+		disputed_by = ?, disputed_at = ?, dispute_untrusted = ?, dispute_reason = ? WHERE number = ?`, append(f.standing(), f.Number)...)
+}
+
+// ReindexFact replaces the terms under which an entry is found.
+func (tx *Tx) ReindexFact(f *Fact, terms []string) error {
+	return cmp.Or(tx.unindexWords(factWords, f.Number), tx.indexFact(f, terms))
+}
+
+// An entry's key and source are terms too, so that the index applies those filters. No word holds a space.
+func keyTerm(key string) string                    { return "key " + key }
+func sourceTerm(source protocol.FactSource) string { return "source " + string(source) }
+
+func (tx *Tx) indexFact(f *Fact, terms []string) error {
+	return tx.indexWords(factWords, f.Number, append([]string{keyTerm(f.Key), sourceTerm(f.Source)}, terms...))
+}
+
+// FactScope says which entries a search may find.
+type FactScope struct {
+	ReadableBy ActorNumber // a worker; zero for every task
+	Project    protocol.ID
+	Source     protocol.FactSource
+	Key        string
+	Superseded bool // those too
+}
+
+// FactsHolding returns the numbers of the newest entries that hold every term.
+func (r *Reader) FactsHolding(terms []string, scope FactScope, limit int) ([]int64, error) {
+	var c conditions
+	c.add("f.number = w.number AND t.number = f.task AND NOT t.deleted")
+	c.addIf(!scope.Superseded, "f.superseded_at = 0")
+	c.addIf(scope.Project != "", "t.project = ?", scope.Project)
+	c.addIf(scope.ReadableBy != Daemon, "(? IN (t.created_by, t.assigned_to, t.holder) OR t.stage = ?)", scope.ReadableBy, Free)
+	var filters []string
+	if scope.Source != "" {
+		filters = append(filters, sourceTerm(scope.Source))
+		c.add("f.source = ?", scope.Source)
+	}
+	if scope.Key != "" {
+		filters = append(filters, keyTerm(scope.Key))
+		c.add("f.key = ?", scope.Key)
+	}
+	return r.holdingWords(factWords, append(filters, terms...), "facts f CROSS JOIN tasks t", c, limit)
+}
