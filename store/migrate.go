@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -40,21 +41,30 @@ func runMigration(ctx context.Context, tx *sql.Tx, path string, d dialect) error
 	if err := source.Execute(&script, d); err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, script.String())
+	_, err = tx.ExecContext(ctx, d.definitions(script.String()))
 	return err
 }
 
 func migrate(ctx context.Context, pool *sql.DB, d dialect) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, nil,
-		goose.WithGoMigrations(migrations(d)...), goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(d.goose, pool, nil, goose.WithGoMigrations(migrations(d)...), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}
-	if applied, err := provider.Up(ctx); err != nil || len(applied) == 0 {
+	version, latest, err := provider.GetVersions(ctx)
+	if err := cmp.Or(err, checkVersion("the database", version)); err != nil {
 		return err
 	}
-	// The key is random, and made here because the databases share no function for that.
-	_, err = pool.ExecContext(ctx, "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+	if d.SQLite && version != 0 && version < latest {
+		if err := backUpBeforeMigration(ctx, pool, version); err != nil {
+			return err
+		}
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	// The key is random, and made here because the databases share no function for that. Tasks that exist have their
+	// ids from a key, so its loss must be reported, not repaired.
+	_, err = pool.ExecContext(ctx, "INSERT INTO settings (name, value) SELECT $1, $2 WHERE NOT EXISTS (SELECT 1 FROM tasks) ON CONFLICT DO NOTHING",
 		taskIDKeySetting, string(protocol.NewID()))
 	return err
 }

@@ -16,9 +16,11 @@ type signals struct {
 	listeners map[chan protocol.Signal]struct{}
 }
 
-// Signal tells listeners of a passing change to a task.
+// Signal tells listeners, on every daemon, of a passing change to a task.
 func (db *DB) Signal(kind protocol.SignalType, task int64, data any) {
-	db.signals.deliver(protocol.Signal{Type: kind, TaskID: db.Directory().TaskID(task), Data: jsontext.Value(mustEncode(data))})
+	signal := protocol.Signal{Type: kind, TaskID: db.Directory().TaskID(task), Data: jsontext.Value(mustEncode(data))}
+	db.signals.deliver(signal)
+	db.engine.broadcast(signal)
 }
 
 // Signal is [DB.Signal], once the transaction is on disk.
