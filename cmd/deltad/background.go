@@ -123,7 +123,7 @@ func statusCommand(a *app) *cobra.Command {
 	return command("status", "Say whether the daemon runs, and how to reach it", func(ctx context.Context, _ []string) error {
 		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
-		status, err := a.status(ctx, a.newClient(""), os.Getenv(client.EnvURL) != "")
+		status, err := a.status(ctx, a.newClient(""), isRemote())
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"delta/protocol"
 )
@@ -158,6 +159,24 @@ func given[T any](cmd *cobra.Command, flag string, value T) *T {
 // edited is [given] for a field of a partial update.
 func edited[T any](cmd *cobra.Command, flag string, value T) protocol.Opt[T] {
 	return protocol.Opt[T]{Set: cmd.Flags().Changed(flag), Value: value}
+}
+
+// requireChange refuses an edit that was given no field to change.
+func requireChange(cmd *cobra.Command) error {
+	changes := false
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { changes = changes || flag.Changed && flag.Name != "generation" })
+	if !changes {
+		return usageError("there is nothing to change; \"%s --help\" lists the fields", cmd.CommandPath())
+	}
+	return nil
+}
+
+// optional is the argument at an index, or "".
+func optional(args []string, index int) string {
+	if index < len(args) {
+		return args[index]
+	}
+	return ""
 }
 
 // choices completes a flag from a fixed list.

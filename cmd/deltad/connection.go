@@ -46,19 +46,21 @@ func (a *app) client(ctx context.Context, least protocol.Role) (*client.Client, 
 		return a.asOperator, nil
 	case least == protocol.Anyone:
 		return a.newClient(""), nil
-	case a.operatorName != "":
-		return a.signIn(ctx)
 	}
-	options, err := a.home().FromEnv()
-	switch {
-	case err != nil:
-		return nil, exitError{exitDenied, err}
-	case options.Key == "", least == protocol.Operator && !strings.HasPrefix(options.Key, protocol.TokenPrefix):
-		return a.signIn(ctx)
-	case a.asAgent == nil:
-		a.asAgent = a.newClient(options.Key)
+	if a.operatorName == "" {
+		options, err := a.home().FromEnv()
+		if err != nil {
+			return nil, exitError{exitDenied, err}
+		}
+		if options.Key != "" && (least != protocol.Operator || strings.HasPrefix(options.Key, protocol.TokenPrefix)) {
+			if a.asAgent == nil {
+				a.asAgent = a.newClient(options.Key)
+			}
+			return a.asAgent, nil
+		}
 	}
-	return a.asAgent, nil
+	_, err := a.signIn(ctx)
+	return a.asOperator, err
 }
 
 // agentOptions are for a command that only an agent runs, and that lives long: its client shares a websocket and rides
@@ -74,40 +76,37 @@ func (a *app) agentOptions() (client.Options, error) {
 	return options, nil
 }
 
+func isRemote() bool { return os.Getenv(client.EnvURL) != "" }
+
 func (a *app) newClient(key string) *client.Client {
 	return client.New(client.Options{Socket: a.home().Socket(), URL: os.Getenv(client.EnvURL), Key: key, REST: true, Retry: -1})
 }
 
 // signIn asks for the passphrase. The token stays in this process, and [app.signOut] ends its session.
-func (a *app) signIn(ctx context.Context) (*client.Client, error) {
+func (a *app) signIn(ctx context.Context) (passphrase string, err error) {
 	state, err := protocol.SetupStatus.Call(ctx, a, protocol.None{})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if state.Needed {
-		return nil, protocol.Unauthenticated.Errorf("there is no operator yet; become the first with: deltad operator setup NAME")
+		return "", protocol.Unauthenticated.Errorf("there is no operator yet; become the first with: deltad operator setup NAME")
 	}
-	passphrase, err := a.readSecret(ctx, "Passphrase of "+protocol.PrintableLine(cmp.Or(a.operatorName, "the operator")))
+	passphrase, err = a.readSecret(ctx, "Passphrase of "+cell(cmp.Or(a.operatorName, "the operator")))
 	if errors.Is(err, errNoInput) {
-		return nil, protocol.Unauthenticated.Errorf("no passphrase came on standard input; give an operator's there, " +
-			"or for what an agent may do, set DELTA_AGENT or DELTA_KEY")
+		return "", protocol.Unauthenticated.Errorf("no passphrase was given; an operator's is read from the terminal or standard input, " +
+			"and for what an agent may do, DELTA_AGENT or DELTA_KEY will do instead")
 	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return a.signInWith(ctx, passphrase)
-}
-
-func (a *app) signInWith(ctx context.Context, passphrase string) (*client.Client, error) {
 	session, err := protocol.Login.Call(ctx, a, protocol.SignIn{Name: a.operatorName, Passphrase: passphrase})
 	if protocol.CodeOf(err) == protocol.Invalid && a.operatorName == "" {
-		return nil, fmt.Errorf("%w; give yours with --operator NAME", err)
+		return "", fmt.Errorf("%w; give yours with --operator NAME", err)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		a.asOperator = a.newClient(session.Token)
 	}
-	a.asOperator = a.newClient(session.Token)
-	return a.asOperator, nil
+	return passphrase, err
 }
 
 func (a *app) signOut() {
@@ -124,7 +123,7 @@ func (a *app) explainAbsence(err error) error {
 	switch {
 	case !errors.Is(err, client.ErrUnreachable):
 		return err
-	case os.Getenv(client.EnvURL) != "":
+	case isRemote():
 		return fmt.Errorf("%w; check DELTA_URL, and that the daemon runs there", err)
 	case errors.Is(err, os.ErrPermission):
 		return fmt.Errorf("%w; the socket is another user's, so set DELTA_URL to the daemon's address", err)

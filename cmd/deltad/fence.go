@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strconv"
 
@@ -54,32 +55,43 @@ func inheritedClaim() (*protocol.Fence, error) {
 // fencedCommand makes a command that writes to a task; use is such as "comment [TASK] TEXT", and run gets the arguments
 // after the task.
 func (a *app) fencedCommand(use, short string, rest int, run func(context.Context, protocol.Fence, []string) error) *cobra.Command {
-	var cmd *cobra.Command
-	var generation int64
-	cmd = command(use, short, func(ctx context.Context, args []string) error {
+	var generation func() *int64
+	cmd := command(use, short, func(ctx context.Context, args []string) error {
 		task, args := splitTask(args, rest)
-		fence, err := a.fence(ctx, task, given(cmd, "generation", generation))
+		fence, err := a.fence(ctx, task, generation())
 		if err != nil {
 			return err
 		}
-		return run(ctx, fence, args)
+		err = run(ctx, fence, args)
+		if protocol.CodeOf(err) == protocol.LeaseLost && *fence.Generation == protocol.NoClaim {
+			return fmt.Errorf("%w\nThis command named no claim. If you made one, give the --generation that \"task claim\" printed", err)
+		}
+		return err
 	})
-	cmd.Flags().Int64VarP(&generation, "generation", "g", 0, "the `number` of your claim, which \"task claim\" printed (default: "+envGeneration+")")
+	generation = generationFlag(cmd)
 	return cmd
 }
 
+func generationFlag(cmd *cobra.Command) func() *int64 {
+	generation := cmd.Flags().Int64P("generation", "g", 0, "the `number` of your claim, which \"task claim\" printed (default: "+envGeneration+")")
+	return func() *int64 { return given(cmd, "generation", *generation) }
+}
+
+func noClaim(task protocol.ID) protocol.Fence {
+	return protocol.Fence{ID: task, Generation: new(int64(protocol.NoClaim))}
+}
+
 // fence always names a generation, and never takes one from the daemon: the live claim may be another process's, made
-// with the same key. With no claim it names 0, which the daemon refuses on a task that the key holds.
+// with the same key. With no claim it says so, which the daemon refuses on a task that the key holds.
 func (a *app) fence(ctx context.Context, named string, generation *int64) (protocol.Fence, error) {
 	task, err := taskRef(named)
 	if err != nil || generation != nil {
 		return protocol.Fence{ID: task, Generation: generation}, err
 	}
-	unclaimed := protocol.Fence{ID: task, Generation: new(int64)}
 	inherited, err := inheritedClaim()
 	switch {
 	case inherited == nil:
-		return unclaimed, err
+		return noClaim(task), err
 	case inherited.ID == task:
 		return *inherited, nil
 	}
@@ -88,5 +100,5 @@ func (a *app) fence(ctx context.Context, named string, generation *int64) (proto
 	if err == nil && (inherited.ID == found.ID || inherited.ID == protocol.TaskNumber(found.Number)) {
 		return *inherited, nil
 	}
-	return unclaimed, err
+	return noClaim(task), err
 }

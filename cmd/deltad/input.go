@@ -93,9 +93,11 @@ func (a *app) newPassphrase(ctx context.Context, prompt string) (string, error) 
 	return passphrase, err
 }
 
+type confirmer = func(ctx context.Context, question string) error
+
 // confirmation adds --yes to a command, and returns a function that asks unless it was given. With no terminal there is
 // nobody to ask, so --yes is required.
-func (a *app) confirmation(cmd *cobra.Command) func(ctx context.Context, question string) error {
+func (a *app) confirmation(cmd *cobra.Command) confirmer {
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask for confirmation")
 	return func(ctx context.Context, question string) error {
 		if *yes {

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+func init() { register(workSection, eventsCommand) }
+
+func eventsCommand(a *app) (cmd *cobra.Command) {
+	var filter protocol.EventFilter
+	var follow bool
+	cmd = command("events [TASK]", "Print the history, and follow it; --json prints an event a line", func(ctx context.Context, args []string) error {
+		filter.TaskID, filter.Latest = protocol.ID(optional(args, 0)), !cmd.Flags().Changed("after")
+		if err := protocol.CheckRange("--last", filter.Limit, 1, protocol.MaxPage); err != nil {
+			return err
+		}
+		last, err := a.printHistory(ctx, filter)
+		if err != nil || !follow {
+			return err
+		}
+		return a.followEvents(ctx, filter.TaskID, last)
+	})
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing events as they happen, across restarts of the daemon")
+	cmd.Flags().IntVarP(&filter.Limit, "last", "n", 20, "print the last `N` events")
+	cmd.Flags().Int64Var(&filter.After, "after", 0, "print all events after this `seq` instead")
+	cmd.MarkFlagsMutuallyExclusive("last", "after")
+	return cmd
+}
+
+// printHistory returns the seq of the last event that it printed, or where it began.
+func (a *app) printHistory(ctx context.Context, filter protocol.EventFilter) (int64, error) {
+	if !filter.Latest {
+		filter.Limit = protocol.MaxPage
+	}
+	for {
+		events, err := protocol.EventsList.Call(ctx, a, filter)
+		for _, event := range events {
+			filter.After, err = event.Seq, cmp.Or(err, output(a, event, printEvent))
+		}
+		if err != nil || filter.Latest || len(events) == 0 {
+			return filter.After, err
+		}
+	}
+}
+
+func (a *app) followEvents(ctx context.Context, task protocol.ID, after int64) error {
+	daemon, err := a.client(ctx, protocol.Worker)
+	if err != nil {
+		return err
+	}
+	following, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	away := false
+	err = daemon.Follow(following, client.Follower{
+		After: &after,
+		Events: func(events []protocol.Event) {
+			for _, event := range events {
+				if task != "" && task != event.TaskID && task != protocol.TaskNumber(event.TaskNumber) {
+					continue
+				}
+				if err := output(a, event, printEvent); err != nil {
+					stop(err)
+				}
+			}
+		},
+		Connected: func(protocol.Subscribed) {
+			if away {
+				note("Connected again.")
+			}
+			away = false
+		},
+		Disconnected: func(error) {
+			if !away {
+				note("The daemon is away; waiting for it.")
+			}
+			away = true
+		},
+	})
+	if ctx.Err() != nil {
+		return nil // an interrupt is how following ends
+	}
+	return cmp.Or(context.Cause(following), err)
+}
+
+// eventGist holds the fields, of any event's data, that say most.
+type eventGist struct {
+	Name      string   `json:"name"`
+	Key       string   `json:"key"`
+	Content   string   `json:"content"`
+	Question  string   `json:"question"`
+	Answer    string   `json:"answer"`
+	State     string   `json:"state"`
+	Note      string   `json:"note"`
+	Agent     string   `json:"agent"`
+	Fields    []string `json:"fields"`
+	Untrusted bool     `json:"untrusted"`
+}
+
+func printEvent(event protocol.Event) {
+	var gist eventGist
+	_ = protocol.Unmarshal(event.Data, &gist) // data of another shape is shown by --json
+	var parts []string
+	if event.TaskNumber != 0 {
+		parts = append(parts, fmt.Sprint("task ", event.TaskNumber))
+	}
+	if text := cmp.Or(gist.Answer, gist.Question, gist.Note, gist.Content, gist.Name, gist.Key, strings.Join(gist.Fields, ", "), gist.State, gist.Agent); text != "" {
+		parts = append(parts, marked(protocol.Shorten(cell(text), 120), gist.Untrusted))
+	}
+	say("%6d  %s  %-22s %-20s %s", event.Seq, event.At.Time().Local().Format(time.DateTime), event.Type, actorLabel(event.Actor), strings.Join(parts, ": "))
+}
