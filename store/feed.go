@@ -166,7 +166,12 @@ func (db *DB) Sync(ctx context.Context) error {
 	if db.engine.dialect().SQLite {
 		return nil
 	}
-	return db.Read(ctx, db.catchUp)
+	return db.Read(ctx, func(r *Reader) error {
+		if head, err := r.head(); err != nil || head.seq <= db.Head() {
+			return err
+		}
+		return db.catchUp(r)
+	})
 }
 
 func (db *DB) catchUp(r *Reader) error {

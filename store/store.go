@@ -44,6 +44,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 		return nil, err
 	}
 	db.writer.start(db)
+	db.engine.follow()
 	return db, nil
 }
 

@@ -169,10 +169,10 @@ func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) [
 	return branches
 }
 
-// union returns a query for the sort key and number of each task in the branches.
-func (q *TaskQuery) union(d dialect, branches []branch, operator string) (query string, args []any) {
+// selects returns, for each branch, a query for the sort key and number of its tasks.
+func (q *TaskQuery) selects(d dialect, branches []branch) []selection {
 	filter := q.filter(d)
-	selects := make([]string, len(branches))
+	selects := make([]selection, len(branches))
 	for i, b := range branches {
 		columns, from := "priority, number", "tasks"
 		if b.byLabel {
@@ -181,10 +181,10 @@ func (q *TaskQuery) union(d dialect, branches []branch, operator string) (query 
 		if q.ByUpdate {
 			columns = "updated_at, number"
 		}
-		selects[i] = "SELECT " + columns + " FROM " + from + " WHERE " + strings.Join(append([]string{b.term}, filter.terms...), " AND ")
-		args = append(append(args, b.args...), filter.args...)
+		selects[i].query = "SELECT " + columns + " FROM " + from + " WHERE " + strings.Join(append([]string{b.term}, filter.terms...), " AND ")
+		selects[i].args = slices.Concat(b.args, filter.args)
 	}
-	return strings.Join(selects, operator), args
+	return selects
 }
 
 func (r *Reader) taskNumbers(query string, args []any) ([]int64, error) {
@@ -201,7 +201,6 @@ func (r *Reader) Tasks(q TaskQuery) ([]*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	query, args := q.union(r.dialect, branches, " UNION ALL ")
 	order := " ORDER BY 1, 2 LIMIT ?"
 	if q.ByUpdate {
 		order = " ORDER BY 1 DESC, 2 DESC LIMIT ?"
@@ -210,7 +209,7 @@ func (r *Reader) Tasks(q TaskQuery) ([]*Task, error) {
 	if q.Involving != Daemon {
 		rows *= 3 // a task can be in three of an agent's branches
 	}
-	numbers, err := r.taskNumbers(query+order, append(args, rows))
+	numbers, err := r.taskNumbers(r.dialect.merge(q.selects(r.dialect, branches), order, rows))
 	if err != nil {
 		return nil, err
 	}
@@ -238,8 +237,12 @@ func (r *Reader) CountTasks(q TaskQuery) (int, error) {
 	if q.Involving != Daemon {
 		operator = " UNION "
 	}
-	query, args := q.union(r.dialect, branches, operator)
-	return scalar[int](r, "SELECT count(*) FROM ("+query+") AS matching", args...)
+	var queries []string
+	var args []any
+	for _, s := range q.selects(r.dialect, branches) {
+		queries, args = append(queries, s.query), append(args, s.args...)
+	}
+	return scalar[int](r, "SELECT count(*) FROM ("+strings.Join(queries, operator)+") AS matching", args...)
 }
 
 // Demand says which tasks an agent would claim.
@@ -264,8 +267,8 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 	if d.TrustedOnly {
 		trusted = "source_ingress = ''"
 	}
-	query, args := q.union(tx.dialect, append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...), " UNION ALL ")
-	numbers, err := tx.taskNumbers(tx.dialect.firstFree(query+" ORDER BY 1, 2 LIMIT 1"), args)
+	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
+	numbers, err := tx.taskNumbers(tx.dialect.mergeFree(q.selects(tx.dialect, branches)))
 	if err != nil || len(numbers) == 0 {
 		return nil, err
 	}

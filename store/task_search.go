@@ -10,13 +10,11 @@ const (
 	maxSearchCandidates = 2000
 	maxSearchTrigrams   = 24
 
-	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || char(10) || description FROM tasks WHERE number BETWEEN ? AND ?"
+	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || '\n' || description FROM tasks WHERE number BETWEEN ? AND ?"
 )
 
 func (tx *Tx) indexText(t, old *Task) error {
 	switch {
-	case !tx.dialect.SQLite:
-		return nil
 	case old == nil && t.Number%searchBlock == 0:
 		return tx.exec(indexTasks, t.Number-searchBlock+1, t.Number)
 	case old != nil && (t.Content != old.Content || t.Description != old.Description):
@@ -39,14 +37,11 @@ func (tx *Tx) reindexText(number int64) error {
 // searchCandidates returns a short list that includes every task holding text. ok is false if there is no such list.
 func (r *Reader) searchCandidates(text string, most int) (numbers []int64, ok bool, err error) {
 	runes := []rune(text)
-	if !r.dialect.SQLite || len(runes) < 3 {
+	if len(runes) < 3 {
 		return nil, false, nil
 	}
-	var trigrams []string
-	for i, step := len(runes)-3, 1+len(runes)/maxSearchTrigrams; i >= 0; i -= step {
-		trigrams = append(trigrams, `"`+strings.ReplaceAll(string(runes[i:i+3]), `"`, `""`)+`"`)
-	}
-	numbers, err = column[int64](r, "SELECT rowid FROM task_search WHERE task_search MATCH ? LIMIT ?", strings.Join(trigrams, " "), most+1)
+	condition, pattern := r.dialect.searchCondition(runes)
+	numbers, err = column[int64](r, "SELECT rowid FROM task_search WHERE "+condition+" LIMIT ?", pattern, most+1)
 	if err != nil || len(numbers) > most {
 		return nil, false, err
 	}
@@ -55,6 +50,18 @@ func (r *Reader) searchCandidates(text string, most int) (numbers []int64, ok bo
 		numbers = append(numbers, number)
 	}
 	return numbers, err == nil, err
+}
+
+func (d dialect) searchCondition(text []rune) (condition, pattern string) {
+	if !d.SQLite {
+		operator, pattern := d.contains(string(text))
+		return "text " + operator + " ?", pattern
+	}
+	var trigrams []string
+	for i, step := len(text)-3, 1+len(text)/maxSearchTrigrams; i >= 0; i -= step {
+		trigrams = append(trigrams, `"`+strings.ReplaceAll(string(text[i:i+3]), `"`, `""`)+`"`)
+	}
+	return "task_search MATCH ?", strings.Join(trigrams, " ")
 }
 
 // Title is a task's number and content.
@@ -68,13 +75,14 @@ type Title struct {
 func (r *Reader) SimilarTitles(words []string) ([]Title, error) {
 	const newest, perWord, mostWords = 1000, 100, 12
 	fields := func(t *Title) []any { return []any{&t.Number, &t.Content} }
-	var branches []string
+	var branches []selection
 	for _, stage := range UnfinishedStages {
 		for priority := 1; priority <= 4; priority++ {
-			branches = append(branches, "SELECT number FROM tasks WHERE "+atStage(stage)+" AND priority = "+itoa(priority))
+			branches = append(branches, selection{query: "SELECT number FROM tasks WHERE " + atStage(stage) + " AND priority = " + itoa(priority)})
 		}
 	}
-	numbers, err := column[int64](r, strings.Join(branches, " UNION ALL ")+" ORDER BY 1 DESC LIMIT "+itoa(newest))
+	query, _ := r.dialect.merge(branches, " ORDER BY 1 DESC LIMIT "+itoa(newest))
+	numbers, err := column[int64](r, query)
 	if len(numbers) == newest {
 		for _, word := range words[:min(len(words), mostWords)] {
 			holding, _, searchErr := r.searchCandidates(word, perWord)

@@ -24,6 +24,7 @@ type Tx struct {
 
 	events        []*Event
 	flushedEvents int
+	spilled       bool // some events are only in the table
 	replies       []keptReply
 	tallies       map[tally]int
 	onCommit      []func()
@@ -71,6 +72,28 @@ func (tx *Tx) forgetTasks() {
 
 func (tx *Tx) flush() error {
 	return cmp.Or(tx.flushEvents(), tx.flushReplies(), tx.flushTallies())
+}
+
+// Spiller is for a write too large to hold in memory. The function that it returns sends what the request has done so
+// far to the database, and forgets its events and the tasks that it has read.
+func (tx *Tx) Spiller() func() error {
+	earlier := len(tx.events)
+	return func() error {
+		err := tx.flush()
+		tx.events, tx.flushedEvents, tx.spilled = tx.events[:earlier], earlier, true
+		tx.forgetTasks()
+		return err
+	}
+}
+
+// lastRunOfEvents returns the events since the last gap that a spill left.
+func (tx *Tx) lastRunOfEvents() []*Event {
+	for i := len(tx.events) - 1; tx.spilled && i > 0; i-- {
+		if tx.events[i-1].Seq != tx.events[i].Seq-1 {
+			return tx.events[i:]
+		}
+	}
+	return tx.events
 }
 
 // insertRows runs "insert VALUES rows tail" for args, which hold width values a row. Rows go in groups of a few fixed

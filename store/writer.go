@@ -107,7 +107,9 @@ func (w *writer) commit(batch []*request) {
 		}
 		return
 	}
-	w.db.publish(tx.events, tx.changedDirectory())
+	if !tx.spilled || w.db.Read(context.Background(), w.db.catchUp) != nil {
+		w.db.publish(tx.lastRunOfEvents(), tx.changedDirectory())
+	}
 	for _, then := range tx.onCommit {
 		then()
 	}

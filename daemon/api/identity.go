@@ -43,6 +43,12 @@ func (s *Server) admit(ctx context.Context, call *Call, least protocol.Role) (er
 	if least == protocol.Anyone {
 		return nil
 	}
+	// A read must not trail another daemon's write, such as a revocation. A write checks again in its transaction.
+	if call.Op == nil || !call.Op.Writes() {
+		if err := s.DB.Sync(ctx); err != nil {
+			return err
+		}
+	}
 	call.By, err = identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
 	if err != nil && call.Credential != "" {
 		// Another daemon may have issued the credential a moment ago.
