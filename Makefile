@@ -31,8 +31,9 @@ install: build ## copy both programs to PREFIX/bin (default: ~/.local/bin)
 	install -m 755 bin/deltad bin/deltatui '$(DESTDIR)$(PREFIX)/bin'
 	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Add $(PREFIX)/bin to your PATH.' ;; esac
 
-test: ## run all tests
+test: ## run all tests, and the daemon's again on PostgreSQL if it is installed
 	go test ./...
+	go run ./store/pgcluster/with go test ./daemon/...
 
 soak: ## run the long tests of crashes and load
 	DELTA_SOAK=1 go test -count=1 -timeout=0 -v ./soak

@@ -39,8 +39,11 @@ type Config struct {
 	Log   *slog.Logger `toml:"-"`
 }
 
+// Database is where the database is. It may hold a password, so show [Config.DatabaseName] instead.
+func (c Config) Database() string { return cmp.Or(c.DB, c.Home.Path("delta.db")) }
+
 func (c Config) withDefaults() Config {
-	c.DB = cmp.Or(c.DB, c.Home.Path("delta.db"))
+	c.DB = c.Database()
 	c.StaleAfterDays = cmp.Or(c.StaleAfterDays, 30)
 	c.CommitContextLimit = cmp.Or(c.CommitContextLimit, new(10))
 	c.KeepLogsDays = cmp.Or(c.KeepLogsDays, 30)

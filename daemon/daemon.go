@@ -4,6 +4,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -47,22 +48,24 @@ func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 			d.unlock()
 		}
 	}()
-	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock}); err != nil {
+	// The address comes first, so that a refused one leaves no new database behind.
+	tcp, err := d.listenTCP()
+	if err != nil {
 		return nil, err
 	}
-	listeners, err := d.listen(ctx)
-	if err == nil {
-		err = d.wire()
+	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock}); err != nil {
+		return nil, errors.Join(err, tcp.Close())
+	}
+	var socket net.Listener
+	if err = d.wire(); err == nil {
+		socket, err = d.listenLocally(ctx)
 	}
 	if err != nil {
-		for _, listener := range listeners {
-			_ = listener.Close()
-		}
-		return nil, errors.Join(err, d.db.Close())
+		return nil, errors.Join(err, tcp.Close(), d.db.Close())
 	}
 	d.startDuties()
 	d.http = d.newHTTPServer()
-	for _, listener := range listeners {
+	for _, listener := range []net.Listener{socket, tcp} {
 		d.running.Go(func() {
 			if err := d.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				d.config.Log.Error("no longer serving", "address", listener.Addr(), "error", err)

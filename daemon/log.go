@@ -27,10 +27,13 @@ func LogFile(home client.Home) io.WriteCloser {
 	return &lumberjack.Logger{Filename: home.Path("deltad.log"), MaxSize: 10, MaxBackups: 5}
 }
 
-// CrashFile takes the standard error of a daemon in the background, where only the Go runtime writes, as it dies.
+// CrashLog takes the standard error of a daemon in the background, where the Go runtime writes as it dies.
+const CrashLog = "crash.log"
+
+// CrashFile opens [CrashLog].
 func CrashFile(home client.Home) (*os.File, error) {
 	if err := makeHome(home); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(home.Path("crash.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return os.OpenFile(home.Path(CrashLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }

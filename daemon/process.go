@@ -42,7 +42,7 @@ func Serve(ctx context.Context, config Config, ready func()) error {
 		return err
 	}
 	log := d.config.Log
-	log.Info("serving", "version", protocol.Version, "url", d.URL, "socket", config.Home.Socket(), "database", config.Database())
+	log.Info("serving", "version", protocol.Version, "url", d.URL, "socket", config.Home.Socket(), "database", config.DatabaseName())
 	ready()
 	<-ctx.Done()
 	if err := d.Close(); err != nil {
@@ -52,9 +52,9 @@ func Serve(ctx context.Context, config Config, ready func()) error {
 	return nil
 }
 
-// Database names the database for people, with no password.
-func (c Config) Database() string {
-	location := c.withDefaults().DB
+// DatabaseName names the database for people, with no password.
+func (c Config) DatabaseName() string {
+	location := c.Database()
 	if !strings.Contains(location, "://") {
 		return location
 	}
@@ -68,7 +68,7 @@ func (c Config) Database() string {
 // recordProcess must come before the socket listens: a record is believed only while the socket takes connections, so
 // one that a crash left behind never is.
 func (d *Daemon) recordProcess() error {
-	record, err := protocol.Marshal(Process{PID: os.Getpid(), URL: d.URL, Database: d.config.Database(), StartedAt: protocol.At(time.Now())})
+	record, err := protocol.Marshal(Process{PID: os.Getpid(), URL: d.URL, Database: d.config.DatabaseName(), StartedAt: protocol.At(time.Now())})
 	if err != nil {
 		return err
 	}
