@@ -50,7 +50,7 @@ const (
 // RuleEvents lists the events that a rule can react to.
 var RuleEvents = []EventType{
 	TaskCreated, TaskUpdated, TaskCompleted, TaskDeleted, TaskAssigned, TaskDelegated, TaskCommented, TaskClaimed,
-	TaskReleased, TaskStateChanged, TaskLinked, TaskLeaseExpired, TaskRejected, "evidence.contradicted",
+	TaskReleased, TaskStateChanged, TaskLinked, TaskLeaseExpired, TaskRejected, EvidenceContradicted,
 }
 
 // RulePlaceholders lists what an action's content and description can expand.

@@ -12,9 +12,9 @@ import (
 	"delta/protocol"
 )
 
-// Directory is a copy of the small tables that nearly every call needs: actors, sessions and projects. It never
+// Directory is a copy of the small tables that nearly every call needs: actors, sessions, projects and rules. It never
 // changes once it is shared; a write that touches those tables works on its own copy, and must emit an event about an
-// agent, operator or project, which is how the copy is published here and how other daemons know to load theirs again.
+// agent, operator, project or rule, which is how the copy is published here and how other daemons know to load theirs.
 type Directory struct {
 	taskIDs  cipher.Block
 	actors   map[ActorNumber]*Actor
@@ -22,13 +22,14 @@ type Directory struct {
 	keys     map[string]ActorNumber // by hash
 	sessions map[string]Session     // by hash
 	projects map[protocol.ID]*protocol.Project
+	rules    ruleSet
 }
 
 // Directory returns the committed directory.
 func (db *DB) Directory() *Directory { return db.directory.Load() }
 
 func changesDirectory(e *Event) bool {
-	return slices.Contains([]string{"agent", "operator", "project", "database"}, e.Type.Subject())
+	return slices.Contains([]string{"agent", "operator", "project", "database"}, e.Type.Subject()) || changesRules(e)
 }
 
 func (r *Reader) loadDirectory() (*Directory, error) {
@@ -36,7 +37,7 @@ func (r *Reader) loadDirectory() (*Directory, error) {
 		actors: map[ActorNumber]*Actor{}, names: map[string]ActorNumber{}, keys: map[string]ActorNumber{},
 		sessions: map[string]Session{}, projects: map[protocol.ID]*protocol.Project{},
 	}
-	for _, load := range []func(*Directory) error{r.loadTaskIDs, r.loadActors, r.loadSessions, r.loadProjects} {
+	for _, load := range []func(*Directory) error{r.loadTaskIDs, r.loadActors, r.loadSessions, r.loadProjects, r.loadRules} {
 		if err := load(d); err != nil {
 			return nil, err
 		}
@@ -49,7 +50,7 @@ func (tx *Tx) editDirectory() *Directory {
 		d := tx.Directory
 		tx.Directory = &Directory{
 			taskIDs: d.taskIDs, actors: maps.Clone(d.actors), names: maps.Clone(d.names), keys: maps.Clone(d.keys),
-			sessions: maps.Clone(d.sessions), projects: maps.Clone(d.projects),
+			sessions: maps.Clone(d.sessions), projects: maps.Clone(d.projects), rules: d.rules,
 		}
 		tx.ownsDirectory = true
 	}

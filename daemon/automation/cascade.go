@@ -1,0 +1,152 @@
+package automation
+
+import (
+	"fmt"
+	"slices"
+
+	"delta/daemon/upkeep"
+	"delta/protocol"
+	"delta/store"
+)
+
+// react runs the rules on the events of one request. Each event begins a cascade of its own.
+func react(tx *store.Tx, events []*store.Event) error {
+	for _, e := range events {
+		if len(tx.RulesOn(e.Type)) == 0 {
+			continue
+		}
+		c := cascade{tx: tx, origin: e}
+		if err := c.run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cascade is all that one event causes. It goes breadth first, so the bounds cut off the most remote effects.
+type cascade struct {
+	tx      *store.Tx
+	origin  *store.Event
+	waiting []*store.Event // that rules have caused, and not yet seen
+	actions int
+	cutOff  []protocol.ID // rules whose log already says that this cascade met a bound
+}
+
+func (c *cascade) run() error {
+	err := c.answer(c.origin)
+	for ; err == nil && len(c.waiting) > 0; c.waiting = c.waiting[1:] {
+		err = c.answer(c.waiting[0])
+	}
+	return err
+}
+
+// answer tests every rule before it runs any, so that all see the task in the same state.
+func (c *cascade) answer(e *store.Event) error {
+	rules := c.tx.RulesOn(e.Type)
+	if len(rules) == 0 {
+		return nil
+	}
+	t, err := c.tx.Task(e.Task)
+	if t == nil {
+		return err
+	}
+	var matching []*store.Rule
+	for _, rule := range rules {
+		if matches(c.tx.Directory, rule, t) {
+			matching = append(matching, rule)
+		}
+	}
+	if len(matching) == 0 {
+		return nil
+	}
+	if err := c.tx.NumberEvents(); err != nil {
+		return err
+	}
+	matching, err = withoutAuthors(&c.tx.Reader, matching, e, t)
+	for _, rule := range matching {
+		if err == nil && !slices.Contains(c.cutOff, rule.ID) {
+			err = c.runRule(rule, e, t)
+		}
+	}
+	return err
+}
+
+func (c *cascade) runRule(rule *store.Rule, e *store.Event, t *store.Task) error {
+	cause := answering(rule, e)
+	run := newRun(cause, e, c.tx.Now)
+	caused, err := c.tx.Causing(cause, func() error {
+		for _, a := range rule.Actions {
+			result, err := c.attempt(step{rule: rule, action: a, event: e.Type, task: t}, cause.Depth)
+			if err != nil {
+				return err
+			}
+			addResult(&run, result)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	c.waiting = append(c.waiting, caused...)
+	return record(c.tx, rule, run)
+}
+
+func (c *cascade) attempt(s step, depth int) (protocol.ActionResult, error) {
+	var bound string
+	switch {
+	case depth > protocol.MaxCascadeDepth:
+		bound = tooDeep(c.origin.Seq)
+	case c.actions >= protocol.MaxCascadeActions:
+		bound = fmt.Sprintf("event %d has already led to %d actions", c.origin.Seq, protocol.MaxCascadeActions)
+	default:
+		c.actions++
+		return s.take(c.tx)
+	}
+	c.cutOff = append(c.cutOff, s.rule.ID)
+	return s.result(protocol.RunSkippedLimit, bound), nil
+}
+
+func tooDeep(origin int64) string {
+	return fmt.Sprintf("event %d has already led through %d rules", origin, protocol.MaxCascadeDepth)
+}
+
+// answering is the cause of what a rule does about an event.
+func answering(rule *store.Rule, e *store.Event) protocol.Cause {
+	if earlier := e.Cause(); earlier != nil {
+		return protocol.Cause{Rule: rule.ID, Event: e.Seq, Origin: earlier.Origin, Depth: earlier.Depth + 1}
+	}
+	return protocol.Cause{Rule: rule.ID, Event: e.Seq, Origin: e.Seq, Depth: 1}
+}
+
+func newRun(cause protocol.Cause, e *store.Event, at protocol.Time) protocol.RuleRun {
+	return protocol.RuleRun{
+		RuleID: cause.Rule, Event: e.Type, EventSeq: cause.Event, OriginSeq: cause.Origin, Depth: cause.Depth,
+		TaskNumber: e.Task, Status: protocol.RunSucceeded, CreatedAt: at,
+	}
+}
+
+var bestToWorst = []protocol.RunStatus{protocol.RunSucceeded, protocol.RunSkippedClaimed, protocol.RunSkippedLimit, protocol.RunFailed}
+
+func addResult(run *protocol.RuleRun, result protocol.ActionResult) {
+	run.Actions = append(run.Actions, result)
+	if slices.Index(bestToWorst, result.Status) > slices.Index(bestToWorst, run.Status) {
+		run.Status = result.Status
+	}
+}
+
+// record logs a run, and switches off a rule that keeps failing.
+func record(tx *store.Tx, rule *store.Rule, run protocol.RuleRun) error {
+	run.ID = protocol.NewID()
+	tx.Emit(store.Daemon, protocol.RuleRan, run.TaskNumber, protocol.Subject{ID: rule.ID, Name: rule.Name, Note: string(run.Status)})
+	if err := tx.AddRuleRun(run); err != nil || run.Status != protocol.RunFailed {
+		return err
+	}
+	counted, err := tx.Rule(rule.ID)
+	if err != nil || counted.FailureCount < protocol.FailuresToDisable {
+		return err
+	}
+	counted.Active = false
+	failure := slices.IndexFunc(run.Actions, func(a protocol.ActionResult) bool { return a.Status == protocol.RunFailed })
+	upkeep.Announce(tx, store.Daemon, protocol.RuleDisabled, counted.Upkeep, run.Actions[failure].Detail)
+	return tx.SaveRule(counted)
+}

@@ -1,0 +1,198 @@
+// Package automation holds the rules that react to events about tasks.
+//
+// Rules run as the last part of the write that emitted an event. So an event and all that it causes are kept together
+// or not at all, nothing happens twice, and no agent can claim a new task before the rules have routed it.
+package automation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"delta/daemon/api"
+	"delta/daemon/upkeep"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+var kind = upkeep.Kind{Noun: "rule", Route: "/automations"}
+
+// Bind serves rules, and makes them run. Call it before the first write.
+func Bind(s *api.Server) {
+	api.Read(s, protocol.RulesList, list)
+	api.Read(s, protocol.RulesGet, get)
+	api.Write(s, protocol.RulesCreate, create)
+	api.Write(s, protocol.RulesUpdate, update)
+	api.Write(s, protocol.RulesDelete, remove)
+	api.Read(s, protocol.RulesRuns, runs)
+	api.Handle(s, protocol.RulesTest, replayer{s.DB}.replay)
+	api.Read(s, protocol.TasksOrigin, origin)
+	s.DB.AfterWrites(react)
+}
+
+func find(r *store.Reader, ref protocol.ID) (*store.Rule, error) {
+	found, err := r.FindRules(ref)
+	return upkeep.One(kind, ref, found, err)
+}
+
+func view(d *store.Directory, rule store.Rule) protocol.Rule {
+	return protocol.Rule{
+		Upkeep: d.WireUpkeep(rule.Upkeep), Name: rule.Name, RuleLogic: rule.RuleLogic, Summary: summarise(d, rule.RuleLogic),
+		RunCount: rule.RunCount, FailureCount: rule.FailureCount, LastRunAt: rule.LastRunAt,
+	}
+}
+
+func list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.Rule, error) {
+	rules, err := r.Rules()
+	return work.Each(rules, func(rule store.Rule) protocol.Rule { return view(r.Directory, rule) }), err
+}
+
+func get(r *store.Reader, _ *store.Actor, in protocol.ByID) (protocol.Rule, error) {
+	rule, err := find(r, in.ID)
+	if err != nil {
+		return protocol.Rule{}, err
+	}
+	return view(r.Directory, *rule), nil
+}
+
+func create(tx *store.Tx, by *store.Actor, in protocol.NewRule) (out protocol.Rule, err error) {
+	count, err := tx.CountRules()
+	if err != nil {
+		return out, err
+	}
+	rule := &store.Rule{}
+	if rule.Upkeep, err = upkeep.New(tx, by, kind, count, in.Active); err != nil {
+		return out, err
+	}
+	if rule.RuleLogic, err = pin(tx.Directory, in.RuleLogic); err != nil {
+		return out, err
+	}
+	rule.Name = in.Name
+	return save(tx, by, rule, protocol.RuleCreated, "")
+}
+
+func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.Rule, err error) {
+	rule, err := find(&tx.Reader, in.ID)
+	if err != nil {
+		return out, err
+	}
+	wasActive := rule.Active
+	next := protocol.NewRule{Name: in.Name.Or(rule.Name), RuleLogic: protocol.RuleLogic{
+		Event: in.Event.Or(rule.Event), Conditions: in.Conditions.Or(rule.Conditions), Actions: in.Actions.Or(rule.Actions),
+	}}
+	if err := cmp.Or(upkeep.Change(tx, by, kind, &rule.Upkeep, in.Active), next.Validate()); err != nil {
+		return out, err
+	}
+	// Only what was sent is looked up, so a rule whose agent has gone can still be switched off.
+	sent, err := pin(tx.Directory, protocol.RuleLogic{Conditions: in.Conditions.Value, Actions: in.Actions.Value})
+	if err != nil {
+		return out, err
+	}
+	in.Conditions.Value, in.Actions.Value = sent.Conditions, sent.Actions
+	rule.Name, rule.Event = next.Name, next.Event
+	rule.Conditions, rule.Actions = in.Conditions.Or(rule.Conditions), in.Actions.Or(rule.Actions)
+	// A person who switches a disabled rule off has seen it, which takes it out of the inbox.
+	if in.Active != nil && (*in.Active || by.IsPerson()) {
+		rule.FailureCount = 0
+	}
+	return save(tx, by, rule, protocol.RuleUpdated, upkeep.Switched(wasActive, rule.Active))
+}
+
+func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventType, note string) (protocol.Rule, error) {
+	err := upkeep.RequireClean(tx, by, kind)
+	if by.IsPerson() {
+		eachReference(rule.RuleLogic, func(*protocol.ID) {}, func(project *protocol.ID) { err = cmp.Or(err, tx.PinProject(*project)) })
+	}
+	if err != nil {
+		return protocol.Rule{}, err
+	}
+	rule.Name = strings.TrimSpace(rule.Name)
+	upkeep.Announce(tx, by.Number, event, rule.Upkeep, note)
+	return view(tx.Directory, *rule), tx.SaveRule(rule)
+}
+
+func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {
+	rule, err := find(&tx.Reader, in.ID)
+	if err == nil {
+		err = cmp.Or(upkeep.Change(tx, by, kind, &rule.Upkeep, nil), upkeep.RequireClean(tx, by, kind))
+	}
+	if err != nil {
+		return protocol.OK{}, err
+	}
+	upkeep.Announce(tx, by.Number, protocol.RuleDeleted, rule.Upkeep, "")
+	return protocol.Done, tx.DeleteRule(rule.ID)
+}
+
+func runs(r *store.Reader, _ *store.Actor, in protocol.LogPage) ([]protocol.RuleRun, error) {
+	rule, err := find(r, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return r.RuleRuns(rule.ID, in.Paging)
+}
+
+// Inbox lists the rules that their failures switched off.
+func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
+	rules, err := r.DisabledRules()
+	return work.Each(rules, func(rule store.Rule) protocol.InboxItem {
+		return protocol.InboxItem{
+			Kind: protocol.InboxDisabledRule, Ref: protocol.Text(rule.ID), Since: rule.LastRunAt,
+			Title: fmt.Sprintf("The rule %s failed %d times in a row", rule.Name, rule.FailureCount),
+		}
+	}), err
+}
+
+// eachReference returns a copy of the logic, in which the functions have seen or changed each agent and project.
+func eachReference(logic protocol.RuleLogic, agent, project func(*protocol.ID)) protocol.RuleLogic {
+	logic.Conditions, logic.Actions = slices.Clone(logic.Conditions), slices.Clone(logic.Actions)
+	for i := range logic.Conditions {
+		c := &logic.Conditions[i]
+		switch ref := (*protocol.ID)(&c.Value.Text); c.Field {
+		case protocol.FieldProject:
+			project(ref)
+		case protocol.FieldAssignee, protocol.FieldCreator:
+			agent(ref)
+		}
+	}
+	for i := range logic.Actions {
+		a := &logic.Actions[i]
+		agent(&a.AgentID)
+		agent(&a.AssignedTo)
+		project(&a.ProjectID)
+	}
+	return logic
+}
+
+// pin puts valid logic in the form in which it is stored and matched: ids for names, and one spelling for each value.
+func pin(d *store.Directory, logic protocol.RuleLogic) (_ protocol.RuleLogic, err error) {
+	logic = eachReference(logic,
+		func(agent *protocol.ID) { err = cmp.Or(err, upkeep.PinAgent(d, agent)) },
+		func(project *protocol.ID) { err = cmp.Or(err, upkeep.PinProject(d, project)) })
+	for i, c := range logic.Conditions {
+		if c.Field == protocol.FieldPriority {
+			logic.Conditions[i].Value = protocol.NumberValue(priorityIn(c))
+		} else if !c.Value.IsZero() {
+			logic.Conditions[i].Value = protocol.StringValue(strings.TrimSpace(c.Value.Text))
+		}
+	}
+	return logic, err
+}
+
+func priorityIn(c protocol.Condition) int {
+	priority, _ := strconv.Atoi(c.Value.Text) // validated
+	return priority
+}
+
+func summarise(d *store.Directory, logic protocol.RuleLogic) string {
+	named := eachReference(logic,
+		func(agent *protocol.ID) { *agent = upkeep.AgentName(d, *agent) },
+		func(project *protocol.ID) { *project = upkeep.ProjectName(d, *project) })
+	summary := "on " + string(named.Event)
+	if len(named.Conditions) > 0 {
+		summary += " if " + strings.Join(work.Each(named.Conditions, protocol.Condition.String), " and ")
+	}
+	return summary + ": " + strings.Join(work.Each(named.Actions, protocol.Action.String), "; ")
+}

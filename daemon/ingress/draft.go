@@ -1,0 +1,164 @@
+package ingress
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"delta/daemon/upkeep"
+	"delta/protocol"
+	"delta/store"
+)
+
+// rejection is a refusal with the status that it has in the log.
+type rejection struct {
+	status protocol.IngressStatus
+	err    *protocol.Error
+}
+
+func reject(status protocol.IngressStatus, code protocol.Code, format string, args ...any) *rejection {
+	return &rejection{status, code.Errorf(format, args...)}
+}
+
+// draft is a task that a payload asks for. It is made unless the source has seen one of its keys.
+type draft struct {
+	content, description string
+	keys                 []string
+}
+
+// reading is what a source makes of a body, before the database is asked.
+type reading struct {
+	drafts   []draft
+	leftOut  string // why there are fewer drafts than items
+	rejected *rejection
+}
+
+func (m message) read(bodyHash string) (out reading) {
+	settings := m.source.Settings
+	items, rejected := itemsOf(m.body, settings.Template.Each)
+	if rejected != nil {
+		return reading{rejected: rejected}
+	}
+	if len(items) == 0 {
+		return reading{leftOut: fmt.Sprintf("the payload has no items at %s", settings.Template.Each)}
+	}
+	var blank *rejection
+	for i, item := range items {
+		if failed := slices.IndexFunc(settings.Filters, func(f protocol.Filter) bool { return !item.passes(f) }); failed >= 0 {
+			out.leftOut = cmp.Or(out.leftOut, fmt.Sprintf("the filter `%s` does not hold", settings.Filters[failed]))
+			continue
+		}
+		// Every worker sees a title, so outside text gets one line there.
+		content := oneLine(settings.Template.Content.Expand(protocol.MaxContent, func(path string) string { return oneLine(item.text(path)) }))
+		if content == "" {
+			blank = reject(protocol.IngressBlankTitle, protocol.Invalid, "the task's title would be blank: the payload has no text at the paths in template.content")
+			out.leftOut = cmp.Or(out.leftOut, blank.err.Message)
+			continue
+		}
+		description := settings.Template.Description.Expand(protocol.MaxDescription, item.text)
+		out.drafts = append(out.drafts, draft{content, strings.TrimSpace(description), m.keys(bodyHash, i, item)})
+	}
+	if len(out.drafts) == 0 {
+		out.rejected = blank
+	} else if left := len(items) - len(out.drafts); left > 0 {
+		out.leftOut = fmt.Sprintf("%d of %d items left out: %s", left, len(items), out.leftOut)
+	}
+	return out
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func itemsOf(body []byte, each string) (items []payload, rejected *rejection) {
+	whole, rejected := parsePayload(body)
+	if rejected != nil || each == "" {
+		return []payload{whole}, rejected
+	}
+	if list := whole.at(each); list.IsArray() {
+		list.ForEach(func(_, item gjson.Result) bool {
+			items = append(items, payload{item})
+			return len(items) <= protocol.MaxPayloadItems
+		})
+	}
+	if len(items) > protocol.MaxPayloadItems {
+		return nil, reject(protocol.IngressTooMany, protocol.TooLarge, "the list at %s has more than %d items; send fewer at a time", each, protocol.MaxPayloadItems)
+	}
+	return items, nil
+}
+
+// keys returns the ways to know an item again. The body's hash is always one, because it alone catches a replay of a
+// request whose delivery id was not signed.
+func (m message) keys(bodyHash string, position int, item payload) []string {
+	place := strconv.Itoa(position)
+	keys := []string{digest("body", place, bodyHash)}
+	if id := m.header.Get(m.scheme().deliveryID); id != "" {
+		keys = append(keys, digest("delivery", place, id))
+	}
+	// A key whose placeholders all came up empty would make unrelated events look the same.
+	template := m.source.Settings.Template.DedupeKey
+	names := template.Names()
+	parts, known := []string{"key", string(template)}, template != "" && len(names) == 0
+	for _, name := range names {
+		text := item.text(name)
+		parts, known = append(parts, text), known || text != ""
+	}
+	if known {
+		keys = append(keys, digest(parts...))
+	}
+	return keys
+}
+
+func digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+}
+
+func hashOf(body []byte) string { return fmt.Sprintf("%x", sha256.Sum256(body)) }
+
+// fields routes a draft by the source alone. An event is not lost because its project or assignee has been removed.
+func (d draft) fields(directory *store.Directory, settings protocol.SourceSettings) protocol.TaskFields {
+	f := protocol.TaskFields{Content: d.content, Description: d.description, Priority: settings.Template.Priority, Labels: settings.Template.Labels}
+	f.ProjectID, f.AssignedTo = upkeep.Surviving(directory, settings.Project, settings.Assignee)
+	return f
+}
+
+// outcome is a reading, set against what the source has seen.
+type outcome struct {
+	status  protocol.IngressStatus
+	detail  string
+	fresh   []draft
+	earlier int64 // the task of the first draft that was seen before
+}
+
+func (in reading) weigh(r *store.Reader, source protocol.ID) (outcome, error) {
+	if in.rejected != nil {
+		return outcome{status: in.rejected.status, detail: in.rejected.err.Message}, nil
+	}
+	out, taken := outcome{status: protocol.IngressFiltered, detail: in.leftOut}, map[string]bool{}
+	for _, d := range in.drafts {
+		earlier, err := r.IngressTask(source, d.keys)
+		if err != nil {
+			return out, err
+		}
+		if out.earlier = cmp.Or(out.earlier, earlier); earlier != 0 || slices.ContainsFunc(d.keys, func(key string) bool { return taken[key] }) {
+			continue
+		}
+		out.fresh = append(out.fresh, d)
+		for _, key := range d.keys {
+			taken[key] = true
+		}
+	}
+	if len(out.fresh) > 0 {
+		out.status = protocol.IngressCreated
+	} else if out.earlier != 0 {
+		out.status, out.detail = protocol.IngressDuplicate, fmt.Sprintf("the same event made task %d", out.earlier)
+	}
+	return out, nil
+}

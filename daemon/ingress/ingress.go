@@ -1,0 +1,171 @@
+// Package ingress turns signed requests from outside into tasks.
+//
+// A signature proves the sender, not the text. So a payload supplies only a task's title and description, its source
+// supplies the rest, and the task is untrusted for good.
+package ingress
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/time/rate"
+
+	"delta/daemon/api"
+	"delta/daemon/upkeep"
+	"delta/protocol"
+	"delta/store"
+)
+
+var kind = upkeep.Kind{Noun: "ingress source", Route: "/ingress-sources"}
+
+type sources struct{ publicURL func() string }
+
+// Bind serves sources, and the route to which their senders post.
+func Bind(server *api.Server, publicURL func() string) {
+	s := sources{publicURL}
+	api.Read(server, protocol.SourcesList, s.list)
+	api.Read(server, protocol.SourcesGet, s.get)
+	api.Write(server, protocol.SourcesCreate, s.create)
+	api.Write(server, protocol.SourcesUpdate, s.update)
+	api.Write(server, protocol.SourcesDelete, remove)
+	api.Read(server, protocol.SourcesDeliveries, deliveries)
+	api.Read(server, protocol.SourcesTest, preview)
+	api.Read(server, protocol.SourcesPresets, func(*store.Reader, *store.Actor, protocol.None) ([]protocol.Preset, error) {
+		return presets(), nil
+	})
+	server.Mount("POST /ingress/{id}", &receiver{server: server, limiters: map[limiterKey]*rate.Limiter{}})
+}
+
+func find(r *store.Reader, ref protocol.ID) (*store.Source, error) {
+	found, err := r.FindSources(ref)
+	return upkeep.One(kind, ref, found, err)
+}
+
+// view leaves the secret out.
+func (s sources) view(d *store.Directory, source *store.Source) protocol.Source {
+	path := protocol.Prefix + "/ingress/" + string(source.ID)
+	out := protocol.Source{
+		Upkeep: d.WireUpkeep(source.Upkeep), SourceSettings: source.Settings, IngestPath: path, IngestURL: s.publicURL() + path,
+		DeliveryCount: source.DeliveryCount, LastDeliveryAt: source.LastDeliveryAt,
+	}
+	out.Project, out.Assignee = upkeep.Surviving(d, out.Project, out.Assignee)
+	out.ProjectName, out.AssigneeName = protocol.Text(upkeep.ProjectName(d, out.Project)), protocol.Text(upkeep.AgentName(d, out.Assignee))
+	return out
+}
+
+func (s sources) list(r *store.Reader, _ *store.Actor, _ protocol.None) (views []protocol.Source, err error) {
+	all, err := r.Sources()
+	for i := range all {
+		views = append(views, s.view(r.Directory, &all[i]))
+	}
+	return views, err
+}
+
+func (s sources) get(r *store.Reader, _ *store.Actor, in protocol.ByID) (protocol.Source, error) {
+	source, err := find(r, in.ID)
+	if err != nil {
+		return protocol.Source{}, err
+	}
+	return s.view(r.Directory, source), nil
+}
+
+func (s sources) create(tx *store.Tx, by *store.Actor, in protocol.NewSource) (out protocol.Source, err error) {
+	count, err := tx.CountSources()
+	if err != nil {
+		return out, err
+	}
+	source := &store.Source{Settings: in.SourceSettings}
+	if source.Upkeep, err = upkeep.New(tx, by, kind, count, in.Active); err == nil && in.Preset != "" {
+		source.Settings, err = withPreset(source.Settings, in.Preset)
+	}
+	if err != nil {
+		return out, err
+	}
+	return s.save(tx, by, source, cmp.Or(in.Secret, newSecret()), protocol.SourceCreated, "")
+}
+
+func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (out protocol.Source, err error) {
+	source, err := find(&tx.Reader, in.ID)
+	if err != nil {
+		return out, err
+	}
+	wasActive, old := source.Active, source.Settings
+	if err := upkeep.Change(tx, by, kind, &source.Upkeep, in.Active); err != nil {
+		return out, err
+	}
+	project, assignee := upkeep.Surviving(tx.Directory, old.Project, old.Assignee)
+	source.Settings = protocol.SourceSettings{
+		Name: in.Name.Or(old.Name), Scheme: in.Scheme.Or(old.Scheme), Template: in.Template.Or(old.Template),
+		Filters: in.Filters.Or(old.Filters), Project: in.Project.Or(project), Assignee: in.Assignee.Or(assignee),
+		SignatureHeader: in.SignatureHeader.Or(old.SignatureHeader), TimestampHeader: in.TimestampHeader.Or(old.TimestampHeader),
+	}
+	secret, note := in.Secret, upkeep.Switched(wasActive, source.Active)
+	if in.RotateSecret {
+		secret = newSecret()
+	}
+	if secret != "" {
+		note = "new secret"
+	}
+	return s.save(tx, by, source, secret, protocol.SourceUpdated, note)
+}
+
+// save stores a source with a new secret, which the reply then shows, or with its old one.
+func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secret string, event protocol.EventType, note string) (out protocol.Source, err error) {
+	settings := &source.Settings
+	settings.Name, settings.Scheme = strings.TrimSpace(settings.Name), cmp.Or(settings.Scheme, protocol.SchemeHMAC)
+	source.Name, source.Secret = settings.Name, cmp.Or(secret, source.Secret)
+	err = cmp.Or(
+		upkeep.RequireClean(tx, by, kind), settings.Check(), checkSecret(settings.Scheme, source.Secret),
+		upkeep.PinProject(tx.Directory, &settings.Project), upkeep.PinAgent(tx.Directory, &settings.Assignee),
+	)
+	if err == nil && by.IsPerson() {
+		err = tx.PinProject(settings.Project)
+	}
+	if err != nil {
+		return out, err
+	}
+	upkeep.Announce(tx, by.Number, event, source.Upkeep, note)
+	out = s.view(tx.Directory, source)
+	out.Secret = secret
+	return out, tx.SaveSource(source)
+}
+
+func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {
+	source, err := find(&tx.Reader, in.ID)
+	if err == nil {
+		err = cmp.Or(upkeep.Change(tx, by, kind, &source.Upkeep, nil), upkeep.RequireClean(tx, by, kind))
+	}
+	if err != nil {
+		return protocol.OK{}, err
+	}
+	upkeep.Announce(tx, by.Number, protocol.SourceDeleted, source.Upkeep, "")
+	return protocol.Done, tx.DeleteSource(source.ID)
+}
+
+func deliveries(r *store.Reader, _ *store.Actor, in protocol.LogPage) ([]protocol.IngressDelivery, error) {
+	source, err := find(r, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return r.IngressDeliveries(source.ID, in.Paging)
+}
+
+func preview(r *store.Reader, _ *store.Actor, in protocol.SourceTest) (protocol.SourcePreview, error) {
+	source, err := find(r, in.ID)
+	if err != nil {
+		return protocol.SourcePreview{}, err
+	}
+	m := message{source: source, body: []byte(in.Payload)}
+	read := m.read(hashOf(m.body))
+	weighed, err := read.weigh(r, source.ID)
+	out := protocol.SourcePreview{Status: weighed.status, Detail: protocol.Text(weighed.detail)}
+	for _, d := range weighed.fresh {
+		f := d.fields(r.Directory, source.Settings)
+		f.ProjectID, f.AssignedTo = upkeep.ProjectName(r.Directory, f.ProjectID), upkeep.AgentName(r.Directory, f.AssignedTo)
+		f.Labels = append(slices.DeleteFunc(slices.Clone(f.Labels), protocol.IsIngressLabel), protocol.IngressLabel)
+		f.Priority = cmp.Or(f.Priority, new(protocol.DefaultPriority))
+		out.Tasks = append(out.Tasks, f)
+	}
+	return out, err
+}

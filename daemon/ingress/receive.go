@@ -1,0 +1,145 @@
+package ingress
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"golang.org/x/time/rate"
+
+	"delta/daemon/api"
+	"delta/daemon/upkeep"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+const (
+	signedPerSecond, signedBurst = 100, 1000
+	// Anyone can cause a refusal, so each kind is logged only this often, and only the latest are kept.
+	refusalsPerSecond, refusalBurst, refusalsKept = 0.2, 20, 200
+)
+
+var errNoSource = protocol.NotFound.Errorf("there is no active ingress source at this address")
+
+// receiver serves the one route that takes no key.
+type receiver struct {
+	server *api.Server
+
+	mu       sync.Mutex
+	limiters map[limiterKey]*rate.Limiter
+}
+
+type limiterKey struct {
+	source  protocol.ID
+	refusal protocol.IngressStatus // empty for signed requests
+}
+
+func (rc *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	receipt, err := rc.receive(w, r)
+	if err != nil {
+		rc.server.Refuse(w, err)
+		return
+	}
+	rc.server.Reply(w, receipt.HTTPStatus(), receipt)
+}
+
+func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt protocol.Receipt, err error) {
+	db := rc.server.DB
+	source, err := store.Reading(r.Context(), db, func(reader *store.Reader) (*store.Source, error) {
+		return reader.Source(protocol.ID(r.PathValue("id")))
+	})
+	if err != nil {
+		return receipt, err
+	}
+	if source == nil || !source.Active {
+		return receipt, errNoSource
+	}
+	body, err := api.ReadBody(w, r, protocol.MaxPayloadBytes)
+	// A sender that has given up waiting may never send this event again.
+	ctx := context.WithoutCancel(r.Context())
+	row := protocol.IngressDelivery{SourceID: source.ID, BodyBytes: int64(len(body))}
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Code == protocol.TooLarge {
+		row.BodyBytes = max(r.ContentLength, protocol.MaxPayloadBytes+1)
+		return receipt, rc.turnAway(ctx, row, nil, &rejection{protocol.IngressTooLarge, refusal})
+	} else if err != nil {
+		return receipt, err
+	}
+	m := message{source, r.Header, body}
+	if rejected := m.authenticate(db.Clock.Now()); rejected != nil {
+		return receipt, rc.turnAway(ctx, row, body, rejected)
+	}
+	if !rc.allow(limiterKey{source: source.ID}, signedPerSecond, signedBurst) {
+		return receipt, rc.turnAway(ctx, row, body, reject(protocol.IngressRateLimited, m.scheme().busy,
+			"this source takes %d deliveries a second, after a burst of %d; try again in a moment", signedPerSecond, signedBurst))
+	}
+	row.BodySHA256 = protocol.Text(hashOf(body))
+	read := m.read(string(row.BodySHA256))
+	receipt, err = store.Writing(ctx, db, func(tx *store.Tx) (protocol.Receipt, error) { return deliver(tx, source, read, row) })
+	if err == nil && read.rejected != nil {
+		err = read.rejected.err
+	}
+	return receipt, err
+}
+
+func (rc *receiver) allow(key limiterKey, perSecond rate.Limit, burst int) bool {
+	rc.mu.Lock()
+	defer rc.mu.Unlock()
+	if rc.limiters[key] == nil {
+		rc.limiters[key] = rate.NewLimiter(perSecond, burst)
+	}
+	return rc.limiters[key].AllowN(rc.server.DB.Clock.Now().Time(), 1)
+}
+
+// turnAway returns the refusal of a request that was not read. It emits no event, because the history is never pruned.
+func (rc *receiver) turnAway(ctx context.Context, row protocol.IngressDelivery, body []byte, rejected *rejection) error {
+	if !rc.allow(limiterKey{row.SourceID, rejected.status}, refusalsPerSecond, refusalBurst) {
+		return rejected.err
+	}
+	if row.Status, row.Detail = rejected.status, protocol.Text(rejected.err.Message); body != nil {
+		row.BodySHA256 = protocol.Text(hashOf(body))
+	}
+	err := rc.server.DB.Write(ctx, func(tx *store.Tx) error {
+		if source, err := tx.Source(row.SourceID); source == nil {
+			return err
+		}
+		return tx.AddIngressRefusal(row, refusalsKept)
+	})
+	if err != nil {
+		rc.server.Log.Error("an ingress refusal was not logged", "source", row.SourceID, "error", err)
+	}
+	return rejected.err
+}
+
+// deliver looks for a duplicate and makes the tasks in one write, so two copies that arrive at once make one task.
+func deliver(tx *store.Tx, source *store.Source, read reading, row protocol.IngressDelivery) (receipt protocol.Receipt, err error) {
+	if accepts, err := tx.SourceAccepts(source.ID, source.Secret); err != nil {
+		return receipt, err
+	} else if !accepts {
+		return receipt, protocol.Unauthenticated.Errorf("the source has just been switched off, removed or given a new secret")
+	}
+	out, err := read.weigh(&tx.Reader, source.ID)
+	if err != nil {
+		return receipt, err
+	}
+	row.Status, row.Detail, row.TaskNumber = out.status, protocol.Text(out.detail), out.earlier
+	for i, d := range out.fresh {
+		t, err := work.Create(tx, tx.Actor(store.Daemon), d.fields(tx.Directory, source.Settings), work.Origin{Ingress: source.ID})
+		if err == nil {
+			err = tx.AddIngressKeys(source.ID, d.keys, t.Number)
+		}
+		if err != nil {
+			return receipt, err
+		}
+		if i == 0 {
+			row.TaskNumber = t.Number
+		}
+		if len(out.fresh) > 1 {
+			receipt.TaskIDs = append(receipt.TaskIDs, tx.TaskID(t.Number))
+		}
+	}
+	receipt.Status, receipt.TaskID = out.status, tx.TaskID(row.TaskNumber)
+	upkeep.Announce(tx, store.Daemon, protocol.SourceReceived, source.Upkeep, string(out.status))
+	return receipt, tx.AddIngressDelivery(row)
+}

@@ -1,0 +1,76 @@
+package recurrence
+
+import (
+	"context"
+	"fmt"
+
+	"delta/daemon/duty"
+	"delta/daemon/upkeep"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+// Other writes wait for one that spawns, so it takes only this many recurrences.
+const spawnsPerWrite = 50
+
+// Spawner makes each recurrence's task when it is due. Run it on the daemon that leads.
+func Spawner(db *store.DB) duty.Loop {
+	return duty.Loop{
+		Name: "recurrences",
+		WakesOn: func(e *store.Event) bool {
+			return e.Type == protocol.RecurrenceCreated || e.Type == protocol.RecurrenceUpdated
+		},
+		Step: func(ctx context.Context) (protocol.Time, error) {
+			next, err := store.Reading(ctx, db, (*store.Reader).NextRecurrence)
+			if err != nil || next == 0 || next > db.Clock.Now() {
+				return next, err
+			}
+			return next, db.Write(ctx, spawnDue)
+		},
+	}
+}
+
+func spawnDue(tx *store.Tx) error {
+	due, err := tx.DueRecurrences(spawnsPerWrite)
+	for i := 0; i < len(due) && err == nil; i++ {
+		err = moveOn(tx, &due[i])
+	}
+	return err
+}
+
+// moveOn makes at most one task, however many dates were missed, and moves to the first date still to come.
+func moveOn(tx *store.Tx, rec *store.Recurrence) error {
+	var note string
+	c, err := newCalendar(rec.Schedule, rec.Start)
+	if err == nil {
+		rec.NextDueAt = c.after(tx.Now)
+		note, err = spawn(tx, rec)
+	}
+	if code := protocol.CodeOf(err); code == protocol.Invalid || code == protocol.Forbidden {
+		rec.Active, note = false, "switched off: "+err.Error()
+	} else if err != nil {
+		return err
+	}
+	upkeep.Announce(tx, store.Daemon, protocol.RecurrenceDue, rec.Upkeep, note)
+	return tx.SaveRecurrence(rec)
+}
+
+// spawn makes the task as the recurrence's creator, who then has the standing that it would have had by hand.
+func spawn(tx *store.Tx, rec *store.Recurrence) (whyNot string, err error) {
+	by := tx.Actor(rec.CreatedBy)
+	if !rec.Protected && (by.Removed || !by.Active) {
+		return "", protocol.Forbidden.Errorf("the key of its creator, %s, has been revoked", by.Name)
+	}
+	if rec.SkipIfOpen {
+		if open, err := tx.UnfinishedRecurrenceTask(rec.ID); open != 0 || err != nil {
+			return fmt.Sprintf("skipped: task %d is unfinished", open), err
+		}
+	}
+	t, err := work.Create(tx, by, surviving(tx.Directory, rec.Task).Fields(), work.Origin{Ingress: rec.SourceIngress, Recurrence: rec.ID})
+	if err != nil {
+		return "", err
+	}
+	rec.LastSpawnedAt = tx.Now
+	return "", tx.AddRecurrenceTask(rec.ID, t.Number)
+}
