@@ -45,6 +45,15 @@ type Commit struct {
 	Masked []string `json:"masked,omitzero"` // on a write: the kinds of credential that were masked
 }
 
+// Line is the commit as a model is shown it: "[refund] Refunded order 1042 (about 2 minutes ago)".
+func (c Commit) Line(now Time) string {
+	text := cmp.Or(c.Notes, "Finished")
+	if c.Notes == "" && c.Checkpoint != "" {
+		text = "Reached " + c.Checkpoint
+	}
+	return datedLine("["+cmp.Or(c.Workflow, "commit")+"] "+text, c.Untrusted, c.CreatedAt, now)
+}
+
 // NewCommit asks for a commit. With a generation, that claim on the task must be live.
 type NewCommit struct {
 	TaskID     ID     `json:"task_id"`

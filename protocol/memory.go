@@ -20,6 +20,7 @@ var (
 // Events about memories carry a [MemoryChange].
 const (
 	MemoryWritten   EventType = "memory.written"
+	MemoryRepeated  EventType = "memory.repeated"
 	MemoryRead      EventType = "memory.read"
 	MemoryForgotten EventType = "memory.forgotten"
 )
@@ -54,6 +55,15 @@ type Memory struct {
 	Score    float64  `json:"score,omitzero"`    // on a recall; it compares only within one reply
 	Masked   []string `json:"masked,omitzero"`   // on a write: the kinds of credential that were masked
 	Repeated bool     `json:"repeated,omitzero"` // on a write: the agent had this text already
+}
+
+// Line is the memory as a model is shown it: "[fact] The queue is in eu-west-1 (about 3 days ago)".
+func (m Memory) Line(now Time) string {
+	return datedLine("["+m.Kind+"] "+m.Text, m.Untrusted, m.OccurredAt, now)
+}
+
+func datedLine[S ~string](text S, untrusted bool, then, now Time) string {
+	return Quoted(text, untrusted) + " (" + Age(then, now) + ")"
 }
 
 // NewMemory asks to remember a text. With a generation, that claim on the task must be live.

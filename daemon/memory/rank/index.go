@@ -1,0 +1,148 @@
+// Package rank is the inverted index of one agent's memories, and the keyword ranking over it.
+package rank
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"delta/daemon/words"
+	"delta/protocol"
+)
+
+// Memory is what the index needs to know of one.
+type Memory struct {
+	Number, Task int64
+	Kind, Text   string
+	At           protocol.Time
+}
+
+// Index holds no text but its terms. Searches may run together, but not beside a change.
+type Index struct {
+	terms    map[string]*[]posting
+	entries  []entry // by rising number
+	tasks    []task
+	taskByID map[int64]int32
+	kinds    map[string]int32
+
+	live      int
+	length    int     // of all live memories
+	logLength float64 // the sum of their lengths' logarithms
+	bytes     int
+}
+
+// posting says that a term occurs in a memory.
+type posting struct {
+	entry int32
+	count uint16
+	first uint16 // where, among the memory's words
+}
+
+const none = -1
+
+type entry struct {
+	number         int64
+	at             protocol.Time
+	task, kind     int32
+	previous, next int32 // within its task
+	length         int32 // in words
+	removed        bool
+}
+
+type task struct{ last, length int32 }
+
+// New returns an empty index.
+func New() *Index {
+	return &Index{terms: map[string]*[]posting{}, taskByID: map[int64]int32{}, kinds: map[string]int32{}}
+}
+
+// Bytes estimates the memory that the index takes.
+func (x *Index) Bytes() int { return x.bytes }
+
+// Add indexes a memory whose number is higher than any before.
+func (x *Index) Add(m Memory, splitter *words.Splitter) {
+	place := int32(len(x.entries))
+	e := entry{number: m.Number, at: m.At, task: intern(x.taskByID, m.Task), kind: intern(x.kinds, m.Kind), next: none}
+	for _, term := range splitter.Split(m.Text) {
+		x.post(term.Text, posting{entry: place, count: 1, first: uint16(e.length)})
+		if term.Role == words.Word {
+			e.length++
+		}
+	}
+	if int(e.task) == len(x.tasks) {
+		x.tasks = append(x.tasks, task{last: none})
+	}
+	t := &x.tasks[e.task]
+	if e.previous, t.last = t.last, place; e.previous != none {
+		x.entries[e.previous].next = place
+	}
+	x.entries = append(x.entries, e)
+	x.bytes += 2 * int(unsafe.Sizeof(e))
+	x.count(&e, +1)
+}
+
+func intern[K comparable](numbers map[K]int32, key K) int32 {
+	number, ok := numbers[key]
+	if !ok {
+		number = int32(len(numbers))
+		numbers[key] = number
+	}
+	return number
+}
+
+func (x *Index) post(term string, p posting) {
+	const termOverhead, postingBytes = 80, 12 // with the slack of maps and slices
+	list := x.terms[term]
+	if list == nil {
+		list = new([]posting)
+		x.terms[strings.Clone(term)] = list
+		x.bytes += termOverhead + len(term)
+	} else if last := &(*list)[len(*list)-1]; last.entry == p.entry {
+		last.count = min(last.count, math.MaxUint16-1) + 1
+		return
+	}
+	*list = append(*list, p)
+	x.bytes += postingBytes
+}
+
+func (x *Index) count(e *entry, sign int) {
+	x.live += sign
+	x.length += sign * int(e.length)
+	x.logLength += float64(sign) * math.Log1p(float64(e.length))
+	x.tasks[e.task].length += int32(sign) * e.length
+}
+
+// Remove takes a memory out, with every term that only it held. A number that is not there is ignored.
+func (x *Index) Remove(number int64) {
+	found, ok := slices.BinarySearchFunc(x.entries, number, func(e entry, number int64) int { return cmp.Compare(e.number, number) })
+	if !ok || x.entries[found].removed {
+		return
+	}
+	e := &x.entries[found]
+	e.removed = true
+	x.count(e, -1)
+	if e.previous != none {
+		x.entries[e.previous].next = e.next
+	}
+	if e.next != none {
+		x.entries[e.next].previous = e.previous
+	} else {
+		x.tasks[e.task].last = e.previous
+	}
+	for term, list := range x.terms {
+		i, ok := slices.BinarySearchFunc(*list, int32(found), func(p posting, entry int32) int { return cmp.Compare(p.entry, entry) })
+		if !ok {
+			continue
+		}
+		if *list = slices.Delete(*list, i, i+1); len(*list) == 0 {
+			delete(x.terms, term)
+		}
+	}
+}
+
+// typicalLength is a geometric mean, which a few very long memories hardly move.
+func (x *Index) typicalLength() float32 {
+	return float32(max(1, math.Expm1(x.logLength/float64(x.live))))
+}
