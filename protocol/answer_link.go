@@ -9,7 +9,7 @@ var DecisionsLink = declare[ByID, AnswerLink](Spec{Name: "decisions.link", Route
 // Conventions of answer links.
 const (
 	AnswerPath         = "/answer/"
-	AnswerTokenPrefix  = "dla_"
+	AnswerTokenPrefix  = KeyPrefix + "link_"
 	AnswerLinkLifetime = 72 * time.Hour
 )
 

@@ -1,0 +1,124 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"delta/daemon/api"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+func viewChannel(r *store.Reader, d *store.Destination) protocol.Channel {
+	return protocol.Channel{
+		ID: d.ID, Name: d.Name, Kind: d.Kind, Host: origin(d), Operator: r.Actor(d.Owner).Name, Projects: d.Projects,
+		DeliveryState: wireState(d), CreatedAt: d.CreatedAt,
+	}
+}
+
+func listChannels(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.Channel, error) {
+	destinations, err := channels.list(r)
+	return work.Each(destinations, func(d store.Destination) protocol.Channel { return viewChannel(r, &d) }), err
+}
+
+func createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (channel protocol.Channel, err error) {
+	d := &store.Destination{Kind: in.Kind, Name: strings.TrimSpace(in.Name), URL: in.URL, Secret: in.Secret, Events: []protocol.EventType{protocol.DecisionAsked}}
+	if _, err := channels.find(&tx.Reader, protocol.ID(d.Name)); protocol.CodeOf(err) != protocol.NotFound {
+		return channel, cmp.Or(err, error(protocol.NameTaken.Errorf("there is already a channel %q; choose another name", d.Name)))
+	}
+	if d.Kind == protocol.NtfyChannel {
+		_, _, err = splitTopic(d.URL)
+	} else if d.Kind == protocol.WebhookChannel {
+		d.Secret = signingSecret(in.Secret)
+	}
+	if err := cmp.Or(err, setProjects(tx, d, in.Projects)); err != nil {
+		return channel, err
+	}
+	err = channels.add(tx, by, d)
+	if channel = viewChannel(&tx.Reader, d); d.Kind == protocol.WebhookChannel {
+		channel.Secret = d.Secret
+	}
+	return channel, err
+}
+
+func setProjects(tx *store.Tx, d *store.Destination, refs []protocol.ID) error {
+	d.Projects = nil
+	for _, ref := range refs {
+		id, err := work.ProjectID(tx.Directory, ref)
+		if err := cmp.Or(err, tx.PinProject(id)); err != nil {
+			return err
+		}
+		if id != "" && !slices.Contains(d.Projects, id) {
+			d.Projects = append(d.Projects, id)
+		}
+	}
+	return nil
+}
+
+func updateChannel(tx *store.Tx, by *store.Actor, in protocol.ChannelEdit) (protocol.Channel, error) {
+	d, err := channels.find(&tx.Reader, in.ID)
+	if err == nil && in.Projects.Set {
+		err = setProjects(tx, d, in.Projects.Value)
+	}
+	if err != nil {
+		return protocol.Channel{}, err
+	}
+	err = channels.update(tx, by, d, in.Active)
+	return viewChannel(&tx.Reader, d), err
+}
+
+// questionMessage mints a link for a question that is still open and that the channel wants, and is nil for any other.
+func (s *Service) questionMessage(tx *store.Tx, d *store.Destination, e *store.Event) (*message, error) {
+	var asked protocol.DecisionChange
+	if err := e.Decode(&asked); err != nil {
+		return nil, err
+	}
+	question, err := tx.Decision(asked.ID)
+	if err != nil || question == nil || question.Status != protocol.Pending {
+		return nil, err
+	}
+	t, err := tx.Task(question.Task)
+	if err != nil || len(d.Projects) > 0 && !slices.Contains(d.Projects, t.Project) {
+		return nil, err
+	}
+	operator := tx.Actor(d.Owner)
+	link, err := s.links.Mint(tx, operator, question, d.ID)
+	if err != nil {
+		return nil, err
+	}
+	return s.noticeMessage(&tx.Reader, d, protocol.Notice{
+		Event: e.Type, Timestamp: e.At, Operator: operator.Name, TaskContent: t.Content, Untrusted: question.Untrusted || t.Untrusted(),
+		Decision: new(tx.WireDecision(*question)), Link: &link,
+	})
+}
+
+// testChannel sends at once, whatever the channel's state. A success ends a run of failures, so that the questions
+// that are waiting go out.
+func (s *Service) testChannel(ctx context.Context, call *api.Call, in protocol.ByID) (protocol.Delivery, error) {
+	m, err := store.Reading(ctx, s.db, func(r *store.Reader) (*message, error) {
+		d, err := channels.find(r, in.ID)
+		if err != nil {
+			return nil, err
+		}
+		return s.noticeMessage(r, d, protocol.Notice{Event: protocol.ChannelTested, Timestamp: r.Now, Operator: r.Actor(d.Owner).Name})
+	})
+	if err != nil {
+		return protocol.Delivery{}, err
+	}
+	result := s.sender.send(ctx, m)
+	return api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.Delivery, error) {
+		d, err := channels.find(&tx.Reader, in.ID)
+		if err != nil {
+			return protocol.Delivery{}, err
+		}
+		if result.problem == "" && d.Active && d.Trouble.Failures > 0 {
+			d.Trouble = store.Trouble{}
+			err = save(tx, by.Number, d, protocol.ChannelRecovered)
+		}
+		delivery := result.delivery(tx.Now, d, m)
+		return channels.wireDelivery(delivery), cmp.Or(err, tx.AddDelivery(delivery))
+	})
+}

@@ -1,0 +1,197 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"delta/daemon/duty"
+	"delta/protocol"
+	"delta/store"
+)
+
+const (
+	// A courier passes over unwanted events this often, while they are still in memory.
+	skimEvery = 1024
+	// Its stored place may lag this far behind, so that unwanted events cost next to no writes.
+	mostLag = 16 * skimEvery
+
+	longestPause = 10 * time.Minute
+)
+
+// pauseAfter is the wait after so many failures in a row: 1 s, 3 s, 9 s and so on.
+func pauseAfter(failures int) time.Duration {
+	return time.Duration(min(math.Pow(3, float64(failures-1)), longestPause.Seconds())) * time.Second
+}
+
+// Run keeps a courier going for each active destination, and returns when ctx ends.
+func (s *Service) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
+	type posting struct {
+		id       protocol.ID
+		revision int64
+	}
+	var running sync.WaitGroup
+	recalls := map[posting]func(){}
+	duty.Loop{
+		Name: "webhooks and channels",
+		WakesOn: func(e *store.Event) bool {
+			return e.Task == 0 && slices.Contains([]string{webhooks.noun, channels.noun}, e.Type.Subject())
+		},
+		Step: func(ctx context.Context) (protocol.Time, error) {
+			destinations, err := store.Reading(ctx, db, (*store.Reader).Destinations)
+			if err != nil {
+				return 0, err
+			}
+			for p, recall := range recalls {
+				if !slices.ContainsFunc(destinations, func(d store.Destination) bool { return p == posting{d.ID, d.Revision} }) {
+					recall()
+					delete(recalls, p)
+				}
+			}
+			for _, d := range destinations {
+				if p := (posting{d.ID, d.Revision}); d.Active && recalls[p] == nil {
+					serving, recall := context.WithCancel(ctx)
+					recalls[p] = recall
+					running.Go(func() { (&courier{Service: s, to: d, seen: d.SentThrough}).loop().Run(serving, db, log) })
+				}
+			}
+			return 0, nil
+		},
+	}.Run(ctx, db, log)
+	running.Wait()
+	s.sender.close()
+}
+
+// courier serves one revision of one destination, an event at a time and in order. It stores its place only after the
+// receiver has answered, so a crash repeats a delivery and never loses one.
+type courier struct {
+	*Service
+	to   store.Destination // as last stored
+	seen int64
+}
+
+func (c *courier) loop() duty.Loop {
+	wanted := c.to.Events
+	return duty.Loop{
+		Name:    "delivery to " + title(&c.to),
+		WakesOn: func(e *store.Event) bool { return e.Seq%skimEvery == 0 || slices.Contains(wanted, e.Type) },
+		Step:    c.step,
+	}
+}
+
+func (c *courier) step(ctx context.Context) (protocol.Time, error) {
+	for c.to.Active {
+		if retryAt := c.to.Trouble.RetryAt; retryAt > c.db.Clock.Now() {
+			return retryAt, nil
+		}
+		events, _, err := c.db.EventsAfter(ctx, c.seen)
+		if err != nil || len(events) == 0 {
+			return 0, err
+		}
+		if err := c.serve(ctx, events); err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
+// serve returns early when an event has to be tried again.
+func (c *courier) serve(ctx context.Context, events []*store.Event) error {
+	for _, e := range events {
+		if slices.Contains(c.to.Events, e.Type) {
+			if err := c.deliver(ctx, e); err != nil || c.to.SentThrough < e.Seq {
+				return err
+			}
+		}
+		c.seen = e.Seq
+	}
+	if c.seen-c.to.SentThrough < mostLag {
+		return nil
+	}
+	return c.passOver(ctx, c.seen)
+}
+
+func (c *courier) deliver(ctx context.Context, e *store.Event) error {
+	if problem := ownerProblem(c.db.Directory(), &c.to); problem != "" {
+		return c.change(ctx, func(tx *store.Tx, d *store.Destination) error {
+			d.Trouble.Since, d.Trouble.LastError = tx.Now, problem
+			disable(tx, d)
+			return nil
+		})
+	}
+	m, err := c.compose(ctx, e)
+	if err != nil {
+		return err
+	}
+	if m == nil {
+		return c.passOver(ctx, e.Seq)
+	}
+	outcome := c.sender.send(ctx, m)
+	return c.change(ctx, func(tx *store.Tx, d *store.Destination) error {
+		note(tx, d, e, outcome)
+		return tx.AddDelivery(outcome.delivery(tx.Now, d, m))
+	})
+}
+
+func (c *courier) compose(ctx context.Context, e *store.Event) (*message, error) {
+	if c.to.IsChannel() {
+		return store.Writing(ctx, c.db, func(tx *store.Tx) (*message, error) { return c.questionMessage(tx, &c.to, e) })
+	}
+	return store.Reading(ctx, c.db, func(r *store.Reader) (*message, error) { return eventMessage(r, &c.to, e) })
+}
+
+func (c *courier) passOver(ctx context.Context, seq int64) error {
+	return c.change(ctx, func(_ *store.Tx, d *store.Destination) error {
+		d.SentThrough, d.Trouble.RetryAt = seq, 0
+		return nil
+	})
+}
+
+// change edits the stored destination. If somebody else has changed or removed it, this courier's work is over.
+func (c *courier) change(ctx context.Context, edit func(*store.Tx, *store.Destination) error) error {
+	changed, err := store.Writing(ctx, c.db, func(tx *store.Tx) (store.Destination, error) {
+		d, err := tx.Destination(c.to.ID)
+		if err != nil || d == nil || d.Revision != c.to.Revision {
+			return store.Destination{}, err
+		}
+		err = edit(tx, d)
+		return *d, cmp.Or(err, tx.SaveDestination(d))
+	})
+	if err == nil {
+		c.to = changed
+	}
+	return err
+}
+
+// note moves a destination on after a success, and otherwise decides when to try again. A webhook is switched off in
+// the end. A channel never is, because somebody waits for its questions; it drops only what the service rejects.
+func note(tx *store.Tx, d *store.Destination, e *store.Event, outcome result) {
+	failures := d.Trouble.Failures
+	if outcome.problem == "" {
+		if d.SentThrough, d.Trouble = e.Seq, (store.Trouble{}); failures > 0 {
+			announce(tx, store.Daemon, d, familyOf(d).recovered)
+		}
+		return
+	}
+	failures++
+	d.Trouble = store.Trouble{
+		Failures: failures, Since: cmp.Or(d.Trouble.Since, tx.Now), LastError: outcome.problem,
+		RetryAt: tx.Now.Add(max(pauseAfter(failures), outcome.retryAfter)),
+	}
+	announce(tx, store.Daemon, d, familyOf(d).failing)
+	switch {
+	case d.IsChannel() && outcome.rejected():
+		d.SentThrough, d.Trouble.RetryAt = e.Seq, 0
+	case !d.IsChannel() && failures >= protocol.MaxWebhookFailures:
+		disable(tx, d)
+	}
+}
+
+func disable(tx *store.Tx, d *store.Destination) {
+	d.Active, d.Trouble.RetryAt, d.Revision = false, 0, d.Revision+1
+	announce(tx, store.Daemon, d, familyOf(d).disabled)
+}
