@@ -13,13 +13,17 @@ import (
 	"delta/store"
 )
 
-const probeTimeout = 2 * time.Second
+const (
+	metricsPath  = "/metrics"
+	probeTimeout = 2 * time.Second
+)
 
 // Bind serves readiness and metrics, and logs every call if the log takes debug lines.
 func Bind(s *api.Server) {
 	api.Handle(s, protocol.ReadyCheck, ready)
+	bindMetrics(s)
 	// Probes and scrapers look for these with no prefix.
-	for _, path := range []string{protocol.ReadyCheck.Path()} {
+	for _, path := range []string{protocol.ReadyCheck.Path(), metricsPath} {
 		s.MountAtRoot("GET "+path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			r.URL.Path, r.URL.RawPath = protocol.Prefix+path, ""
 			s.ServeHTTP(w, r)
