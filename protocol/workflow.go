@@ -85,5 +85,5 @@ type WorkflowClosing struct {
 
 // Validate implements [Validator].
 func (c WorkflowClosing) Validate() error {
-	return cmp.Or(c.Completion.Validate(), CheckText("notes", c.Notes, MaxContent))
+	return cmp.Or(c.Completion.Validate(), CheckText("notes", c.Notes, MaxCommitNotes))
 }

@@ -1,0 +1,133 @@
+// Package output shows the last lines that each holder's program has printed. They travel as signals, each with all
+// the lines, and every daemon remembers the latest for a console that opens later. They never reach the database.
+package output
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"delta/daemon/api"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/protocol/credential"
+	"delta/store"
+)
+
+const (
+	maxTasks = 4096
+	// maxBytes lets a signal, with its quotes escaped, fit a PostgreSQL notification.
+	maxBytes = 3000
+	// Printing shows that a holder is not silent, but is not worth a write each time.
+	touchEvery = time.Minute
+)
+
+// Screens holds the latest output of each task.
+type Screens struct {
+	db *store.DB
+
+	mu     sync.Mutex
+	latest map[protocol.ID]protocol.Output
+}
+
+// Bind serves live output. The screens that it returns must be run on every daemon.
+func Bind(s *api.Server) *Screens {
+	screens := &Screens{db: s.DB, latest: map[protocol.ID]protocol.Output{}}
+	api.Handle(s, protocol.OutputShow, screens.show)
+	api.Read(s, protocol.OutputGet, screens.get)
+	return screens
+}
+
+// Run takes in what is shown through other daemons.
+func (s *Screens) Run(ctx context.Context) {
+	signals, stop := s.db.Signals()
+	defer stop()
+	for {
+		select {
+		case signal := <-signals:
+			var shown protocol.Output
+			if signal.Type == protocol.OutputShown && protocol.Unmarshal(signal.Data, &shown) == nil {
+				s.keep(signal.TaskID, shown, false)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Screens) show(ctx context.Context, call *api.Call, in protocol.NewOutput) (protocol.OK, error) {
+	t, err := store.Reading(ctx, s.db, func(r *store.Reader) (*store.Task, error) { return work.Held(r, call.By, in.Fence) })
+	if err != nil {
+		return protocol.OK{}, err
+	}
+	shown := protocol.Output{Generation: t.Generation, Lines: tidy(in.Lines), At: s.db.Clock.Now()}
+	s.keep(s.db.Directory().TaskID(t.Number), shown, true)
+	s.db.Signal(protocol.OutputShown, t.Number, shown)
+	if shown.At.Sub(t.ActiveAt) < touchEvery {
+		return protocol.Done, nil
+	}
+	return api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.OK, error) {
+		t, err := work.Held(&tx.Reader, by, in.Fence)
+		if err == nil {
+			err = work.Touch(tx, by, t)
+		}
+		return protocol.Done, err
+	})
+}
+
+func tidy(given []string) (lines []string) {
+	if len(given) == 0 {
+		return nil
+	}
+	masked, _ := credential.Mask(strings.Join(given, "\n"))
+	room := maxBytes
+	for _, line := range slices.Backward(strings.Split(protocol.Printable(masked), "\n")) {
+		line = strings.Clone(protocol.Shorten(line, protocol.MaxOutputLine)) // or it would keep the whole request alive
+		if room -= len(line); room < 0 || len(lines) == protocol.MaxOutputLines {
+			break
+		}
+		lines = append(lines, line)
+	}
+	slices.Reverse(lines)
+	return lines
+}
+
+// keep drops a signal that is no newer than what is known: it may be the late echo of this daemon's own.
+func (s *Screens) keep(task protocol.ID, shown protocol.Output, firstHand bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known, ok := s.latest[task]
+	if ok && !firstHand && shown.Generation <= known.Generation && shown.At <= known.At {
+		return
+	}
+	if !ok && len(s.latest) == maxTasks {
+		s.forgetOldest()
+	}
+	s.latest[task] = shown
+}
+
+func (s *Screens) forgetOldest() {
+	var oldest protocol.ID
+	var since protocol.Time
+	for task, shown := range s.latest {
+		if oldest == "" || shown.At < since {
+			oldest, since = task, shown.At
+		}
+	}
+	delete(s.latest, oldest)
+}
+
+func (s *Screens) get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Output, error) {
+	t, err := work.Find(r, by, in.ID)
+	if err != nil {
+		return protocol.Output{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if shown := s.latest[r.TaskID(t.Number)]; t.Status == protocol.Claimed && shown.Generation == t.Generation {
+		return shown, nil
+	}
+	return protocol.Output{Generation: t.Generation}, nil
+}
