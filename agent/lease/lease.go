@@ -101,18 +101,34 @@ func (l *Lease) sleepUntil(at protocol.Time) bool {
 func (l *Lease) watch() {
 	for l.ctx.Err() == nil {
 		pause := time.After(shortestWait)
-		status, err := protocol.LeasesAwait.Call(l.ctx, l.daemon, protocol.AwaitLease{Fence: l.Fence(), Wait: protocol.MaxWaitSeconds})
-		switch code := protocol.CodeOf(err); {
-		case code == protocol.Unauthenticated, code == protocol.NotFound:
-			l.end(fmt.Errorf("%w: %w", ErrLost, err))
-		case err == nil && !status.Live:
-			l.end(ending(status))
+		if ended := l.await(l.ctx, protocol.MaxWaitSeconds); ended != nil {
+			l.end(ended)
 		}
 		select {
 		case <-pause:
 		case <-l.ctx.Done():
 		}
 	}
+}
+
+// Check asks the daemon now. It returns an error that wraps [ErrLost] or [ErrGivenUp] if the lease is known to have
+// ended, and otherwise nil.
+func (l *Lease) Check(ctx context.Context) error {
+	if err := l.Err(); errors.Is(err, ErrLost) || errors.Is(err, ErrGivenUp) {
+		return err
+	}
+	return l.await(ctx, 0)
+}
+
+func (l *Lease) await(ctx context.Context, seconds float64) error {
+	status, err := protocol.LeasesAwait.Call(ctx, l.daemon, protocol.AwaitLease{Fence: l.Fence(), Wait: seconds})
+	switch code := protocol.CodeOf(err); {
+	case code == protocol.Unauthenticated, code == protocol.NotFound:
+		return fmt.Errorf("%w: %w", ErrLost, err)
+	case err == nil && !status.Live:
+		return ending(status)
+	}
+	return nil
 }
 
 func ending(status protocol.LeaseStatus) error {

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"delta/protocol"
+)
+
+const maxToolResult = 20000
+
+const standingInstructions = "You work on one task for Delta. The briefing is rebuilt before each of your turns, and the messages after it " +
+	"start with their age. Act only by calling tools."
+
+// over is returned by a tool after which the model gets no more turns. err says how the work went.
+type over struct{ err error }
+
+func (over) Error() string { return "the conversation is over" }
+
+// conversation is a model's turns with one set of tools.
+type conversation struct {
+	*session
+	tools   []tool
+	history []Message
+	times   []protocol.Time
+}
+
+func (c *conversation) add(m Message) {
+	c.history, c.times = append(c.history, m), append(c.times, c.now())
+}
+
+// turn gets one reply and runs its calls. The model's mistakes go back to it, and are not errors.
+func (c *conversation) turn() error {
+	prompt, err := c.prompt()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, c.TurnTimeout)
+	defer cancel()
+	reply, err := guarded(func() (Message, error) { return c.Model.Reply(ctx, prompt) })
+	if err != nil {
+		return fmt.Errorf("the model failed: %w", err)
+	}
+	reply.Role, reply.Calls = FromModel, slices.Clone(reply.Calls)
+	for i := range reply.Calls {
+		if reply.Calls[i].ID == "" {
+			reply.Calls[i].ID = fmt.Sprintf("call_%d_%d", len(c.history), i)
+		}
+	}
+	c.add(reply)
+	if len(reply.Calls) == 0 {
+		c.add(Message{Role: FromEngine, Text: "Nobody reads a reply in plain text. Call one of your tools."})
+	}
+	for _, call := range reply.Calls {
+		result, err := c.run(call)
+		if _, done := errors.AsType[over](err); done || protocol.CodeOf(err) == protocol.LeaseLost {
+			return err
+		}
+		if c.ctx.Err() != nil {
+			return c.Err()
+		}
+		if err != nil {
+			result = "Error: " + protocol.Inert(protocol.Shorten(err.Error(), maxToolResult))
+		}
+		c.add(Message{Role: FromTool, CallID: call.ID, Text: result})
+	}
+	return nil
+}
+
+func (c *conversation) run(call Call) (string, error) {
+	names := make([]string, len(c.tools))
+	for i, t := range c.tools {
+		if names[i] = t.Name; t.Name == call.Name {
+			return t.call(c.session, call.Arguments)
+		}
+	}
+	return "", fmt.Errorf("there is no tool %.80q; the tools are %s", call.Name, strings.Join(names, ", "))
+}
+
+func (c *conversation) prompt() (Prompt, error) {
+	request := protocol.BriefingRequest{ID: c.Task.ID, Timezone: c.Timezone, CommitLimit: c.CommitLimit}
+	if len(c.history) > 0 {
+		request.Query = protocol.Shorten(storable(c.history[len(c.history)-1].Text), protocol.MaxQuery)
+	}
+	briefing, err := protocol.TasksBriefing.Call(c.ctx, c.daemon, request)
+	prompt := Prompt{Instructions: strings.TrimSpace(c.Instructions + "\n\n" + standingInstructions), Briefing: briefing.Text}
+	for i, m := range c.history {
+		if m.Text != "" || m.Role != FromModel {
+			m.Text = fmt.Sprintf("(%s) %s", protocol.Age(c.times[i], c.now()), m.Text)
+		}
+		prompt.History = append(prompt.History, m)
+	}
+	for _, t := range c.tools {
+		prompt.Tools = append(prompt.Tools, t.ToolSpec)
+	}
+	return prompt, err
+}

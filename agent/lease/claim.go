@@ -1,0 +1,64 @@
+package lease
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+const lastWordTimeout = 30 * time.Second
+
+// Next claims a task, and waits for one for as long as it takes.
+func Next(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNext) (protocol.Task, error) {
+	demand.Wait = protocol.MaxWaitSeconds
+	for {
+		claim, err := protocol.TasksClaim.Call(ctx, daemon, demand)
+		if err != nil {
+			return protocol.Task{}, err
+		}
+		if claim.Task != nil {
+			return *claim.Task, nil
+		}
+	}
+}
+
+// Serve hands one claimed task after another to work, until ctx ends or the daemon refuses the caller. It pauses for
+// longer after each failure in a row, so that a broken worker does not use up the attempts of the whole queue.
+func Serve(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNext, log *slog.Logger, work func(context.Context, protocol.Task) error) error {
+	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Minute}
+	for ctx.Err() == nil {
+		task, err := Next(ctx, daemon, demand)
+		switch code := protocol.CodeOf(err); {
+		case err == nil:
+			err = work(ctx, task)
+		case ctx.Err() != nil:
+		case errors.Is(err, client.ErrUnreachable), code == protocol.RateLimited, code != "" && code.Status() >= 500:
+			log.Warn("cannot claim; trying again", "error", err)
+		default:
+			return err
+		}
+		if err == nil {
+			pauses.Reset()
+			continue
+		}
+		select {
+		case <-time.After(pauses.NextBackOff()):
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// End makes the call that ends a lease. It outlasts the lease's context, which that very call ends, and so also works
+// while the program is shutting down.
+func End[In any](l *Lease, op protocol.Op[In, protocol.Task], in In) (protocol.Task, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), lastWordTimeout)
+	defer cancel()
+	return op.Call(ctx, l.daemon, in)
+}
