@@ -55,3 +55,9 @@ type ImportTotals struct {
 	Comments     int  `json:"comments"`
 	Dependencies int  `json:"dependencies"`
 }
+
+// ExportHeader is the first line of an export. One line follows for each row.
+type ExportHeader struct {
+	Format int64 `json:"delta_export"` // the version of the schema
+	Rows   int64 `json:"rows"`
+}

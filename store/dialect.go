@@ -67,8 +67,6 @@ func (d dialect) merge(selects []selection, order string, orderArgs ...any) (que
 	return d.mergeWith(selects, "", order, orderArgs)
 }
 
-func (d dialect) firstFree(query string) string { return query }
-
 // mergeFree is [dialect.merge] for the task that a claim takes.
 func (d dialect) mergeFree(selects []selection) (query string, args []any) {
 	return d.mergeWith(selects, " FOR UPDATE OF tasks SKIP LOCKED", " ORDER BY 1, 2 LIMIT 1", nil)

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"delta/daemon"
+	"delta/protocol"
+	"delta/store"
+)
+
+func init() { register(dataSection, backupCommand, restoreCommand) }
+
+type fileResult struct {
+	File     string `json:"file"`
+	Rows     int64  `json:"rows,omitzero"`
+	Replaced string `json:"replaced,omitzero"`
+}
+
+func backupCommand(a *app) *cobra.Command {
+	var settings settingFlags
+	cmd := command("backup FILE", "Copy the SQLite database, also while the daemon runs", func(ctx context.Context, args []string) error {
+		config, err := settings.load()
+		if err != nil {
+			return err
+		}
+		location := config.Database()
+		// A daemon may have been given its database by a flag.
+		if process, err := daemon.Running(ctx, config.Home); err == nil && len(settings.given()) == 0 {
+			location = process.Database
+		}
+		progress := meter{doing: "Backing up"}
+		err = store.Backup(ctx, location, args[0], progress.show)
+		if progress.clear(); err != nil {
+			return err
+		}
+		return output(a, fileResult{File: args[0]}, says[fileResult]("Backed up to %s. It holds credentials, so keep it private.", args[0]))
+	})
+	settings = a.databaseFlag(cmd)
+	return cmd
+}
+
+func restoreCommand(a *app) *cobra.Command {
+	var settings settingFlags
+	cmd := command("restore FILE", "Replace the SQLite database with a backup, while the daemon is stopped", func(ctx context.Context, args []string) error {
+		config, err := settings.load()
+		if err != nil {
+			return err
+		}
+		replaced, err := restore(ctx, config, args[0])
+		if err != nil {
+			return err
+		}
+		return output(a, fileResult{File: args[0], Replaced: replaced}, func(fileResult) {
+			if say("Restored %s. Keys and passphrases are as they were then.", args[0]); replaced != "" {
+				say("The database that it replaced is now %s.", replaced)
+			}
+		})
+	})
+	settings = a.databaseFlag(cmd)
+	return cmd
+}
+
+func restore(ctx context.Context, config daemon.Config, from string) (replaced string, err error) {
+	unlock, err := daemon.LockHome(config.Home)
+	if err != nil {
+		return "", err
+	}
+	progress := meter{doing: "Restoring"}
+	replaced, err = store.Restore(ctx, config.Database(), from, progress.show)
+	progress.clear()
+	if unlock(); err != nil {
+		return "", err
+	}
+	return replaced, daemon.Offline(ctx, config, func(db *store.DB) error {
+		return db.Write(ctx, func(tx *store.Tx) error {
+			tx.Emit(store.Daemon, protocol.DatabaseRestored, 0, protocol.Subject{Name: filepath.Base(from)})
+			return nil
+		})
+	})
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"delta/daemon"
+	"delta/daemon/data"
+	"delta/protocol"
+	"delta/protocol/client"
+	"delta/store"
+)
+
+func init() { register(dataSection, exportCommand) }
+
+func exportCommand(a *app) *cobra.Command {
+	var settings settingFlags
+	cmd := command("export [FILE]", "Write all the data as JSON Lines, credentials included", func(ctx context.Context, args []string) error {
+		if len(args) == 0 || args[0] == "-" {
+			if err := readyForCredentials(os.Stdout); err != nil {
+				return err
+			}
+			return a.export(ctx, settings, &exportMeter{to: os.Stdout})
+		}
+		var out exportMeter
+		if err := store.WriteNewFile(args[0], func(draft *os.File) error {
+			out.to = draft
+			return a.export(ctx, settings, &out)
+		}); err != nil {
+			return err
+		}
+		return output(a, fileResult{File: args[0], Rows: out.header.Rows},
+			says[fileResult]("Exported %d rows to %s. It holds credentials, so keep it private.", out.header.Rows, args[0]))
+	})
+	cmd.Long = cmd.Short + ".\n\nA running daemon exports only to an operator. With the daemon stopped, or with --db, the database is read directly."
+	settings = a.databaseFlag(cmd)
+	return cmd
+}
+
+func readyForCredentials(file *os.File) error {
+	if isTerminal(file) {
+		return usageError("an export holds credentials, so it is not shown on a terminal; name a FILE")
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return file.Chmod(0o600)
+}
+
+func (a *app) export(ctx context.Context, settings settingFlags, out *exportMeter) error {
+	out.doing = "Exporting"
+	defer out.clear()
+	config, err := settings.load()
+	if err != nil {
+		return err
+	}
+	_, absent := daemon.Running(ctx, config.Home)
+	if len(settings.given()) == 0 && (absent == nil || os.Getenv(client.EnvURL) != "") {
+		return a.download(ctx, out)
+	}
+	if location := config.Database(); !store.IsPostgres(location) && config.DatabaseName() == location {
+		if _, err := os.Stat(location); err != nil {
+			return fmt.Errorf("there is no database to export: %w", err)
+		}
+	}
+	return daemon.Offline(ctx, config, func(db *store.DB) error { return data.Export(ctx, db, out) })
+}
+
+func (a *app) download(ctx context.Context, to io.Writer) error {
+	response, err := a.stream(ctx, protocol.Operator, http.MethodGet, protocol.ExportPath, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Close() }()
+	if _, err := io.Copy(to, response); err != nil {
+		return fmt.Errorf("the export was cut short: %w", err)
+	}
+	return nil
+}
+
+// stream calls a route that is not an operation, and returns the body of its answer.
+func (a *app) stream(ctx context.Context, least protocol.Role, method, path string, body io.Reader) (io.ReadCloser, error) {
+	caller, err := a.client(ctx, least)
+	if err != nil {
+		return nil, err
+	}
+	response, err := caller.Request(ctx, method, path, body, "")
+	if err != nil {
+		return nil, a.explainAbsence(err)
+	}
+	return response.Body, nil
+}
+
+// exportMeter passes an export on, and shows its lines against the number that the first one promises.
+type exportMeter struct {
+	meter
+	to     io.Writer
+	first  []byte
+	header protocol.ExportHeader
+	lines  int64
+}
+
+func (m *exportMeter) Write(part []byte) (int, error) {
+	if m.lines == 0 {
+		start, _, whole := bytes.Cut(part, []byte("\n"))
+		if m.first = append(m.first, start...); whole {
+			if err := protocol.Unmarshal(m.first, &m.header); err != nil {
+				return 0, err
+			}
+		}
+	}
+	m.lines += int64(bytes.Count(part, []byte("\n")))
+	m.show(m.lines-1, m.header.Rows)
+	return m.to.Write(part)
+}

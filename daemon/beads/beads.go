@@ -1,0 +1,153 @@
+// Package beads imports a backlog from the issue tracker beads: all of it, or nothing.
+//
+// The file is read twice. The first reading checks each line and keeps the graph; the second, inside one write, makes the
+// tasks. Only the second holds up other writes.
+package beads
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+
+	"delta/daemon/api"
+	"delta/daemon/jsonl"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+const source = "beads"
+
+// Bind serves the import. A file waits in folder while it is imported.
+func Bind(s *api.Server, folder string) {
+	s.Mount("POST "+protocol.ImportBeadsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := serve(s, folder, w, r); err != nil {
+			s.Refuse(w, err)
+		}
+	}))
+}
+
+var errTooLarge = protocol.TooLarge.Errorf("the file is larger than the limit of %d bytes; split it", int64(protocol.MaxImportBytes))
+
+// serve returns an error only before its answer has begun.
+func serve(s *api.Server, folder string, w http.ResponseWriter, r *http.Request) error {
+	job, err := newJob(s, r)
+	if err != nil {
+		return err
+	}
+	spool, err := os.CreateTemp(folder, "import-*")
+	if err != nil {
+		return err
+	}
+	// Where an open file can lose its name, not even a crash leaves it behind.
+	if os.Remove(spool.Name()) != nil {
+		defer func() { _ = os.Remove(spool.Name()) }()
+	}
+	defer func() { _ = spool.Close() }()
+	transfer := jsonl.NewTransfer(w, http.MaxBytesReader(w, r.Body, protocol.MaxImportBytes))
+	job.backlog, err = readBacklog(transfer, spool, s.DB.Clock.Now())
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return errTooLarge
+	} else if err != nil {
+		_, _ = io.Copy(io.Discard, transfer) // a client that is still sending would not get the answer
+		return err
+	}
+	job.report(r.Context(), s, bufio.NewWriter(transfer))
+	return nil
+}
+
+type job struct {
+	call    *api.Call
+	dryRun  bool
+	project protocol.ID
+	backlog *backlog
+}
+
+func newJob(s *api.Server, r *http.Request) (*job, error) {
+	call, err := s.Admit(r, protocol.Admin)
+	if err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	j := &job{call: call, project: protocol.ID(query.Get("project"))}
+	if j.dryRun, err = strconv.ParseBool(cmp.Or(query.Get("dry_run"), "false")); err != nil {
+		return nil, protocol.Invalid.Errorf("dry_run must be true or false")
+	}
+	if r.ContentLength > protocol.MaxImportBytes {
+		return nil, errTooLarge
+	}
+	_, err = work.ProjectID(s.DB.Directory(), j.project)
+	return j, err
+}
+
+// report runs the job and tells of it. The write never waits for the client.
+func (j *job) report(ctx context.Context, s *api.Server, out *bufio.Writer) {
+	send := func(news protocol.ImportNews) {
+		line, _ := protocol.Marshal(news)    // these types always encode
+		_, _ = out.Write(append(line, '\n')) // a client that has left cancels ctx
+	}
+	defer func() { _ = out.Flush() }()
+	var done *plan
+	var err error
+	progress := make(chan protocol.Progress, 1)
+	go func() {
+		defer close(progress)
+		done, err = j.run(ctx, func(done, total int64) {
+			if len(progress) == 0 && done%(1+total/200) == 0 {
+				progress <- protocol.Progress{Done: done, Total: total}
+			}
+		})
+	}()
+	for p := range progress {
+		send(protocol.ImportNews{Progress: &p})
+		_ = out.Flush()
+	}
+	if err != nil {
+		send(protocol.ImportNews{Error: s.Explain("an import", err)})
+		return
+	}
+	slices.SortStableFunc(done.skipped, func(a, b protocol.Skipped) int { return a.Line - b.Line })
+	for i := range done.skipped {
+		send(protocol.ImportNews{Skipped: &done.skipped[i]})
+	}
+	done.totals.DryRun = j.dryRun
+	send(protocol.ImportNews{Totals: &done.totals})
+}
+
+func (j *job) run(ctx context.Context, progress store.Progress) (*plan, error) {
+	if j.dryRun {
+		return store.Reading(ctx, j.call.DB(), func(r *store.Reader) (*plan, error) { return newPlan(r, j.backlog) })
+	}
+	return store.Writing(ctx, j.call.DB(), func(tx *store.Tx) (_ *plan, err error) {
+		w := writer{tx: tx}
+		if w.by, err = j.importer(tx); err != nil {
+			return nil, err
+		}
+		if w.project, err = work.ProjectID(tx.Directory, j.project); err != nil {
+			return nil, err
+		}
+		if w.plan, err = newPlan(&tx.Reader, j.backlog); err != nil {
+			return nil, err
+		}
+		return w.plan, w.apply(ctx, progress)
+	})
+}
+
+// importer checks the caller again, as the upload may have taken long.
+func (j *job) importer(tx *store.Tx) (*store.Actor, error) {
+	by, err := j.call.Current()
+	if err != nil {
+		return nil, err
+	}
+	taint, err := work.Taint(tx, by, nil)
+	if taint != "" {
+		err = protocol.Forbidden.Errorf("%s holds a task that came from outside, so it may not bring in trusted work; release that task first", by.Name)
+	}
+	return by, err
+}

@@ -1,0 +1,261 @@
+package beads
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+const (
+	maxDepth = 50 // as for delegation
+	none     = -1
+
+	reasonCycle = "it would make a cycle"
+)
+
+// plan says what a backlog becomes in one database. Every task's place in the graph is settled first, so that each is
+// written once.
+type plan struct {
+	*backlog
+	nodes   []node // one for each issue
+	order   []int  // of the new tasks, oldest first
+	skipped []protocol.Skipped
+	totals  protocol.ImportTotals
+}
+
+type node struct {
+	number        int64 // of its task; 0 for an issue that has none
+	fresh         bool  // this import makes the task
+	parent        int
+	root          int64
+	depth         int
+	waits         []wait
+	blockers      int
+	hasDependents bool
+	parked        bool
+	delegated     bool
+	earlier       []int // the tasks from an earlier import that it requires
+}
+
+// wait is a reason why a task cannot be completed before another.
+type wait struct {
+	on   int
+	kind waitKind
+}
+
+type waitKind uint8
+
+const (
+	forChild   waitKind = iota
+	stated              // a dependency in the file
+	inherited           // a dependency of an ancestor
+	coparented          // for a child that has another parent already
+	dropped
+)
+
+func newPlan(r *store.Reader, b *backlog) (*plan, error) {
+	p := &plan{backlog: b, nodes: make([]node, len(b.issues)), skipped: slices.Clone(b.skipped)}
+	if err := p.number(r); err != nil {
+		return nil, err
+	}
+	for _, i := range p.order {
+		p.link(i)
+	}
+	p.settleFamilies()
+	p.breakCycles(stated, coparented)
+	p.inheritBlockers()
+	p.breakCycles(inherited)
+	p.count()
+	return p, nil
+}
+
+func (p *plan) skip(i int, part, reason string) {
+	p.skipped = append(p.skipped, protocol.Skipped{Line: p.issues[i].line, ID: p.issues[i].id, Part: part, Reason: reason})
+}
+
+func (p *plan) skipEdge(i int, e edge, reason string) {
+	p.skip(i, fmt.Sprintf("%.40s link to %s", e.kind, p.issues[e.to].id), reason)
+}
+
+func (p *plan) number(r *store.Reader) error {
+	known := make([]bool, len(p.issues))
+	err := r.EachImported(source, func(old store.Imported) {
+		if i, mentioned := p.byID[old.Ref]; mentioned {
+			if known[i] = true; !old.Deleted {
+				p.nodes[i] = node{number: old.Task, root: old.Root, depth: old.Depth}
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for i := range p.issues {
+		switch p.nodes[i].parent = none; {
+		case p.issues[i].line == 0:
+		case known[i]:
+			p.skip(i, "", "it was imported before")
+		case p.issues[i].notWork != "":
+			p.skip(i, "", p.issues[i].notWork)
+		default:
+			p.order = append(p.order, i)
+		}
+	}
+	// Claims take the lowest number first.
+	slices.SortFunc(p.order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(p.issues[a].created, p.issues[b].created), p.issues[a].line-p.issues[b].line)
+	})
+	next, err := r.NextTaskNumber()
+	for place, i := range p.order {
+		p.nodes[i].number, p.nodes[i].fresh = next+int64(place), true
+	}
+	return err
+}
+
+func (p *plan) link(i int) {
+	n := &p.nodes[i]
+	for _, label := range p.issues[i].oddLabels {
+		p.skip(i, fmt.Sprintf("label %.40q", label), "a task cannot have this label, or so many; it is kept in the task's context")
+	}
+	for _, e := range p.issues[i].edges {
+		switch other := &p.nodes[e.to]; {
+		case !slices.Contains([]string{blocks, parentChild, waitsFor, conditionalBlocks}, e.kind):
+			p.skipEdge(i, e, "the link only informs; it is kept in the task's context")
+		case other.number == 0 && p.issues[e.to].line == 0:
+			p.skipEdge(i, e, "the other issue is not in the file")
+		case other.number == 0:
+			p.skipEdge(i, e, "the other issue was skipped")
+		case e.kind != parentChild:
+			p.require(i, e)
+		case n.parent == none || n.parent == e.to:
+			n.parent = e.to
+		case other.fresh && !p.waitsOn(e.to, i) && p.hasRoom(e.to):
+			other.waits = append(other.waits, wait{i, coparented})
+			p.skipEdge(i, e, "a task has one parent; the other depends on it instead")
+		default:
+			p.skipEdge(i, e, "a task has one parent")
+		}
+	}
+}
+
+func (p *plan) require(i int, e edge) {
+	switch n := &p.nodes[i]; {
+	case p.waitsOn(i, e.to):
+	case !p.hasRoom(i):
+		p.skipEdge(i, e, fmt.Sprintf("a task has at most %d dependencies", protocol.MaxDependencies))
+	case p.nodes[e.to].fresh:
+		n.waits = append(n.waits, wait{e.to, stated})
+	default:
+		n.earlier = append(n.earlier, e.to)
+	}
+}
+
+func (p *plan) waitsOn(i, other int) bool {
+	return slices.Contains(p.nodes[i].earlier, other) || slices.ContainsFunc(p.nodes[i].waits, func(w wait) bool { return w.on == other })
+}
+
+func (p *plan) hasRoom(i int) bool {
+	return len(p.nodes[i].waits)+len(p.nodes[i].earlier) < protocol.MaxDependencies
+}
+
+// settleFamilies gives each task its root and depth. It cuts a line of parents that is circular or too long.
+func (p *plan) settleFamilies() {
+	marks := make([]mark, len(p.nodes))
+	var settle func(i int)
+	settle = func(i int) {
+		n := &p.nodes[i]
+		if marks[i] != unseen || n.parent == none {
+			return
+		}
+		marks[i] = entered
+		settle(n.parent)
+		if parent := &p.nodes[n.parent]; marks[n.parent] == entered {
+			p.skipEdge(i, edge{n.parent, parentChild}, reasonCycle)
+			n.parent = none
+		} else if parent.depth >= maxDepth {
+			p.skipEdge(i, edge{n.parent, parentChild}, fmt.Sprintf("tasks nest at most %d deep", maxDepth))
+			n.parent = none
+		} else {
+			n.root, n.depth = cmp.Or(parent.root, parent.number), parent.depth+1
+			parent.waits = append(parent.waits, wait{i, forChild})
+		}
+		marks[i] = left
+	}
+	for _, i := range p.order {
+		settle(i)
+	}
+}
+
+// inheritBlockers follows beads, where a child is not ready while its parent is blocked.
+func (p *plan) inheritBlockers() {
+	own := make([][]int, len(p.nodes))
+	for _, i := range p.order {
+		for _, w := range p.nodes[i].waits {
+			// An epic often depends on its own children, and those must not wait for each other.
+			if w.kind == stated && !p.issues[w.on].closed && !p.descends(w.on, i) {
+				own[i] = append(own[i], w.on)
+			}
+		}
+	}
+	for _, i := range p.order {
+		n, room := &p.nodes[i], protocol.MaxDependencies
+		if p.issues[i].closed || n.parent == none {
+			continue
+		}
+		has := map[int]bool{}
+		for _, w := range n.waits {
+			if has[w.on] = true; w.kind != forChild {
+				room--
+			}
+		}
+		for up := n.parent; up != none && !p.issues[up].closed; up = p.nodes[up].parent {
+			for _, blocker := range own[up] {
+				if !has[blocker] && room > len(n.earlier) {
+					has[blocker], room, n.waits = true, room-1, append(n.waits, wait{blocker, inherited})
+				}
+			}
+		}
+	}
+}
+
+func (p *plan) descends(i, ancestor int) bool {
+	for i != none && i != ancestor {
+		i = p.nodes[i].parent
+	}
+	return i != none
+}
+
+func (w wait) isDependency() bool { return w.kind != forChild && w.kind != dropped }
+
+func (p *plan) count() {
+	for _, i := range p.order {
+		n, in := &p.nodes[i], &p.issues[i]
+		for _, w := range n.waits {
+			unfinished := !p.issues[w.on].closed
+			n.delegated = n.delegated || w.kind == forChild && unfinished && !in.closed
+			if w.isDependency() {
+				p.totals.Dependencies++
+				if p.nodes[w.on].hasDependents = true; unfinished {
+					n.blockers++
+				}
+			}
+		}
+		// An issue that is marked blocked, with nothing here to wait for, waits for something that a person knows.
+		n.parked = !in.closed && (in.heldBack || in.blocked && n.blockers+len(n.earlier) == 0 && !n.delegated)
+		p.totals.Tasks++
+		p.totals.Comments += in.comments
+		p.totals.Dependencies += len(n.earlier)
+		p.totals.Completed += oneIf(in.closed)
+		p.totals.Parked += oneIf(n.parked)
+		p.totals.Children += oneIf(n.parent != none)
+	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

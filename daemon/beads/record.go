@@ -1,0 +1,131 @@
+package beads
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"delta/protocol"
+)
+
+const maxID = 500
+
+// record is one line of a beads file. The fields that become part of a task are named; the rest are kept as they came.
+type record struct {
+	Kind         string        `json:"_type,omitzero"`
+	ID           string        `json:"id"`
+	Title        string        `json:"title,omitzero"`
+	Description  string        `json:"description,omitzero"`
+	Design       string        `json:"design,omitzero"`
+	Acceptance   string        `json:"acceptance_criteria,omitzero"`
+	Notes        string        `json:"notes,omitzero"`
+	Status       string        `json:"status,omitzero"`
+	Priority     int           `json:"priority"`
+	Type         string        `json:"issue_type,omitzero"`
+	Labels       []string      `json:"labels,omitempty"`
+	CreatedAt    protocol.Time `json:"created_at,omitzero"`
+	UpdatedAt    protocol.Time `json:"updated_at,omitzero"`
+	ClosedAt     protocol.Time `json:"closed_at,omitzero"`
+	DueAt        string        `json:"due_at,omitzero"`
+	DeferUntil   protocol.Time `json:"defer_until,omitzero"`
+	Comments     []comment     `json:"comments,omitempty"`
+	Dependencies []dependency  `json:"dependencies,omitempty"`
+	Parent       string        `json:"parent,omitzero"`
+	Ephemeral    bool          `json:"ephemeral,omitzero"`
+	Template     bool          `json:"is_template,omitzero"`
+	Pinned       bool          `json:"pinned,omitzero"`
+
+	// These only repeat what the lists say.
+	DependencyCount int `json:"dependency_count,omitzero"`
+	DependentCount  int `json:"dependent_count,omitzero"`
+	CommentCount    int `json:"comment_count,omitzero"`
+
+	Rest jsontext.Value `json:",embed"`
+}
+
+type comment struct {
+	Author    string        `json:"author"`
+	Text      string        `json:"text"`
+	CreatedAt protocol.Time `json:"created_at"`
+}
+
+type dependency struct {
+	On   string `json:"depends_on_id"`
+	Type string `json:"type"`
+}
+
+// The types of dependency that decide whether an issue is ready. All others only inform.
+const (
+	blocks            = "blocks"
+	parentChild       = "parent-child"
+	waitsFor          = "waits-for"
+	conditionalBlocks = "conditional-blocks"
+)
+
+// beads reads its own files with encoding/json, which takes a field's name in any letter case.
+var lenient = json.MatchCaseInsensitiveNames(true)
+
+func parse(line []byte) (r record, err error) {
+	if line[0] != '{' {
+		return r, protocol.Malformed.Errorf("a beads file has one JSON object on each line, and this line begins %.20q", line)
+	}
+	if err := json.Unmarshal(line, &r, lenient); err != nil {
+		return r, cmp.Or[error](protocol.Unmarshal(line, new(record)), protocol.Invalid.Errorf("%v", err)) // the first says it better
+	}
+	r.ID, r.Kind, r.Status, r.Type = strings.TrimSpace(r.ID), keyword(r.Kind), keyword(r.Status), keyword(r.Type)
+	for i, d := range r.Dependencies {
+		r.Dependencies[i] = dependency{strings.TrimSpace(d.On), strings.ReplaceAll(cmp.Or(keyword(d.Type), blocks), "_", "-")}
+	}
+	if parent := (dependency{strings.TrimSpace(r.Parent), parentChild}); parent.On != "" && !slices.Contains(r.Dependencies, parent) {
+		r.Dependencies = append(r.Dependencies, parent)
+	}
+	return r, nil
+}
+
+func keyword(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+func (r *record) isIssue() bool { return r.Kind == "" || r.Kind == "issue" }
+
+func (r *record) validate() error {
+	if r.ID == "" && bytes.Contains(r.Rest, []byte(`"delta_export"`)) {
+		return protocol.Invalid.Errorf("this is a Delta export; leave out --from beads")
+	}
+	if err := protocol.RequireLine("id", r.ID, maxID); err != nil || r.notWork() != "" {
+		return err
+	}
+	if strings.TrimSpace(r.Title) == "" {
+		return protocol.Invalid.Errorf("%s has no title", r.ID)
+	}
+	return cmp.Or(protocol.CheckRange("priority", r.Priority, 0, 4), protocol.CheckDate("due_at", r.dueDate()))
+}
+
+// dueDate is the day in the zone of whoever set it.
+func (r *record) dueDate() string { return r.DueAt[:min(len(r.DueAt), len(time.DateOnly))] }
+
+// notWork says why an issue does not belong in a queue, or is empty.
+func (r *record) notWork() string {
+	switch {
+	case r.Status == "tombstone":
+		return "it was deleted (a tombstone)"
+	case r.Ephemeral:
+		return "it is ephemeral"
+	case r.Template:
+		return "it is a template"
+	case r.Pinned || r.Status == "pinned":
+		return "it is a pinned note, not work"
+	case slices.Contains([]string{"message", "agent", "role", "gate", "molecule", "convoy", "event"}, r.Type):
+		return "its type, " + r.Type + ", is not work"
+	}
+	return ""
+}
+
+// heldBack reports whether beads would keep the issue from agents for a reason that a dependency cannot express.
+func (r *record) heldBack(now protocol.Time) bool {
+	return r.Status == "deferred" || r.DeferUntil > now ||
+		slices.ContainsFunc(r.Dependencies, func(d dependency) bool { return d.Type == conditionalBlocks })
+}

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+
+	"delta/protocol"
+)
+
+// Log is a table whose rows are removed once they are old.
+type Log struct {
+	table string
+	key   string // the first column of its primary key
+	start any    // is below every key
+	at    string // gives a row's time, or NULL for a row that must stay
+}
+
+// Replies are the answers that are kept for repeated writes.
+var Replies = Log{table: "replies", key: "key", start: "", at: "at"}
+
+const pruneStep = 2000
+
+// Prune removes the rows from before a time, and returns the time of the oldest that is left, or zero. It walks the
+// table in short steps, so a log needs no index of its times, and other writes do not wait long.
+func (db *DB) Prune(ctx context.Context, log Log, before protocol.Time) (oldest protocol.Time, err error) {
+	survey := "SELECT max(place), coalesce(min(at), 0), coalesce(min(CASE WHEN at >= ? THEN at END), 0) FROM (SELECT " +
+		log.key + " AS place, " + log.at + " AS at FROM " + log.table + " WHERE " + log.key + " > ? ORDER BY 1 LIMIT " + itoa(pruneStep) + ") AS step"
+	remove := "DELETE FROM " + log.table + " WHERE " + log.key + " > ? AND " + log.key + " <= ? AND " + log.at + " < ?"
+	for from := log.start; ; {
+		var to any
+		var first, firstKept protocol.Time
+		err := db.Read(ctx, func(r *Reader) error {
+			_, err := r.one(survey, []any{before, from}, &to, &first, &firstKept)
+			return err
+		})
+		if err == nil && first != firstKept {
+			err = db.Write(ctx, func(tx *Tx) error { return tx.exec(remove, from, to, before) })
+		}
+		if err != nil || to == nil {
+			return oldest, err
+		}
+		if from = to; firstKept != 0 && (oldest == 0 || firstKept < oldest) {
+			oldest = firstKept
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+
+	"delta/protocol"
+)
+
+// Table is a table as the schema describes it. It is the same on both stores.
+type Table struct {
+	Name    string
+	Columns []Column
+
+	insert string
+}
+
+// Column is a column of a [Table].
+type Column struct {
+	Name string
+	Kind ColumnKind
+
+	keyPlace int // in the primary key, from 1; 0 for none
+	serial   bool
+}
+
+// ColumnKind says which Go type a column's values have, where they are not nil.
+type ColumnKind int
+
+// The kinds of column.
+const (
+	TextColumn  ColumnKind = iota // string
+	WholeColumn                   // int64
+	FlagColumn                    // bool
+	BytesColumn                   // []byte
+)
+
+var columnKinds = map[string]ColumnKind{
+	"text": TextColumn, "integer": WholeColumn, "bigint": WholeColumn, "boolean": FlagColumn, "blob": BytesColumn, "bytea": BytesColumn,
+}
+
+func (d dialect) columnsQuery() string {
+	if d.SQLite {
+		return "SELECT name, lower(type), pk, FALSE FROM pragma_table_info(?) ORDER BY cid"
+	}
+	return `SELECT attname::text, format_type(atttypid, NULL), coalesce(array_position(conkey, attnum), 0), attidentity <> ''
+		FROM pg_attribute JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'
+		WHERE attrelid = to_regclass(quote_ident(?)) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`
+}
+
+// derived reports whether a table holds nothing of its own: it is a text index, or the list of migrations.
+func derived(table string) bool {
+	return table == goose.DefaultTablename || table == "task_search" || strings.HasSuffix(strings.TrimSuffix(table, "_waiting"), "_words")
+}
+
+// Format is the version of the schema.
+func (r *Reader) Format() (int64, error) { return r.schemaVersion() }
+
+// Tables lists the tables that hold the data, by name.
+func (r *Reader) Tables() (tables []*Table, err error) {
+	names, err := column[string](r, r.dialect.tablesQuery())
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.DeleteFunc(names, derived) {
+		t := &Table{Name: name}
+		if err := r.conn.query(r.dialect.columnsQuery(), []any{name}, t.scanColumn); err != nil {
+			return nil, err
+		}
+		t.insert = "INSERT INTO " + quoteName(name) + " (" + columnNames(t.Columns) + ") VALUES (" + marks(len(t.Columns)) + ")"
+		tables = append(tables, t)
+	}
+	return tables, nil
+}
+
+func (t *Table) scanColumn(row row) error {
+	var c Column
+	var declared string
+	if err := row.Scan(&c.Name, &declared, &c.keyPlace, &c.serial); err != nil {
+		return err
+	}
+	var known bool
+	if c.Kind, known = columnKinds[declared]; !known {
+		return fmt.Errorf("the column %s.%s has the type %s, which Delta does not use", t.Name, c.Name, declared)
+	}
+	t.Columns = append(t.Columns, c)
+	return nil
+}
+
+func columnNames(columns []Column) string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = quoteName(c.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// CountRows counts a table's rows.
+func (r *Reader) CountRows(t *Table) (int64, error) {
+	return scalar[int64](r, "SELECT count(*) FROM "+quoteName(t.Name))
+}
+
+// EachRow reads a table in the order of its primary key. each must not keep values.
+func (r *Reader) EachRow(t *Table, each func(values []any) error) error {
+	key := slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.keyPlace == 0 })
+	slices.SortFunc(key, func(a, b Column) int { return a.keyPlace - b.keyPlace })
+	values, targets := make([]any, len(t.Columns)), make([]any, len(t.Columns))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	return r.conn.query("SELECT "+columnNames(t.Columns)+" FROM "+quoteName(t.Name)+" ORDER BY "+columnNames(key), nil, func(row row) error {
+		if err := row.Scan(targets...); err != nil {
+			return err
+		}
+		for i, value := range values {
+			switch value := value.(type) {
+			case int32:
+				values[i] = int64(value)
+			case int64:
+				if t.Columns[i].Kind == FlagColumn {
+					values[i] = value != 0
+				}
+			}
+		}
+		return each(values)
+	})
+}
+
+// BeginLoad readies a database that has no history for [Tx.LoadRow]. Close the database after the write: what it holds
+// in memory is then out of date.
+func (tx *Tx) BeginLoad(tables []*Table) error {
+	head, err := tx.head()
+	if err == nil && head.seq != 0 {
+		err = protocol.Conflict.Errorf("the database is not empty (its history has %d events), and a full import never mixes with live data; "+
+			"import into a new home folder or database", head.seq)
+	}
+	for _, t := range tables {
+		if err == nil {
+			err = tx.exec("DELETE FROM " + quoteName(t.Name))
+		}
+	}
+	return err
+}
+
+// LoadRow inserts a row as [Reader.EachRow] gave it.
+func (tx *Tx) LoadRow(t *Table, values []any) error { return tx.exec(t.insert, values...) }
+
+// FinishLoad rebuilds what the store derives from the rows, and checks that a daemon can start on them.
+func (tx *Tx) FinishLoad(tables []*Table) error {
+	last, err := tx.lastTaskNumber()
+	for end := int64(searchBlock); end <= last && err == nil; end += searchBlock {
+		err = tx.exec(indexTasks, end-searchBlock+1, end)
+	}
+	for _, t := range tables {
+		for _, c := range t.Columns {
+			if c.serial {
+				err = cmp.Or(err, tx.exec("SELECT setval(pg_get_serial_sequence(?, ?), max("+quoteName(c.Name)+")) FROM "+quoteName(t.Name), t.Name, c.Name))
+			}
+		}
+	}
+	if err == nil {
+		_, err = tx.loadDirectory()
+	}
+	return err
+}
