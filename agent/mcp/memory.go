@@ -1,0 +1,105 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"delta/protocol"
+)
+
+type remembering struct {
+	Text string `json:"text" jsonschema:"complete in itself"`
+	Kind string `json:"kind,omitzero" jsonschema:"such as fact, preference or outcome"`
+	onTask
+}
+
+func (s *server) remember(ctx context.Context, in remembering) (string, error) {
+	task, err := s.attribution(ctx, in.ref())
+	if err != nil {
+		return "", err
+	}
+	memory, err := protocol.MemoriesCreate.Call(ctx, s.Daemon, protocol.NewMemory{TaskID: task, Text: in.Text, Kind: in.Kind})
+	if memory.Repeated {
+		return "You already remember this.", err
+	}
+	return said(err, "Remembered.%s", maskingNote(memory.Masked))
+}
+
+func (s *server) now() protocol.Time {
+	if s.Clock != nil {
+		return s.Clock.Now()
+	}
+	return protocol.At(time.Now())
+}
+
+func maskingNote(kinds []string) string {
+	if len(kinds) == 0 {
+		return ""
+	}
+	return " Credentials in it were masked: " + strings.Join(kinds, ", ") + "."
+}
+
+type recalling struct {
+	Query string `json:"query"`
+	Limit int    `json:"limit,omitzero"`
+	onTask
+}
+
+func (s *server) recall(ctx context.Context, in recalling) (string, error) {
+	task, err := s.attribution(ctx, in.ref())
+	if err != nil {
+		return "", err
+	}
+	memories, err := protocol.MemoriesRecall.Call(ctx, s.Daemon, protocol.Recall{Reading: protocol.Reading{TaskID: task}, Query: in.Query, Limit: in.Limit})
+	return said(err, "%s", lines(memories, "No memory matches.", func(m protocol.Memory) string {
+		m.Text = share(m.Text, len(memories))
+		return m.Line(s.now())
+	}))
+}
+
+type committing struct {
+	Notes      string `json:"notes" jsonschema:"what was done, and what came of it"`
+	Workflow   string `json:"workflow,omitzero" jsonschema:"a short name for this kind of work"`
+	Checkpoint string `json:"checkpoint,omitzero" jsonschema:"where the work stands"`
+	onTask
+}
+
+func (s *server) commit(ctx context.Context, in committing) (string, error) {
+	task, err := s.attribution(ctx, in.ref())
+	if err != nil {
+		return "", err
+	}
+	commit, err := protocol.CommitsCreate.Call(ctx, s.Daemon, protocol.NewCommit{TaskID: task, Workflow: in.Workflow, Checkpoint: in.Checkpoint, Notes: in.Notes})
+	return said(err, "Recorded under task %d.%s", commit.TaskNumber, maskingNote(commit.Masked))
+}
+
+type commitSearch struct {
+	Query    string        `json:"query,omitzero"`
+	Workflow string        `json:"workflow,omitzero"`
+	Since    protocol.Time `json:"since,omitzero"`
+	Until    protocol.Time `json:"until,omitzero"`
+	Offset   int           `json:"offset,omitzero"`
+	onTask
+}
+
+func (s *server) searchCommits(ctx context.Context, in commitSearch) (string, error) {
+	task, err := s.attribution(ctx, in.ref())
+	if err != nil {
+		return "", err
+	}
+	commits, err := protocol.CommitsSearch.Call(ctx, s.Daemon, protocol.CommitFilter{
+		Reading: protocol.Reading{TaskID: task}, Paging: protocol.Paging{Limit: pageSize, Offset: in.Offset},
+		Query: in.Query, Workflow: in.Workflow, Since: in.Since, Until: in.Until,
+	})
+	text := lines(commits, "No commit matches.", func(c protocol.Commit) string {
+		c.Notes = protocol.Text(share(string(c.Notes), len(commits)))
+		return fmt.Sprintf("Task %d: %s", c.TaskNumber, c.Line(s.now()))
+	})
+	// Asking for one more would record a read of a commit that the model never saw.
+	if len(commits) == pageSize {
+		text += fmt.Sprintf("\nMore may remain; call again with offset %d.", in.Offset+pageSize)
+	}
+	return said(err, "%s", text)
+}

@@ -1,0 +1,265 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"delta/agent/lease"
+	"delta/protocol"
+)
+
+const (
+	pageSize = 20
+	// Some clients give a call 60 seconds, and a model should hear "pending" within 30.
+	longestWait = 25
+)
+
+func (s *server) workerTools() []tool {
+	return []tool{
+		newTool("list_tasks", reads, "List tasks, most urgent first: yours, and those you could claim. Unfinished ones by default.", s.listTasks),
+		newTool("get_task", reads, "Read a task with its facts, questions and comments.", s.getTask),
+		newTool(ClaimTool, adds, "Lease a task and get its briefing. With no task, takes the most urgent one that fits.", s.claimTask),
+		newTool("create_task", adds, "Add a task; content is its title. Priority 1 is the most urgent, 4 the least. With review, a person must accept the result.",
+			s.createTask),
+		newTool("update_task", adds, "Report on a task. Give any of: a state, a comment, facts, disputes, file reservations.", s.updateTask),
+		newTool("release_task", adds, "Give a task back to the queue unfinished.", s.releaseTask),
+		newTool("complete_task", adds, "Finish a task. Delta checks the evidence, and a person may review it.", s.completeTask),
+		newTool("ask_human", adds, "Ask a person, and wait up to 25 s. If the answer is pending, call again with no question to go on waiting.", s.askHuman),
+		newTool("remember", adds, "Keep something for your later conversations. Only you can recall it.", s.remember),
+		newTool("recall", reads, "Search your memories.", s.recall),
+		newTool("commit", adds, "Record a finished piece of work in your own log. This is not git, and the task goes on.", s.commit),
+		newTool("search_commits", reads, "Search your log of finished work, newest first.", s.searchCommits),
+	}
+}
+
+// onTask is the argument that names a task.
+type onTask struct {
+	Task protocol.ID `json:"task,omitzero" jsonschema:"number; default: the one you hold"`
+}
+
+func (t onTask) ref() protocol.ID { return taskRef(t.Task) }
+
+// taskRef also takes a number as a model often writes it, after a #.
+func taskRef(given protocol.ID) protocol.ID {
+	return protocol.ID(strings.TrimPrefix(strings.TrimSpace(string(given)), "#"))
+}
+
+type listing struct {
+	Status  protocol.Status `json:"status,omitzero"`
+	Ready   bool            `json:"ready,omitzero" jsonschema:"only those that can be claimed now"`
+	Search  string          `json:"search,omitzero"`
+	Label   string          `json:"label,omitzero"`
+	Project protocol.ID     `json:"project,omitzero"`
+	Offset  int             `json:"offset,omitzero"`
+}
+
+func (s *server) listTasks(ctx context.Context, in listing) (string, error) {
+	filter := protocol.TaskFilter{
+		Paging: protocol.Paging{Limit: pageSize, Offset: in.Offset}, Include: protocol.IncludePagination,
+		Status: in.Status, Ready: in.Ready, Search: in.Search, Label: in.Label, ProjectID: in.Project,
+	}
+	if in.Status == "" {
+		filter.Completed = new(false)
+	}
+	list, err := protocol.TasksList.Call(ctx, s.Daemon, filter)
+	if err != nil {
+		return "", err
+	}
+	text := lines(list.Items, "No task matches.", s.taskLine)
+	if list.HasMore {
+		text += fmt.Sprintf("\n%d more remain; call again with offset %d.", list.Total-*list.NextOffset, *list.NextOffset)
+	}
+	return text, nil
+}
+
+func (s *server) getTask(ctx context.Context, in onTask) (string, error) {
+	fence, err := s.claims.fence(in.ref())
+	if err != nil {
+		return "", err
+	}
+	task, err := protocol.TasksGet.Call(ctx, s.Daemon, protocol.ByID{ID: fence.ID})
+	if err != nil {
+		return "", err
+	}
+	facts, err := protocol.ContextFacts.Call(ctx, s.Daemon, protocol.ByID{ID: task.ID})
+	return s.taskPage(task, facts), err
+}
+
+type claiming struct {
+	Task    protocol.ID `json:"task,omitzero" jsonschema:"number"`
+	Labels  []string    `json:"labels,omitzero"`
+	Project protocol.ID `json:"project,omitzero"`
+	Wait    float64     `json:"wait,omitzero" jsonschema:"seconds to wait for one, at most 25"`
+}
+
+func (s *server) claimTask(ctx context.Context, in claiming) (string, error) {
+	var claimed protocol.Claim
+	var err error
+	if ref := taskRef(in.Task); ref == "" {
+		next := protocol.ClaimNext{Labels: in.Labels, ProjectID: in.Project, Wait: min(in.Wait, longestWait)}
+		claimed, err = protocol.TasksClaim.Call(ctx, s.Daemon, next)
+	} else if held, ok := s.stillHeld(ctx, ref); ok {
+		return s.brief(ctx, held), nil
+	} else {
+		claimed, err = protocol.TasksClaimByID.Call(ctx, s.Daemon, protocol.ClaimByID{ID: ref})
+	}
+	if err != nil {
+		return "", err
+	}
+	task := claimed.Task
+	if task == nil {
+		return "No task is ready for you.", nil
+	}
+	held := claim{fence: task.Fence(), number: task.Number, untrusted: task.Untrusted(), kept: lease.Keep(s.life, s.Daemon, *task, s.Clock)}
+	s.claims.add(held)
+	return s.brief(ctx, held), nil
+}
+
+func (s *server) stillHeld(ctx context.Context, ref protocol.ID) (claim, bool) {
+	known := s.claims.on(ref)
+	if len(known) == 0 {
+		return claim{}, false
+	}
+	status, err := protocol.LeasesAwait.Call(ctx, s.Daemon, protocol.AwaitLease{Fence: known[0].fence})
+	return known[0], err == nil && status.Live
+}
+
+// brief cannot fail: the claim stands either way, and the model must learn of it.
+func (s *server) brief(ctx context.Context, held claim) string {
+	briefing, err := protocol.TasksBriefing.Call(ctx, s.Daemon, protocol.BriefingRequest{ID: held.fence.ID})
+	if err != nil {
+		briefing.Text = "Its briefing could not be read, so use get_task. " + explain(err)
+	}
+	return announce(held) + " Its lease is renewed for you.\n\n" + briefing.Text
+}
+
+type creation struct {
+	protocol.TaskFields
+	DelegateFrom protocol.ID `json:"delegate_from,omitzero" jsonschema:"a parent task; your lease on it ends, and it returns to you when its children are done"`
+}
+
+func (s *server) createTask(ctx context.Context, in creation) (string, error) {
+	for i, required := range in.DependsOn {
+		in.DependsOn[i] = taskRef(required)
+	}
+	if parent := taskRef(in.DelegateFrom); parent != "" {
+		return s.delegate(ctx, parent, in.TaskFields)
+	}
+	request := protocol.NewTask{TaskFields: in.TaskFields}
+	if held := s.claims.where(claim.live); len(held) == 1 {
+		request.Under = &held[0].fence
+	}
+	task, err := protocol.TasksCreate.Call(ctx, s.Daemon, request)
+	return said(err, "Created task %d.", task.Number)
+}
+
+func (s *server) delegate(ctx context.Context, parent protocol.ID, fields protocol.TaskFields) (string, error) {
+	child, err := s.endClaim(parent, func(fence protocol.Fence) (protocol.Task, error) {
+		return protocol.TasksDelegate.Call(ctx, s.Daemon, protocol.Delegation{Fence: fence, TaskFields: fields})
+	})
+	return said(err, "Created task %d. You no longer hold its parent, which opens again for you when its children are done.", child.Number)
+}
+
+// endClaim makes a write that ends the lease on a task.
+func (s *server) endClaim(ref protocol.ID, write func(protocol.Fence) (protocol.Task, error)) (task protocol.Task, err error) {
+	fence, err := s.claims.fence(ref)
+	if err == nil {
+		task, err = write(fence)
+	}
+	if err == nil {
+		s.claims.drop(fence.ID)
+	}
+	return task, err
+}
+
+type releasing struct {
+	onTask
+	Handoff string `json:"handoff" jsonschema:"for the next holder: what is done and what remains; at most 500 characters"`
+	Failed  bool   `json:"failed,omitzero"`
+}
+
+func (s *server) releaseTask(ctx context.Context, in releasing) (string, error) {
+	task, err := s.endClaim(in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
+		release := protocol.Release{Fence: fence, Handoff: in.Handoff}
+		if in.Failed {
+			release.State = protocol.Errored
+		}
+		return protocol.TasksRelease.Call(ctx, s.Daemon, release)
+	})
+	return said(err, "Released task %d.", task.Number)
+}
+
+type completing struct {
+	onTask
+	Evidence []struct {
+		Kind    protocol.EvidenceKind `json:"kind"`
+		Ref     string                `json:"ref" jsonschema:"a hash, number, URL or output"`
+		Summary protocol.Text         `json:"summary,omitzero"`
+	} `json:"evidence,omitzero" jsonschema:"at most 5"`
+	Review bool `json:"review,omitzero" jsonschema:"ask a person to review it"`
+}
+
+func (s *server) completeTask(ctx context.Context, in completing) (string, error) {
+	task, err := s.endClaim(in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
+		completion := protocol.Completion{Fence: fence, Review: in.Review}
+		for _, item := range in.Evidence {
+			completion.Evidence = append(completion.Evidence, protocol.Evidence{Kind: item.Kind, Ref: item.Ref, Summary: item.Summary})
+		}
+		return protocol.TasksComplete.Call(ctx, s.Daemon, completion)
+	})
+	if task.Status == protocol.InReview {
+		return said(err, "Task %d is handed in for a person's review. You no longer hold it.", task.Number)
+	}
+	return said(err, "Task %d is completed.", task.Number)
+}
+
+type asking struct {
+	onTask
+	Question string   `json:"question,omitzero"`
+	Options  []string `json:"options,omitzero" jsonschema:"one line each"`
+	Wait     *float64 `json:"wait,omitzero" jsonschema:"seconds; default 25"`
+	Withdraw bool     `json:"withdraw,omitzero" jsonschema:"take back the open question instead"`
+}
+
+func (s *server) askHuman(ctx context.Context, in asking) (string, error) {
+	fence, err := s.claims.fence(in.ref())
+	if errors.Is(err, errNoTask) {
+		fence.ID, err = s.conversation(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	var decision protocol.Decision
+	if in.Question == "" || in.Withdraw {
+		decision, err = s.latestDecision(ctx, fence.ID, in.Question)
+	} else {
+		decision, err = protocol.DecisionsAsk.Call(ctx, s.Daemon, protocol.Question{Fence: fence, Question: in.Question, Options: in.Options})
+	}
+	switch {
+	case err != nil:
+	case in.Withdraw:
+		decision, err = protocol.DecisionsWithdraw.Call(ctx, s.Daemon, protocol.Withdrawal{ID: decision.ID, Generation: fence.Generation})
+	default:
+		wait := min(*cmp.Or(in.Wait, new(float64(longestWait))), longestWait)
+		decision, err = protocol.DecisionsGet.Call(ctx, s.Daemon, protocol.AwaitDecision{ID: decision.ID, Wait: wait})
+	}
+	if decision.Status == protocol.Pending {
+		return said(err, "%s\nThis is not an answer. Call ask_human again to go on waiting, or do other work: the question stays open, "+
+			"and the answer reaches whoever holds the task.", decisionLine(decision))
+	}
+	return said(err, "%s", decisionLine(decision))
+}
+
+// latestDecision returns the newest of a task's questions that has the given words, if any are given.
+func (s *server) latestDecision(ctx context.Context, task protocol.ID, question string) (protocol.Decision, error) {
+	decisions, err := protocol.DecisionsList.Call(ctx, s.Daemon, protocol.DecisionFilter{TaskID: task})
+	for _, decision := range decisions {
+		if question == "" || question == decision.Question {
+			return decision, nil
+		}
+	}
+	return protocol.Decision{}, cmp.Or(err, error(protocol.NotFound.Errorf("no such question has been asked on this task; give question to ask one")))
+}

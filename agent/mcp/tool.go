@@ -1,0 +1,132 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+// Clients cut a result at about 25,000 tokens.
+const maxResultBytes = 48 << 10
+
+// effect is a hint that lets a client decide what to ask its user about.
+type effect int
+
+const (
+	reads effect = iota
+	adds
+	destroys
+)
+
+type tool struct {
+	name, help string
+	role       protocol.Role
+	effect     effect
+	input      *jsonschema.Schema
+	run        func(ctx context.Context, arguments []byte) (string, error)
+}
+
+// newTool makes a worker's tool, whose schema follows from In.
+func newTool[In any](name string, effect effect, help string, run func(context.Context, In) (string, error)) tool {
+	return tool{
+		name: name, help: help, role: protocol.Worker, effect: effect, input: schemaOf(reflect.TypeFor[In]()),
+		run: func(ctx context.Context, arguments []byte) (string, error) {
+			var in In
+			if err := protocol.Unmarshal(arguments, &in); err != nil {
+				return "", err
+			}
+			return run(ctx, in)
+		},
+	}
+}
+
+func (t tool) needs(role protocol.Role) tool {
+	t.role = role
+	return t
+}
+
+// requiring corrects the schema of a type that also serves as output, where no field is ever left out.
+func (t tool) requiring(names ...string) tool {
+	t.input.Required = names
+	return t
+}
+
+// without hides arguments that are the server's to give.
+func (t tool) without(names ...string) tool {
+	hidden := func(name string) bool { return slices.Contains(names, name) }
+	t.input.PropertyOrder, t.input.Required = slices.DeleteFunc(t.input.PropertyOrder, hidden), slices.DeleteFunc(t.input.Required, hidden)
+	for _, name := range names {
+		delete(t.input.Properties, name)
+	}
+	return t
+}
+
+func (t tool) describe() *sdk.Tool {
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: t.effect == reads}
+	if t.effect == adds {
+		hints.DestructiveHint = new(false)
+	}
+	return &sdk.Tool{Name: t.name, Description: t.help, InputSchema: t.input, Annotations: hints}
+}
+
+// checkNames refuses an argument that would be ignored, since a model would believe that it had taken effect.
+func (t tool) checkNames(arguments []byte) error {
+	var given map[string]jsontext.Value
+	if err := protocol.Unmarshal(arguments, &given); err != nil {
+		return err
+	}
+	for name := range given {
+		if t.input.Properties[name] == nil {
+			return fmt.Errorf("%s has no argument %.40q, and did nothing; it takes: %s", t.name, name, strings.Join(t.input.PropertyOrder, ", "))
+		}
+	}
+	return nil
+}
+
+func (s *server) handler(t tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.life, cancel)()
+		var text string
+		err := t.checkNames(request.Params.Arguments)
+		if err == nil {
+			err = s.greet(ctx)
+		}
+		if err == nil {
+			text, err = t.run(ctx, request.Params.Arguments)
+		}
+		if err != nil {
+			text = strings.TrimSpace(text + "\n" + explain(err))
+		}
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: bounded(text)}}, IsError: err != nil}, nil
+	}
+}
+
+// explain words an error for a model, which has tools where other clients have routes.
+func explain(err error) string {
+	switch {
+	case errors.Is(err, client.ErrUnreachable):
+		return "Delta's daemon does not answer. Go on without it, and tell the user; `deltad start` starts it."
+	case protocol.CodeOf(err) == protocol.Unauthenticated:
+		return "Delta refused this agent's key. Go on without it, and tell the user; `deltad doctor` finds the cause."
+	}
+	return protocol.Inert(strings.NewReplacer("POST /tasks/:id/claim", "claim_task", "GET /projects lists them", "list_tasks shows those in use").Replace(err.Error()))
+}
+
+func bounded(text string) string {
+	if len(text) <= maxResultBytes {
+		return text
+	}
+	return fmt.Sprintf("%s\n(%d more bytes were left out; ask for less.)", strings.ToValidUTF8(text[:maxResultBytes], ""), len(text)-maxResultBytes)
+}
