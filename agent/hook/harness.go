@@ -1,0 +1,80 @@
+package hook
+
+import (
+	"fmt"
+	"strings"
+
+	"delta/protocol"
+)
+
+// Harness is a program that runs a model and calls hooks.
+type Harness struct {
+	Name, Title string
+	// The names of its events. One that has no BeforeCompaction fires Start again after a compaction.
+	Start, Prompt, AfterTool, BeforeCompaction string
+	// ProjectFile holds a project's hooks.
+	ProjectFile string
+}
+
+// The harnesses.
+var (
+	Claude = Harness{Name: "claude", Title: "Claude Code", ProjectFile: ".claude/settings.local.json",
+		Start: "SessionStart", Prompt: "UserPromptSubmit", AfterTool: "PostToolUse"}
+	Codex = Harness{Name: "codex", Title: "Codex", ProjectFile: ".codex/hooks.json",
+		Start: "SessionStart", Prompt: "UserPromptSubmit", AfterTool: "PostToolUse"}
+	Gemini = Harness{Name: "gemini", Title: "Gemini CLI", ProjectFile: ".gemini/settings.json",
+		Start: "SessionStart", Prompt: "BeforeAgent", AfterTool: "AfterTool", BeforeCompaction: "PreCompress"}
+	Cursor = Harness{Name: "cursor", Title: "Cursor", ProjectFile: ".cursor/hooks.json",
+		Start: "sessionStart", Prompt: "beforeSubmitPrompt", AfterTool: "postToolUse", BeforeCompaction: "preCompact"}
+
+	Harnesses = []Harness{Claude, Codex, Gemini, Cursor}
+)
+
+// Named finds a harness.
+func Named(name string) (Harness, error) {
+	var names []string
+	for _, h := range Harnesses {
+		if strings.EqualFold(h.Name, name) {
+			return h, nil
+		}
+		names = append(names, h.Name)
+	}
+	return Harness{}, protocol.RequireOneOf("the harness", name, names...)
+}
+
+// Scope says which of a harness's settings a connection is in.
+type Scope string
+
+// The scopes.
+const (
+	User    Scope = "user"
+	Project Scope = "project"
+)
+
+// Invocation is how the hook's arguments begin in a settings file, and so how its entry is recognised there.
+func (h Harness) Invocation(scope Scope) string {
+	return fmt.Sprintf(" hook %s --scope %s", h.Name, scope)
+}
+
+// reply returns what to print for an event, which may be nothing. Codex refuses any key that it does not know.
+func (h Harness) reply(event, text string) []byte {
+	type context struct {
+		Event string `json:"hookEventName"`
+		Text  string `json:"additionalContext"`
+	}
+	var reply struct {
+		Output   context `json:"hookSpecificOutput,omitzero"`
+		Continue bool    `json:"continue,omitzero"`
+		Text     string  `json:"additional_context,omitzero"`
+	}
+	if h == Cursor {
+		reply.Continue, reply.Text = event == h.Prompt, text
+	} else {
+		reply.Output = context{event, text}
+	}
+	if text == "" && !reply.Continue {
+		return nil
+	}
+	line, _ := protocol.Marshal(reply) // strings always encode
+	return append(line, '\n')
+}
