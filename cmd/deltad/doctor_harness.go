@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+
+	"delta/agent/connect"
+	"delta/agent/hook"
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+func init() { moreCheckups = append(moreCheckups, checkHarnesses) }
+
+// checkHarnesses explains why a hook injects nothing, which the hook itself must not say.
+func checkHarnesses(ctx context.Context, a *app) (findings []finding) {
+	for _, harness := range hook.Harnesses {
+		homes, seen := []client.Home{a.home()}, ""
+		for _, project := range []bool{false, true} {
+			place, err := settingsPlace(harness, project)
+			if err != nil || place.ToolFile == seen {
+				continue
+			}
+			seen = place.ToolFile
+			switch c, err := place.Current(); {
+			case err != nil:
+				findings = append(findings, finding{harness.Name, suspect, err.Error(), "correct that file if Delta is to be connected in it"})
+			case c != nil:
+				findings, homes = append(findings, checkConnection(ctx, place, c)), append(homes, client.Home(c.Home))
+			}
+		}
+		findings = append(findings, checkLastHook(harness, homes)...)
+	}
+	if findings == nil {
+		return []finding{{"harnesses", healthy, "none is connected; deltad connect sets one up", ""}}
+	}
+	return findings
+}
+
+func checkConnection(ctx context.Context, place connect.Place, c *connect.Connection) finding {
+	reconnect := "deltad connect " + place.Harness.Name
+	if place.Scope == hook.Project {
+		reconnect += " --project"
+	}
+	problem := func(fix, format string, args ...any) finding {
+		return finding{place.Harness.Name, broken, fmt.Sprintf(format, args...), fix}
+	}
+	if c.Agent == "" {
+		return finding{place.Harness.Name, suspect, place.ToolFile + " was set up by hand, so its agent was not checked", reconnect}
+	}
+	if _, err := exec.LookPath(c.Program); err != nil {
+		return problem(reconnect, "%s starts a program that is not there: %v", place.ToolFile, err)
+	}
+	if files, err := place.Plan(c); err != nil {
+		return problem("correct that file, then: "+reconnect, "%v", err)
+	} else if len(files) > 0 {
+		return problem(reconnect, "Delta's entries in %s are missing or out of date", files[0].Path)
+	}
+	home := client.Home(c.Home)
+	key, err := home.Key(c.Agent)
+	if err != nil {
+		return problem(reconnect, "%v", err)
+	}
+	daemon := client.New(client.Options{Socket: home.Socket(), URL: c.URL, Key: key, REST: true, Retry: -1})
+	defer daemon.Close()
+	ctx, cancel := context.WithTimeout(ctx, hook.Patience)
+	defer cancel()
+	switch _, err := protocol.AgentsMe.Call(ctx, daemon, protocol.None{}); {
+	case protocol.CodeOf(err) == protocol.Unauthenticated:
+		return problem(fmt.Sprintf("deltad agent restore %s, or: deltad agent rotate %[1]s", c.Agent), "the daemon refuses the key of %s", c.Agent)
+	case err != nil:
+		return problem("deltad start", "its daemon does not answer, so nothing is injected: %v", err)
+	}
+	return finding{place.Harness.Name, healthy, fmt.Sprintf("connected as %s in the %s's settings", c.Agent, place.Scope), ""}
+}
+
+// checkLastHook looks in this command's home folder, which comes first, and in those of the harness's connections.
+func checkLastHook(harness hook.Harness, homes []client.Home) []finding {
+	var last hook.Report
+	for _, home := range homes {
+		if report, found := hook.LastRun(home, harness); found && report.At > last.At {
+			last = report
+		}
+	}
+	subject := harness.Name + " hook"
+	switch {
+	case last.Problem != "":
+		return []finding{{subject, suspect, fmt.Sprintf("it injected nothing %s: %s", cell(last.At), last.Problem), "fix that; the next prompt tries again"}}
+	case last.At != 0:
+		return []finding{{subject, healthy, fmt.Sprintf("it answered %s %s", last.Event, cell(last.At)), ""}}
+	case len(homes) == 1:
+		return nil
+	case harness == hook.Codex:
+		return []finding{{subject, suspect, "it has not run yet", "restart Codex, and trust Delta's hooks in /hooks"}}
+	default:
+		return []finding{{subject, suspect, "it has not run yet", "restart " + harness.Title}}
+	}
+}

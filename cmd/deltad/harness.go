@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"delta/agent/hook"
+	"delta/agent/mcp"
+	"delta/protocol/client"
+)
+
+func init() { register(agentSection, connectCommand, mcpCommand, hookCommand) }
+
+// Each lets one kind of secret into a tool's result.
+const (
+	envRevealAgentKeys      = "DELTA_REVEAL_AGENT_KEYS"
+	envRevealWebhookSecrets = "DELTA_REVEAL_WEBHOOK_SECRETS"
+)
+
+// callerFlags adds the flags that connect writes into a harness's settings, and returns a function that applies them.
+func (a *app) callerFlags(cmd *cobra.Command) (apply func() error) {
+	agent := cmd.Flags().String("agent", "", "act as the agent with this `name` (default: DELTA_KEY or DELTA_AGENT)")
+	url := cmd.Flags().String("url", "", "with --agent, a remote daemon's `address`")
+	return func() error {
+		switch underRunner := os.Getenv(envGeneration) != "" && os.Getenv(client.EnvAgent)+os.Getenv(client.EnvKey) != ""; {
+		case *agent == "":
+			return nil
+		case underRunner: // only the runner's agent can act on the runner's claim
+			a.homeFlag = ""
+			return nil
+		}
+		return errors.Join(os.Setenv(client.EnvAgent, *agent), os.Setenv(client.EnvURL, *url), os.Unsetenv(client.EnvKey))
+	}
+}
+
+func (a *app) harnessCaller() (caller hook.Caller, err error) {
+	if caller.Options, err = a.agentOptions(); err == nil {
+		caller.Inherited, err = inheritedClaim()
+	}
+	return caller, err
+}
+
+func mcpCommand(a *app) *cobra.Command {
+	var applyFlags func() error
+	cmd := command("mcp", "Serve Delta's tools to an MCP client on standard input and output", func(ctx context.Context, _ []string) error {
+		if err := applyFlags(); err != nil {
+			return err
+		}
+		caller, err := a.harnessCaller()
+		if err != nil {
+			return err
+		}
+		// A closed terminal or a client that stops reading must not end the process before it has released its tasks.
+		signal.Ignore(syscall.SIGPIPE)
+		ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+		defer stop()
+		daemon := client.New(caller.Options)
+		defer daemon.Close()
+		folder, _ := os.Getwd() // only for a title
+		return mcp.Serve(ctx, &sdk.StdioTransport{}, mcp.Options{
+			Daemon: daemon, Home: a.home(), Inherited: caller.Inherited, Title: hook.Title("MCP session", folder),
+			RevealAgentKeys: os.Getenv(envRevealAgentKeys) == "1", RevealWebhookSecrets: os.Getenv(envRevealWebhookSecrets) == "1",
+		})
+	})
+	applyFlags = a.callerFlags(cmd)
+	return cmd
+}
+
+func hookCommand(a *app) *cobra.Command {
+	var applyFlags func() error
+	var scope string
+	cmd := command("hook HARNESS", "Answer an event of claude, codex, gemini or cursor with a briefing; always exits 0", func(ctx context.Context, args []string) error {
+		harness, err := hook.Named(args[0])
+		if err := errors.Join(err, applyFlags()); err != nil {
+			return err
+		}
+		signal.Ignore(syscall.SIGPIPE)
+		hook.Run(ctx, hook.Options{Harness: harness, Scope: hook.Scope(scope), Home: a.home(), Caller: a.harnessCaller}, a.stdin, os.Stdout)
+		return nil
+	})
+	cmd.Flags().StringVar(&scope, "scope", "", "user or project: the settings that hold this hook; a user's gives way to a project's")
+	applyFlags = a.callerFlags(cmd)
+	return neverFail(cmd)
+}
