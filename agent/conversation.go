@@ -56,7 +56,7 @@ func (c *conversation) turn() error {
 	}
 	for _, call := range reply.Calls {
 		result, err := c.run(call)
-		if _, done := errors.AsType[over](err); done || protocol.CodeOf(err) == protocol.LeaseLost {
+		if _, done := errors.AsType[over](err); done || protocol.CodeOf(err) == protocol.LeaseLost && c.Check() != nil {
 			return err
 		}
 		if c.ctx.Err() != nil {

@@ -115,21 +115,27 @@ func (e *Engine) Work(ctx context.Context, task protocol.Task) error {
 		results: map[string]string{}, approved: map[string]int{},
 	}
 	err := s.work()
-	switch ending := held.Err(); {
-	case err == nil, errors.Is(ending, lease.ErrGivenUp):
-		return nil
-	case errors.Is(ending, lease.ErrLost):
-		err = ending
-	case protocol.CodeOf(err) == protocol.LeaseLost:
-		err = fmt.Errorf("%w: %w", lease.ErrLost, err)
-	case ending != nil:
-		_, releaseErr := lease.End(held, protocol.TasksRelease, protocol.Release{Fence: held.Fence(), Handoff: "The agent was stopped before it finished."})
-		return errors.Join(ending, releaseErr)
-	default:
-		note, _ := credential.Mask(storable(err.Error()))
-		_, releaseErr := lease.End(held, protocol.TasksRelease, protocol.Release{Fence: held.Fence(), State: protocol.Errored, Handoff: protocol.Shorten(note, protocol.MaxNote)})
-		err = errors.Join(err, releaseErr)
+	if err != nil {
+		err = giveBack(held, err)
 	}
-	s.log.Warn("the task is not done", "error", err)
+	if err != nil {
+		s.log.Warn("the task is not done", "error", err)
+	}
 	return err
+}
+
+// giveBack ends a claim whose work has stopped short. It returns nil if an action ended the claim on purpose.
+func giveBack(held *lease.Lease, cause error) error {
+	if ended := held.Check(); errors.Is(ended, lease.ErrGivenUp) {
+		return nil
+	} else if ended != nil {
+		return ended
+	}
+	release := protocol.Release{Fence: held.Fence(), Handoff: "The agent was stopped before it finished."}
+	if held.Err() == nil {
+		note, _ := credential.Mask(storable(cause.Error()))
+		release.State, release.Handoff = protocol.Errored, protocol.Shorten(note, protocol.MaxNote)
+	}
+	_, err := lease.End(held, protocol.TasksRelease, release)
+	return errors.Join(cause, err)
 }

@@ -12,8 +12,6 @@ import (
 	"delta/protocol"
 )
 
-const checkpointTimeout = 30 * time.Second
-
 // session is the work on one claim.
 type session struct {
 	*Engine
@@ -93,7 +91,7 @@ func outcome(err error) error {
 
 // checkpoint goes through even while the program is stopping, so that a finished step does not run again.
 func (s *session) checkpoint(checkpoint protocol.Checkpoint) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), checkpointTimeout)
+	ctx, cancel := s.Outlasting()
 	defer cancel()
 	_, err := protocol.WorkflowsCheckpoint.Call(ctx, s.daemon, protocol.NewCheckpoint{Fence: s.Fence(), Checkpoint: checkpoint})
 	return err

@@ -79,7 +79,7 @@ type mortal struct {
 }
 
 func (m *mortal) Invoke(ctx context.Context, op *protocol.Spec, in, out any) error {
-	if op == protocol.LeasesAwait.Spec {
+	if watch, ok := in.(*protocol.AwaitLease); ok && watch.Wait > 0 {
 		<-ctx.Done()
 		return ctx.Err()
 	}

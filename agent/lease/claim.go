@@ -12,8 +12,6 @@ import (
 	"delta/protocol/client"
 )
 
-const lastWordTimeout = 30 * time.Second
-
 // Next claims a task, and waits for one for as long as it takes.
 func Next(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNext) (protocol.Task, error) {
 	demand.Wait = protocol.MaxWaitSeconds
@@ -55,10 +53,9 @@ func Serve(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNe
 	return nil
 }
 
-// End makes the call that ends a lease. It outlasts the lease's context, which that very call ends, and so also works
-// while the program is shutting down.
+// End makes the call that ends a lease. Under the lease's own context, that call could cancel itself before its reply.
 func End[In any](l *Lease, op protocol.Op[In, protocol.Task], in In) (protocol.Task, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), lastWordTimeout)
+	ctx, cancel := l.Outlasting()
 	defer cancel()
 	return op.Call(ctx, l.daemon, in)
 }

@@ -27,6 +27,7 @@ const (
 	renewalsPerLease = 3
 	retriesPerLease  = 10
 	shortestWait     = time.Second
+	lastWordTimeout  = 20 * time.Second
 )
 
 // Lease is a claim that is being renewed.
@@ -55,6 +56,11 @@ func Keep(ctx context.Context, daemon protocol.Invoker, task protocol.Task, cloc
 
 // Context ends when the lease does.
 func (l *Lease) Context() context.Context { return l.ctx }
+
+// Outlasting returns a context for a last, short call, which goes on when the lease ends or the program is stopping.
+func (l *Lease) Outlasting() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(l.ctx), lastWordTimeout)
+}
 
 // Fence names this claim, for every write that is made under it.
 func (l *Lease) Fence() protocol.Fence { return l.Task.Fence() }
@@ -113,10 +119,12 @@ func (l *Lease) watch() {
 
 // Check asks the daemon now. It returns an error that wraps [ErrLost] or [ErrGivenUp] if the lease is known to have
 // ended, and otherwise nil.
-func (l *Lease) Check(ctx context.Context) error {
+func (l *Lease) Check() error {
 	if err := l.Err(); errors.Is(err, ErrLost) || errors.Is(err, ErrGivenUp) {
 		return err
 	}
+	ctx, cancel := l.Outlasting()
+	defer cancel()
 	return l.await(ctx, 0)
 }
 

@@ -63,7 +63,7 @@ func TestRenewsThroughThreeLeasePeriodsWithoutSeemingActive(t *testing.T) {
 		task := l.Get(held.Task.ID)
 		Equal(t, "expiry", task.LeaseExpiresAt, d.Now().Add(time.Minute))
 		Equal(t, "last activity", task.LastActivityAt, held.Task.LastActivityAt)
-		Must(t, held.Check(t.Context()))
+		Must(t, held.Check())
 	})
 }
 
@@ -131,7 +131,7 @@ func TestKeepsItsLeaseThroughASleepAndARestart(t *testing.T) {
 	d.Jump(8 * time.Hour)
 	Must(t, <-l.renewals)
 	d.Restart()
-	Must(t, held.Check(t.Context()))
+	Must(t, held.Check())
 	Call(d.Operator, protocol.TasksRelease, protocol.Release{Fence: protocol.Fence{ID: held.Task.ID}})
 	awaitEnd(t, held, lease.ErrLost)
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,13 +87,13 @@ func (j job) enter(ctx context.Context) (workspace, error) {
 // settle ends the claim, unless it has ended. failure is nil if the command exited 0.
 func (j job) settle(ctx context.Context, space workspace, failure error) (Outcome, error) {
 	stopped := ctx.Err()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
-	defer cancel()
 	// The command's last call may have ended the lease, so ask rather than wait to be told.
-	ending := j.held.Check(ctx)
+	ending := j.held.Check()
 	if errors.Is(ending, lease.ErrLost) {
 		return Lost, ending
 	}
+	ctx, cancel := j.held.Outlasting()
+	defer cancel()
 	task, err := protocol.TasksGet.Call(ctx, j.Daemon, protocol.ByID{ID: j.held.Task.ID})
 	switch {
 	case errors.Is(ending, lease.ErrGivenUp):
@@ -130,8 +131,8 @@ func givenUp(task protocol.Task) (Outcome, error) {
 func (j job) completion(ctx context.Context, space workspace) protocol.Completion {
 	evidence := space.commits(ctx)
 	evidence = evidence[:min(len(evidence), protocol.MaxEvidence-1)]
-	if end := j.output.end(protocol.MaxNote); end != "" {
-		evidence = append(evidence, protocol.Evidence{Kind: protocol.EvidenceOutput, Ref: end})
+	if end, unsaved := j.output.end(protocol.MaxNote), space.uncommitted(ctx); end+unsaved != "" {
+		evidence = append(evidence, protocol.Evidence{Kind: protocol.EvidenceOutput, Ref: cmp.Or(end, "(no output)"), Summary: protocol.Text(unsaved)})
 	}
 	return protocol.Completion{Fence: j.held.Fence(), Evidence: evidence, Review: !j.TrustExit}
 }

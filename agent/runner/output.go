@@ -92,7 +92,7 @@ func readable(output string) string {
 }
 
 // echo passes a command's output on. With a prefix, it passes whole lines, so that those of several jobs do not mix.
-// It never fails: a closed terminal should not stop the work.
+// It never fails, so that the output is still kept when it cannot be shown.
 type echo struct {
 	to      io.Writer
 	mu      *sync.Mutex // of the writer

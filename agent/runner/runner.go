@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"delta/agent/lease"
 	"delta/protocol"
@@ -21,11 +20,8 @@ import (
 // MaxJobs bounds [Options.Jobs].
 const MaxJobs = 256
 
-const (
-	// The briefing is the command's whole prompt, so it has room for the longest description.
-	briefingBytes = 64 << 10
-	settleTimeout = 30 * time.Second
-)
+// The briefing is the command's whole prompt, so it has room for the longest description.
+const briefingBytes = 64 << 10
 
 // ErrNotDone is wrapped by the error of a run whose task failed, was lost or was parked. Its report has said why.
 var ErrNotDone = errors.New("the task is not done")

@@ -43,5 +43,16 @@ func (w workspace) commits(ctx context.Context) []protocol.Evidence {
 	return slices.DeleteFunc(commits, func(commit protocol.Evidence) bool { return !strings.Contains(marked, commit.Ref) })
 }
 
+// uncommitted warns a reviewer of changes that the task's branch does not hold, and so its dependents will not get.
+func (w workspace) uncommitted(ctx context.Context) string {
+	if w.mark != "" {
+		return ""
+	}
+	if status, _ := w.git(ctx, "status", "--porcelain"); status == "" {
+		return ""
+	}
+	return protocol.Shorten(readable("Changes were left uncommitted in "+string(w.checkout)), protocol.MaxNote)
+}
+
 // shortName has part of the id, because another daemon's tasks have the same numbers.
 func shortName(number int64, id protocol.ID) string { return fmt.Sprintf("%d-%.8s", number, id) }

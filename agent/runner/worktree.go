@@ -142,9 +142,12 @@ func (w *worktrees) sweep(ctx context.Context) {
 			continue
 		}
 		inUse := w.lock(entry.Name())
-		if free, _ := inUse.TryLock(); free {
-			_ = w.change(ctx, "remove", filepath.Join(w.folder, entry.Name()))
-			_ = inUse.Unlock()
+		if free, _ := inUse.TryLock(); !free {
+			continue
+		}
+		err = w.change(ctx, "remove", filepath.Join(w.folder, entry.Name()))
+		if _ = inUse.Unlock(); err == nil {
+			_ = os.Remove(inUse.Path())
 		}
 	}
 }

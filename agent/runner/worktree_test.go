@@ -47,6 +47,7 @@ func TestAWorktreeIsRemovedOnlyWhenCleanAndDone(t *testing.T) {
 	dirty := s.Operator.NewTask("dirty")
 	s.start(`touch unsaved`, "--worktree", "--trust-exit").exits(0)
 	Equal(t, "kept", []bool{exists(s.worktree(reviewed)), exists(s.worktree(dirty))}, []bool{true, true})
+	Contains(t, string(s.Operator.Get(dirty.ID).Evidence[0].Summary), "uncommitted")
 
 	// Sent back after someone deleted its folder, it goes on from its branch.
 	Must(t, os.RemoveAll(s.worktree(reviewed)))

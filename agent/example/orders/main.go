@@ -66,6 +66,7 @@ func run(ctx context.Context) error {
 }
 
 func main() {
+	log.SetFlags(0)
 	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
