@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"os"
+	"strings"
+	"testing"
+
+	. "delta/daemon/daemontest"
+	"delta/protocol"
+)
+
+func TestTheStoryPlaysToItsEndAndLeavesNothing(t *testing.T) {
+	s, err := newStage(t.Context(), brisk)
+	Must(t, err)
+	defer func() {
+		Must(t, s.close())
+		if _, err := os.Stat(string(s.home)); !os.IsNotExist(err) {
+			t.Errorf("%s is still there", s.home)
+		}
+	}()
+	Must(t, s.playHistory(t.Context()))
+	var told strings.Builder
+	err = s.play(t.Context(), func(ctx context.Context) error { return s.narrate(ctx, &told) })
+	Contains(t, told.String(),
+		"parked", "checked the commit: confirmed", "checked the commit: contradicted", "sent it back", "disputes a fact",
+		"answers: Drop it now", "signed CI failure", "routed it by a rule to "+onCall, "accepted: CI failed",
+		"back from "+crasher, "answers: Approve", "completed: Release 2.14", "completed: Add guest checkout")
+	Must(t, err)
+	Equal(t, "times that the release was built", strings.Count(told.String(), "finished the step build"), 1)
+
+	commits, err := protocol.CommitsSearch.Call(t.Context(), s.operator, protocol.CommitFilter{Workflow: "release"})
+	Must(t, err)
+	Equal(t, "the release's commits", len(commits), 1)
+	Equal(t, "its notes", commits[0].Notes, releaseNotes)
+}
