@@ -158,7 +158,10 @@ func given[T any](cmd *cobra.Command, flag string, value T) *T {
 
 // edited is [given] for a field of a partial update.
 func edited[T any](cmd *cobra.Command, flag string, value T) protocol.Opt[T] {
-	return protocol.Opt[T]{Set: cmd.Flags().Changed(flag), Value: value}
+	if cmd.Flags().Changed(flag) {
+		return protocol.Set(value)
+	}
+	return protocol.Opt[T]{}
 }
 
 // requireChange refuses an edit that was given no field to change.

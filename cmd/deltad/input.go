@@ -64,17 +64,21 @@ func (a *app) readSecret(ctx context.Context, prompt string) (secret string, err
 
 func readUnechoed(ctx context.Context, prompt string) (string, error) {
 	terminal := int(os.Stdin.Fd())
-	before, err := term.GetState(terminal)
+	before, err := term.MakeRaw(terminal) // before the prompt, so that nothing typed after it is echoed
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = term.Restore(terminal, before) }() // an interrupt would leave echo off
-	fmt.Fprint(os.Stderr, prompt, ": ")
-	defer fmt.Fprintln(os.Stderr)
-	return interruptible(ctx, func() (string, error) {
-		secret, err := term.ReadPassword(terminal)
-		return string(secret), err
-	})
+	defer func() { _ = term.Restore(terminal, before) }()
+	editor := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stderr}, "")
+	secret, err := interruptible(ctx, func() (string, error) { return editor.ReadPassword(prompt + ": ") })
+	if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
+		fmt.Fprint(os.Stderr, "\r\n")
+		return "", context.Canceled
+	}
+	return secret, err
 }
 
 // newPassphrase asks twice on a terminal, where a typing mistake cannot be seen.

@@ -45,6 +45,8 @@ func (s schemas) unlessNull(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Description: "Any JSON value."}
 	case t == reflect.TypeFor[protocol.TaskList]():
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s.of(reflect.TypeFor[[]protocol.Task]()), s.named(t)}}
+	case t == reflect.TypeFor[protocol.Value]():
+		return &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
 	case isOpt(t):
 		value, _ := t.FieldByName("Value")
 		return s.unlessNull(value.Type)
