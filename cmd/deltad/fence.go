@@ -9,21 +9,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/protocol"
+	"delta/protocol/client"
 )
 
-// deltad run gives these to its command, whose own calls then act on that claim.
-const (
-	envTaskID     = "DELTA_TASK_ID"
-	envGeneration = "DELTA_CLAIM_GENERATION"
-)
+const envGeneration = client.EnvGeneration
 
 // taskRef is the task that was named, or else the one in DELTA_TASK_ID.
 func taskRef(named string) (protocol.ID, error) {
 	if named == "" {
-		named = os.Getenv(envTaskID)
+		named = os.Getenv(client.EnvTaskID)
 	}
 	if named == "" {
-		return "", usageError("name a task by its number or id, or set %s", envTaskID)
+		return "", usageError("name a task by its number or id, or set %s", client.EnvTaskID)
 	}
 	return protocol.ID(named), nil
 }
@@ -38,16 +35,16 @@ func splitTask(args []string, rest int) (task string, others []string) {
 
 // inheritedClaim is the claim in the environment, or nil.
 func inheritedClaim() (*protocol.Fence, error) {
-	task, text := os.Getenv(envTaskID), os.Getenv(envGeneration)
+	task, text := os.Getenv(client.EnvTaskID), os.Getenv(client.EnvGeneration)
 	if text == "" {
 		return nil, nil
 	}
 	generation, err := strconv.ParseInt(text, 10, 64)
 	switch {
 	case err != nil:
-		return nil, usageError("%s must be a whole number, not %.40q", envGeneration, text)
+		return nil, usageError("%s must be a whole number, not %.40q", client.EnvGeneration, text)
 	case task == "":
-		return nil, usageError("%s is set but %s is not; a generation belongs to one task, so set both", envGeneration, envTaskID)
+		return nil, usageError("%s is set but %s is not; a generation belongs to one task, so set both", client.EnvGeneration, client.EnvTaskID)
 	}
 	return &protocol.Fence{ID: protocol.ID(task), Generation: &generation}, nil
 }
@@ -73,7 +70,7 @@ func (a *app) fencedCommand(use, short string, rest int, run func(context.Contex
 }
 
 func generationFlag(cmd *cobra.Command) func() *int64 {
-	generation := cmd.Flags().Int64P("generation", "g", 0, "the `number` of your claim, which \"task claim\" printed (default: "+envGeneration+")")
+	generation := cmd.Flags().Int64P("generation", "g", 0, "the `number` of your claim, which \"task claim\" printed (default: "+client.EnvGeneration+")")
 	return func() *int64 { return given(cmd, "generation", *generation) }
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/protocol"
+	"delta/protocol/client"
 )
 
 // leaseFlag adds --lease, and returns a function that gives its seconds, or nil.
@@ -55,7 +56,7 @@ func taskClaim(a *app) *cobra.Command {
 		case claim.Task == nil:
 			return exitError{exitNotYet, output(a, claim, func(protocol.Claim) { a.noteNothingToClaim(ctx) })}
 		case export:
-			say("export %s=%d %s=%d", envTaskID, claim.Task.Number, envGeneration, claim.Task.ClaimGeneration)
+			say("export %s=%d %s=%d", client.EnvTaskID, claim.Task.Number, client.EnvGeneration, claim.Task.ClaimGeneration)
 			return nil
 		}
 		return output(a, claim, printClaim)
