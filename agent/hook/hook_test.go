@@ -96,7 +96,7 @@ func (c chat) claim(agent *Caller, task protocol.Task) protocol.Fence {
 	Must(c.t, err)
 	c.t.Cleanup(func() {
 		_ = session.Close()
-		<-ended
+		Must(c.t, <-ended)
 	})
 	result, err := session.CallTool(c.t.Context(), &sdk.CallToolParams{Name: mcp.ClaimTool, Arguments: map[string]int64{"task": task.Number}})
 	Must(c.t, err)

@@ -8,13 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"delta/agent/lease"
 	"delta/protocol"
 )
-
-const releaseTimeout = 3 * time.Second
 
 // claim is a lease that this process took or was given.
 type claim struct {
@@ -134,16 +131,14 @@ func (s *server) conversation(ctx context.Context) (protocol.ID, error) {
 	return task.ID, err
 }
 
-func (s *server) releaseAll(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
-	defer cancel()
+func (s *server) releaseAll() (err error) {
 	for _, held := range s.claims.where(func(held claim) bool { return held.kept != nil }) {
 		held.kept.Stop()
 		note := "The agent's session ended before the task was done."
 		if held.report != "" {
 			note = protocol.Shorten(note+" Its last report: "+held.report, protocol.MaxNote)
 		}
-		_, failure := protocol.TasksRelease.Call(ctx, s.Daemon, protocol.Release{Fence: held.fence, Handoff: note})
+		_, failure := lease.End(held.kept, protocol.TasksRelease, protocol.Release{Fence: held.fence, Handoff: note})
 		if failure != nil && protocol.CodeOf(failure) == "" { // a refusal means that the lease had ended already
 			err = errors.Join(err, fmt.Errorf("task %d was not released, and returns to the queue when its lease ends: %w", held.number, failure))
 		}

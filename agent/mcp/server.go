@@ -66,7 +66,7 @@ func Serve(ctx context.Context, transport sdk.Transport, options Options) error 
 	if ctx.Err() != nil {
 		err = nil
 	}
-	return errors.Join(err, s.releaseAll(context.WithoutCancel(ctx)))
+	return errors.Join(err, s.releaseAll())
 }
 
 // greet learns, once, what depends on the daemon: the agent's role and the inherited task.
