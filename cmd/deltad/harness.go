@@ -28,7 +28,7 @@ func (a *app) callerFlags(cmd *cobra.Command) (apply func() error) {
 	agent := cmd.Flags().String("agent", "", "act as the agent with this `name` (default: DELTA_KEY or DELTA_AGENT)")
 	url := cmd.Flags().String("url", "", "with --agent, a remote daemon's `address`")
 	return func() error {
-		switch underRunner := os.Getenv(envGeneration) != "" && os.Getenv(client.EnvAgent)+os.Getenv(client.EnvKey) != ""; {
+		switch underRunner := os.Getenv(client.EnvGeneration) != "" && os.Getenv(client.EnvAgent)+os.Getenv(client.EnvKey) != ""; {
 		case *agent == "":
 			return nil
 		case underRunner: // only the runner's agent can act on the runner's claim
