@@ -2,14 +2,17 @@ package store
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"delta/protocol"
 )
 
-// tally names one running count: the tasks in a stage, or those created in a month or completed on a day.
+// tally names one running count: the tasks in a stage, those created in a month, or those completed on a day, in all
+// or among an agent's own.
 type tally struct {
 	kind    byte
+	agent   ActorNumber
 	number  int64
 	project protocol.ID
 }
@@ -22,15 +25,17 @@ const (
 	addToTallies = " ON CONFLICT (name, project) DO UPDATE SET total = tallies.total + excluded.total"
 )
 
-func (t tally) name() string { return string(t.kind) + itoa(t.number) }
+func (t tally) name() string { return t.prefix() + itoa(t.number) }
+
+func (t tally) prefix() string { return string(t.kind) + itoa(t.agent) + "x" }
 
 func createdIn(at protocol.Time) tally {
 	year, month, _ := at.Time().Date()
 	return tally{kind: createdTally, number: int64(year*100 + int(month))}
 }
 
-func completedOn(at protocol.Time) tally {
-	return tally{kind: completedTally, number: int64(at) / (24 * time.Hour).Milliseconds()}
+func completedOn(at protocol.Time, agent ActorNumber) tally {
+	return tally{kind: completedTally, agent: agent, number: int64(at) / (24 * time.Hour).Milliseconds()}
 }
 
 func (tx *Tx) tally(t *Task, change int) {
@@ -40,12 +45,17 @@ func (tx *Tx) tally(t *Task, change int) {
 	if tx.tallies == nil {
 		tx.tallies = map[tally]int{}
 	}
-	tx.tallies[tally{stageTally, int64(t.stage), t.Project}] += change
+	tx.tallies[tally{kind: stageTally, number: int64(t.stage), project: t.Project}] += change
 	if !t.Conversation {
 		tx.tallies[createdIn(t.CreatedAt)] += change
 	}
 	if t.stage == Finished {
-		tx.tallies[completedOn(t.CompletedAt)] += change
+		owners := [...]ActorNumber{Daemon, t.CreatedBy, t.AssignedTo, t.Holder}
+		for i, owner := range owners {
+			if !slices.Contains(owners[:i], owner) {
+				tx.tallies[completedOn(t.CompletedAt, owner)] += change
+			}
+		}
 	}
 }
 
@@ -67,48 +77,4 @@ func (tx *Tx) foldTallies(project protocol.ID) error {
 		tx.exec("INSERT INTO tallies (name, project, total) SELECT name, '', total FROM tallies WHERE project = ?"+addToTallies, project),
 		tx.exec("DELETE FROM tallies WHERE project = ?", project),
 	)
-}
-
-// Tallies are the counts of all tasks, as of the last transaction.
-type Tallies struct {
-	CreatedThisMonth, CompletedToday int
-
-	stages map[string]map[protocol.ID]int
-}
-
-// InStages counts the tasks of a project, or all of them for no project.
-func (t Tallies) InStages(project protocol.ID, stages ...Stage) (total int) {
-	for _, stage := range stages {
-		for of, count := range t.stages[tally{kind: stageTally, number: int64(stage)}.name()] {
-			if project == "" || of == project {
-				total += count
-			}
-		}
-	}
-	return total
-}
-
-// Tallies reads the counts.
-func (r *Reader) Tallies() (Tallies, error) {
-	t := Tallies{stages: map[string]map[protocol.ID]int{}}
-	month, day := createdIn(r.Now).name(), completedOn(r.Now).name()
-	err := r.conn.query("SELECT name, project, total FROM tallies WHERE name >= ? OR name IN (?, ?)", []any{string(stageTally), month, day},
-		func(row row) error {
-			var name string
-			var project protocol.ID
-			var total int
-			err := row.Scan(&name, &project, &total)
-			switch {
-			case name == month:
-				t.CreatedThisMonth = total
-			case name == day:
-				t.CompletedToday = total
-			case t.stages[name] == nil:
-				t.stages[name] = map[protocol.ID]int{project: total}
-			default:
-				t.stages[name][project] = total
-			}
-			return err
-		})
-	return t, err
 }

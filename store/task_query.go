@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,8 +26,7 @@ type TaskQuery struct {
 	State      protocol.State
 	Search     string
 
-	DueFrom, DueTo string // inclusive
-	CompletedSince protocol.Time
+	DueFrom, DueTo string        // inclusive
 	SilentSince    protocol.Time // the holder has shown no life since, and waits for no answer
 	Abandoned      bool
 	Reopened       int // at least this often
@@ -68,7 +68,6 @@ func (q *TaskQuery) filter(d dialect) conditions {
 	c.addIf(q.State != "", "state = ?", q.State)
 	c.addIf(q.DueFrom != "", "due_date <> '' AND due_date >= ?", q.DueFrom)
 	c.addIf(q.DueTo != "", "due_date <> '' AND due_date <= ?", q.DueTo)
-	c.addIf(q.CompletedSince != 0, "completed_at >= ?", q.CompletedSince)
 	c.addIf(q.SilentSince != 0, "active_at <= ? AND pending_decisions = 0", q.SilentSince)
 	c.addIf(q.Abandoned, "abandoned")
 	c.addIf(q.Reopened != 0, "reopen_count >= ?", q.Reopened)
@@ -86,6 +85,8 @@ func (q *TaskQuery) filter(d dialect) conditions {
 	}
 	return c
 }
+
+func (q *TaskQuery) filtered(r *Reader) bool { return len(q.filter(r.dialect).terms) > 0 }
 
 // scope is the condition that keeps a branch within the query's stages and agent.
 func (q *TaskQuery) scope() string {
@@ -116,13 +117,28 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 		return q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope()), nil
 	case q.AssignedTo != Daemon:
 		return q.byStage(q.Stages, q.AssignedTo, q.scope()), nil
-	case q.Involving != Daemon:
-		return q.ownBranches(), nil
-	case q.ByUpdate && len(q.Stages) > 1 && q.Project == "" && len(q.Labels) == 0:
-		return []branch{{term: q.scope()}}, nil
-	default:
-		return q.byStage(q.Stages, Daemon, ""), nil
 	}
+	if own, err := q.startsFromOwn(r); own || err != nil {
+		return q.ownBranches(), err
+	}
+	if q.ByUpdate && len(q.Stages) > 1 && q.Project == "" && len(q.Labels) == 0 {
+		return []branch{{term: q.scope()}}, nil
+	}
+	return q.byStage(q.Stages, Daemon, q.scope()), nil
+}
+
+// startsFromOwn chooses between two ways to an agent's tasks. Its own indexes are in the default order, but know
+// nothing of labels, projects or stages, so for those they serve only while the agent has few tasks to look through.
+func (q *TaskQuery) startsFromOwn(r *Reader) (bool, error) {
+	const few = 300
+	narrow := q.ByUpdate || len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < Finished
+	if q.Involving == Daemon || !narrow {
+		return q.Involving != Daemon, nil
+	}
+	everything := TaskQuery{Stages: ListedStages, Involving: q.Involving, OrFree: q.OrFree && q.ByUpdate}
+	own, args := union(everything.selects(r.dialect, everything.ownBranches(), "1"), " UNION ALL ")
+	seen, err := scalar[int](r, "SELECT count(*) FROM ("+own+" LIMIT "+itoa(few)+") AS own", args...)
+	return seen < few, err
 }
 
 func (q *TaskQuery) ownBranches() []branch {
@@ -169,8 +185,8 @@ func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) [
 	return branches
 }
 
-// selects returns, for each branch, a query for the sort key and number of its tasks.
-func (q *TaskQuery) selects(d dialect, branches []branch) []selection {
+// selects returns, for each branch, a query for the wanted columns of its tasks: by default, the sort key and number.
+func (q *TaskQuery) selects(d dialect, branches []branch, wanted string) []selection {
 	filter := q.filter(d)
 	selects := make([]selection, len(branches))
 	for i, b := range branches {
@@ -181,7 +197,7 @@ func (q *TaskQuery) selects(d dialect, branches []branch) []selection {
 		if q.ByUpdate {
 			columns = "updated_at, number"
 		}
-		selects[i].query = "SELECT " + columns + " FROM " + from + " WHERE " + strings.Join(append([]string{b.term}, filter.terms...), " AND ")
+		selects[i].query = "SELECT " + cmp.Or(wanted, columns) + " FROM " + from + " WHERE " + strings.Join(append([]string{b.term}, filter.terms...), " AND ")
 		selects[i].args = slices.Concat(b.args, filter.args)
 	}
 	return selects
@@ -209,40 +225,12 @@ func (r *Reader) Tasks(q TaskQuery) ([]*Task, error) {
 	if q.Involving != Daemon {
 		rows *= 3 // a task can be in three of an agent's branches
 	}
-	numbers, err := r.taskNumbers(r.dialect.merge(q.selects(r.dialect, branches), order, rows))
+	numbers, err := r.taskNumbers(r.dialect.merge(q.selects(r.dialect, branches, ""), order, rows))
 	if err != nil {
 		return nil, err
 	}
 	numbers = slices.Compact(numbers)
 	return r.TasksByNumber(numbers[min(q.Offset, len(numbers)):min(q.Offset+q.Limit, len(numbers))])
-}
-
-// CountTasks counts the tasks that match, whatever the page.
-func (r *Reader) CountTasks(q TaskQuery) (int, error) {
-	if len(q.Stages) == 0 {
-		return 0, nil
-	}
-	q.ByUpdate = false
-	anyProject := q
-	anyProject.Project = ""
-	if q.Involving == Daemon && len(anyProject.filter(r.dialect).terms) == 0 {
-		tallies, err := r.Tallies()
-		return tallies.InStages(q.Project, q.Stages...), err
-	}
-	branches, err := q.branches(r)
-	if err != nil {
-		return 0, err
-	}
-	operator := " UNION ALL "
-	if q.Involving != Daemon {
-		operator = " UNION "
-	}
-	var queries []string
-	var args []any
-	for _, s := range q.selects(r.dialect, branches) {
-		queries, args = append(queries, s.query), append(args, s.args...)
-	}
-	return scalar[int](r, "SELECT count(*) FROM ("+strings.Join(queries, operator)+") AS matching", args...)
 }
 
 // Demand says which tasks an agent would claim.
@@ -268,7 +256,7 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 		trusted = "source_ingress = ''"
 	}
 	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
-	numbers, err := tx.taskNumbers(tx.dialect.mergeFree(q.selects(tx.dialect, branches)))
+	numbers, err := tx.taskNumbers(tx.dialect.mergeFree(q.selects(tx.dialect, branches, "")))
 	if err != nil || len(numbers) == 0 {
 		return nil, err
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Tasks are found by substring, so their index holds trigrams. It is fed a block at a time, which costs far less than
 // a row at a time; a search reads the tasks of the unfinished block directly.
@@ -10,7 +13,8 @@ const (
 	maxSearchCandidates = 2000
 	maxSearchTrigrams   = 24
 
-	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || '\n' || description FROM tasks WHERE number BETWEEN ? AND ?"
+	// The padding makes each character, and each pair, the start of some trigram.
+	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || '\n' || description || '\n\n' FROM tasks WHERE number BETWEEN ? AND ?"
 )
 
 func (tx *Tx) indexText(t, old *Task) error {
@@ -36,12 +40,18 @@ func (tx *Tx) reindexText(number int64) error {
 
 // searchCandidates returns a short list that includes every task holding text. ok is false if there is no such list.
 func (r *Reader) searchCandidates(text string, most int) (numbers []int64, ok bool, err error) {
-	runes := []rune(text)
-	if len(runes) < 3 {
+	switch runes := []rune(text); {
+	case len(runes) >= 3:
+		condition, pattern := r.dialect.searchCondition(runes)
+		numbers, err = column[int64](r, "SELECT rowid FROM task_search WHERE "+condition+" LIMIT ?", pattern, most+1)
+	case r.dialect.SQLite:
+		// Many Chinese and Japanese words have two characters.
+		folded := strings.ToLower(strings.ToUpper(text))
+		numbers, err = column[int64](r, "SELECT doc FROM task_search_terms WHERE term >= ? AND term <= ? LIMIT ?",
+			folded, folded+string(unicode.MaxRune), most+1)
+	default:
 		return nil, false, nil
 	}
-	condition, pattern := r.dialect.searchCondition(runes)
-	numbers, err = column[int64](r, "SELECT rowid FROM task_search WHERE "+condition+" LIMIT ?", pattern, most+1)
 	if err != nil || len(numbers) > most {
 		return nil, false, err
 	}

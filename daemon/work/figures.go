@@ -27,32 +27,22 @@ func (f *Figures) Bind(s *api.Server) {
 }
 
 func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stats, err error) {
-	tallies, err := r.Tallies()
-	seesAll := by.Role.AtLeast(protocol.Coordinator)
+	tallies, err := r.TalliesOf(Own(by, store.TaskQuery{}).Involving)
 	count := func(q store.TaskQuery) int {
 		n, countErr := r.CountTasks(Own(by, q))
 		err = cmp.Or(err, countErr)
 		return n
 	}
-	inStages := func(project protocol.ID, stages ...store.Stage) int {
-		if seesAll {
-			return tallies.InStages(project, stages...)
-		}
-		return count(store.TaskQuery{Stages: stages, Project: project})
-	}
 	out.ByStatus, out.ByProject = map[protocol.Status]int{}, map[string]int{}
 	for _, stage := range store.ListedStages {
-		n := inStages("", stage)
-		out.ByStatus[stage.Status()] += n
-		out.Total += n
+		out.ByStatus[stage.Status()] += tallies.InStages("", stage)
 	}
 	for _, project := range r.Projects() {
-		out.ByProject[project.Name] = inStages(project.ID, store.UnfinishedStages...)
+		out.ByProject[project.Name] = tallies.InStages(project.ID, store.UnfinishedStages...)
 	}
-	out.TotalTasks, out.CompletedTasks = out.Total, out.ByStatus[protocol.Completed]
-	if out.PendingTasks, out.CompletedToday = out.Total-out.CompletedTasks, tallies.CompletedToday; !seesAll {
-		out.CompletedToday = count(store.TaskQuery{Stages: []store.Stage{store.Finished}, CompletedSince: protocol.At(r.Now.Time().Truncate(day))})
-	}
+	out.PendingTasks, out.CompletedTasks = tallies.InStages("", store.UnfinishedStages...), tallies.InStages("", store.Finished)
+	out.Total, out.CompletedToday = out.PendingTasks+out.CompletedTasks, tallies.CompletedToday
+	out.TotalTasks = out.Total
 	out.DueToday = count(store.TaskQuery{Stages: store.UnfinishedStages, DueFrom: r.Now.Date(), DueTo: r.Now.Date()})
 	out.Overdue = count(overdue(r.Now))
 	for _, agent := range r.Agents() {
@@ -65,9 +55,9 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stat
 
 func (f *Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
 	year, month, _ := r.Now.Time().Date()
-	tallies, err := r.Tallies()
+	created, err := r.CreatedThisMonth()
 	out := protocol.Usage{
-		Plan: "self-hosted", TaskCountMonth: tallies.CreatedThisMonth, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
+		Plan: "self-hosted", TaskCountMonth: created, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
 		AgentCount: len(r.Agents()), ProjectCount: len(r.Projects()), RateLimitRPM: 60 * f.CallsPerSecond, MaxContentChars: protocol.MaxContent,
 	}
 	if err == nil && f.Webhooks != nil {

@@ -114,6 +114,7 @@ CREATE TABLE task_labels (
 
 {{if .SQLite}}
 CREATE VIRTUAL TABLE task_search USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'trigram', detail = none);
+CREATE VIRTUAL TABLE task_search_terms USING fts5vocab (task_search, instance);
 {{end}}
 
 -- Running counts of tasks, so that figures do not read the tasks.
