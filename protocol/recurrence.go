@@ -112,6 +112,8 @@ type Recurrence struct {
 	RecurringTask
 	Schedule
 	Summary        string `json:"summary"` // the schedule in words
+	ProjectName    Text   `json:"project_name"`
+	AssigneeName   Text   `json:"assignee_name"`
 	SkipIfOpen     bool   `json:"skip_if_open"`
 	NextDueAt      Time   `json:"next_due_at"`
 	LastSpawnedAt  Time   `json:"last_spawned_at"`

@@ -49,8 +49,10 @@ func view(d *store.Directory, rec *store.Recurrence) (protocol.Recurrence, error
 	if err != nil {
 		return protocol.Recurrence{}, err
 	}
+	task := surviving(d, rec.Task)
 	return protocol.Recurrence{
-		Upkeep: d.WireUpkeep(rec.Upkeep), RecurringTask: surviving(d, rec.Task), Schedule: rec.Schedule, Summary: c.String(),
+		Upkeep: d.WireUpkeep(rec.Upkeep), RecurringTask: task, Schedule: rec.Schedule, Summary: c.String(),
+		ProjectName: protocol.Text(upkeep.ProjectName(d, task.ProjectID)), AssigneeName: protocol.Text(upkeep.AgentName(d, task.AssignedTo)),
 		SkipIfOpen: rec.SkipIfOpen, NextDueAt: rec.NextDueAt, LastSpawnedAt: rec.LastSpawnedAt,
 		CreatedByAgent: d.AgentID(rec.CreatedBy), SourceIngress: rec.SourceIngress,
 	}, nil

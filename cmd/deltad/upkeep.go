@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"delta/protocol"
+)
+
+// switchCommands makes "on" and "off" for a rule, an ingress source or a recurrence.
+func switchCommands[In, Out any](a *app, noun, argument string, op protocol.Op[In, Out], edit func(protocol.ID, *bool) In) (commands []*cobra.Command) {
+	for _, active := range []bool{true, false} {
+		word := onOrOff(active)
+		commands = append(commands, command(word+" "+argument, fmt.Sprintf("Switch the %s %s", noun, word), func(ctx context.Context, args []string) error {
+			return call(ctx, a, op, edit(protocol.ID(args[0]), &active), says[Out]("The %s %s is %s.", noun, args[0], word))
+		}))
+	}
+	return commands
+}
+
+func onOrOff(active bool) string {
+	if active {
+		return "on"
+	}
+	return "off"
+}
+
+func removeCommand(a *app, noun, argument, consequence string, op protocol.Op[protocol.ByID, protocol.OK]) *cobra.Command {
+	var confirm confirmer
+	cmd := command("remove "+argument, fmt.Sprintf("Remove the %s; %s", noun, consequence), func(ctx context.Context, args []string) error {
+		if err := confirm(ctx, fmt.Sprintf("Remove the %s %s?", noun, args[0])); err != nil {
+			return err
+		}
+		return call(ctx, a, op, byID(args[0]), says[protocol.OK]("Removed the %s %s.", noun, args[0]))
+	})
+	confirm = a.confirmation(cmd)
+	return cmd
+}
+
+// logCommand makes a command that prints the latest rows of a log.
+func logCommand[Row any](a *app, use, short string, op protocol.Op[protocol.LogPage, []Row], show func([]Row)) *cobra.Command {
+	var page protocol.Paging
+	cmd := command(use, short, func(ctx context.Context, args []string) error {
+		return call(ctx, a, op, protocol.LogPage{ID: protocol.ID(args[0]), Paging: page}, show)
+	})
+	pagingFlags(cmd, &page, 20)
+	return cmd
+}
+
+func pagingFlags(cmd *cobra.Command, into *protocol.Paging, limit int) {
+	cmd.Flags().IntVarP(&into.Limit, "limit", "n", limit, "how many to show")
+	cmd.Flags().IntVar(&into.Offset, "offset", 0, "how many to skip")
+}
+
+// parseEach reads the values of a flag that may repeat. An empty one stands for none.
+func parseEach[T any](flag string, texts []string, parse func(string) (T, error)) (parsed []T, err error) {
+	for _, text := range texts {
+		if text == "" {
+			continue
+		}
+		item, err := parse(text)
+		if err != nil {
+			return nil, usageError("--%s %q: %v", flag, text, err)
+		}
+		parsed = append(parsed, item)
+	}
+	return parsed, nil
+}
+
+// brief is as much of an id as the daemon needs.
+func brief(id protocol.ID) protocol.ID { return id[:min(len(id), 8)] }
+
+func keeper(u protocol.Upkeep) string {
+	if u.Protected {
+		return u.CreatedBy.Name + "; only a person can change it"
+	}
+	return u.CreatedBy.Name
+}
+
+// unlessZero leaves a cell empty for no number.
+func unlessZero(n int64) any {
+	if n == 0 {
+		return ""
+	}
+	return n
+}
