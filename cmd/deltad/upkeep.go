@@ -78,11 +78,3 @@ func keeper(u protocol.Upkeep) string {
 	}
 	return u.CreatedBy.Name
 }
-
-// unlessZero leaves a cell empty for no number.
-func unlessZero(n int64) any {
-	if n == 0 {
-		return ""
-	}
-	return n
-}

@@ -6,7 +6,6 @@ import (
 	"sort"
 	"sync"
 	"time"
-	_ "time/tzdata" // for systems that have no zone files
 
 	"github.com/dustin/go-humanize"
 
@@ -19,10 +18,12 @@ func zoneNamed(name string) (*time.Location, error) {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location), nil
 	}
-	zone, err := time.LoadLocation(name)
-	// Local would mean something else on each daemon.
-	if err != nil || zone == time.Local {
-		return nil, protocol.Invalid.Errorf("timezone must be an IANA name such as Europe/Berlin, not %.60q", name)
+	zone, err := protocol.LoadZone(name)
+	if err != nil {
+		return nil, err
+	}
+	if zone == time.Local {
+		return nil, protocol.Invalid.Errorf("timezone Local would change with the daemon's machine; use a name such as Europe/Lisbon")
 	}
 	zones.Store(name, zone)
 	return zone, nil
