@@ -123,7 +123,12 @@ func TestAContradictionStaysInTheInboxUntilAPersonHasReviewedIt(t *testing.T) {
 	r := newRepo(t)
 	r.date = Epoch.Add(-time.Hour)
 	s := newScene(t, protocol.Repository{Path: r.path})
+	Call(s.Operator, protocol.RulesCreate, protocol.NewRule{Name: "flag it", RuleLogic: protocol.RuleLogic{
+		Event: protocol.EvidenceContradicted, Actions: []protocol.Action{{Type: protocol.DoAddLabel, Label: "suspect"}},
+	}})
 	task, _ := s.checked(protocol.EvidenceCommit, r.commit("a.txt", "a\n"))
+	s.Operator.AwaitEvent(protocol.RuleRan, OnTask(task.ID))
+	Equal(t, "what the rule added", s.Operator.Get(task.ID).Labels, []string{"suspect"})
 	Equal(t, "the inbox", s.contradictions(), []string{"Fix the retry by api-1"})
 	Contains(t, string(s.worker.AwaitEvent(protocol.EvidenceContradicted, OnTask(task.ID)).Data), "before the task was first claimed")
 
