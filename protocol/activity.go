@@ -17,6 +17,8 @@ type Activity struct {
 	Finished []int           `json:"finished"` // tasks completed or handed in
 	Depth    []int           `json:"depth"`    // tasks still to be worked on or in hand, at the step's end
 	Agents   []AgentActivity `json:"agents"`   // those with a result in this time
+	// NextSilence is when the next holder turns silent, unless it shows life first. No event announces that.
+	NextSilence Time `json:"next_silence"`
 }
 
 // AgentActivity is how an agent's work ended.

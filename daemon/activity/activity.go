@@ -39,7 +39,11 @@ func get(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Activity, e
 	for step, growth := range slices.Backward(s.growth) {
 		s.Depth[step], depth = max(depth, 0), depth-growth
 	}
-	return s.Activity, nil
+	quietest, err := r.QuietestSince(r.Now.Add(-protocol.SilentAfter))
+	if quietest != 0 {
+		s.NextSilence = quietest.Add(protocol.SilentAfter)
+	}
+	return s.Activity, err
 }
 
 type series struct {

@@ -7,8 +7,9 @@ import (
 
 // Page collects lines that are no wider than Width.
 type Page struct {
-	Width int
-	Lines []Line
+	Width  int
+	Height int // how many lines are in sight, where that is known
+	Lines  []Line
 }
 
 // Add adds a line, wrapped.

@@ -1,11 +1,14 @@
 package look
 
+import "slices"
+
 // Column describes one column of a list.
 type Column struct {
 	Title string
 	Width int // zero for the one column that takes the room left over
 	Right bool
-	From  int // shown only in a list at least this wide
+	Grows bool // to its widest cell, as a number must not be cut
+	From  int  // shown only in a list at least this wide
 }
 
 // Row sets cells in their columns, as a line of exactly width.
@@ -36,6 +39,19 @@ func Row(columns []Column, cells []Line, width int) (row Line) {
 		return row.Fit(width)
 	}
 	return row
+}
+
+// Grown returns the columns, with those that grow as wide as the rows need.
+func Grown(columns []Column, rows [][]Line) []Column {
+	columns = slices.Clone(columns)
+	for i := range columns {
+		for _, cells := range rows {
+			if columns[i].Grows {
+				columns[i].Width = max(columns[i].Width, cells[i].Width())
+			}
+		}
+	}
+	return columns
 }
 
 // Header is the row of titles.

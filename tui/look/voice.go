@@ -12,13 +12,13 @@ const (
 	Human
 )
 
-// VoiceOf is the voice of a text that may be untrusted, or else a person's.
+// VoiceOf is the voice of a text by its flags. A person's words stay theirs on any task.
 func VoiceOf(untrusted, byPerson bool) Voice {
 	switch {
-	case untrusted:
-		return Outside
 	case byPerson:
 		return Human
+	case untrusted:
+		return Outside
 	}
 	return Agent
 }
@@ -44,6 +44,14 @@ func (v Voice) Cell(text string) Line {
 	return v.Mark() + v.style().Cell(text)
 }
 
+// Whole shows all of a short text as one line, with its mark.
+func (v Voice) Whole(text string) Line {
+	if text == "" {
+		return ""
+	}
+	return v.Mark() + v.style().Text(text)
+}
+
 // Person names an operator.
 func Person(name string) Line { return Human.Mark() + humanName.Text(name) }
 
@@ -63,21 +71,21 @@ func (p *Page) Quote(v Voice, byline Line, text string) {
 	if byline != "" {
 		p.Add(byline)
 	}
-	if v == Agent {
-		p.Document(text)
-		return
-	}
-	p.Indented(v.gutter(), v.gutter(), func(inner *Page) { inner.Text(v.style(), text) })
+	p.Behind(v, func(inner *Page) {
+		if v == Agent {
+			inner.Markdown(text)
+		} else {
+			inner.Text(v.style(), text)
+		}
+	})
 }
 
-// Document adds Markdown behind the neutral gutter, which keeps it from passing for the console's own labels.
-func (p *Page) Document(text string) {
-	p.Indented(Agent.gutter(), Agent.gutter(), func(inner *Page) { inner.Markdown(text) })
-}
+// Behind adds what fill writes behind a voice's gutter, which keeps it from passing for the console's own labels.
+func (p *Page) Behind(v Voice, fill func(*Page)) { p.Indented(v.gutter(), v.gutter(), fill) }
 
 // Verbatim adds output or code behind its voice's gutter, with its spacing kept.
 func (p *Page) Verbatim(v Voice, text string) {
-	p.Indented(v.gutter(), v.gutter(), func(inner *Page) {
+	p.Behind(v, func(inner *Page) {
 		for row := range strings.SplitSeq(strings.TrimRight(harmless(text), "\n"), "\n") {
 			inner.Lines = append(inner.Lines, v.style().paint(row).Chop(inner.Width)...)
 		}

@@ -1,0 +1,38 @@
+package tui
+
+import "delta/protocol"
+
+// pulse holds the figures that the header, the footer and the charts share.
+type pulse struct {
+	*shell
+	stats    query[protocol.Stats]
+	claims   query[protocol.Claims]
+	activity query[protocol.Activity]
+}
+
+// load leaves the series, which cost the most, until the first screen is up.
+func (p *pulse) load(withSeries bool) {
+	p.stats.want(p.shell, "", about("task"), read(p, protocol.FiguresStats, protocol.None{}))
+	p.claims.want(p.shell, "", about("claims"), read(p, protocol.ClaimsStatus, protocol.None{}))
+	if withSeries {
+		p.activity.want(p.shell, "", paced(eventually, "task", "decision"), read(p, protocol.ActivityGet, protocol.None{}))
+	}
+}
+
+// holderFellSilent reports, once, that the deadline has passed. No event says so.
+func (p *pulse) holderFellSilent() bool {
+	if due := p.activity.value.NextSilence; due == 0 || p.now <= due {
+		return false
+	}
+	p.activity.value.NextSilence, p.activity.need = 0, max(p.activity.need, eventually)
+	return true
+}
+
+func (p *pulse) togglePause() {
+	if p.claims.value.Paused {
+		p.perform(write(p.shell, protocol.ClaimsResume, protocol.None{}, "Tasks are handed out again"))
+		return
+	}
+	p.confirm("Pause all claims", sentence("No agent gets a new task until you resume. Live leases go on."),
+		write(p.shell, protocol.ClaimsPause, protocol.None{}, "Paused claims"))
+}
