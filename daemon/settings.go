@@ -14,8 +14,6 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
-	_ "time/tzdata" // a bare container has no time zones of its own
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -151,8 +149,8 @@ func (c *Config) validate() error {
 			return protocol.Invalid.Errorf("%s must not be negative", name)
 		}
 	}
-	if _, err := time.LoadLocation(c.Timezone); err != nil {
-		return protocol.Invalid.Errorf("timezone must be a name such as Europe/Berlin, not %.60q", c.Timezone)
+	if _, err := protocol.LoadZone(c.Timezone); err != nil {
+		return err
 	}
 	if (c.TLSCert == "") != (c.TLSKey == "") {
 		return protocol.Invalid.Errorf("tls_cert and tls_key go together; set both or neither")

@@ -61,7 +61,7 @@ func TestAWrongSettingIsNamedAndNoPasswordIsQuoted(t *testing.T) {
 		`listen = 18890`:                       "line 1: listen must be a text in quotes",
 		`db = "postgres://u:hunter2@db`:        "line 1, column",
 		`keep_logs_days = -1`:                  "keep_logs_days must not be negative",
-		`timezone = "Mars/Olympus"`:            "timezone must be a name such as",
+		`timezone = "Mars/Olympus"`:            `timezone "Mars/Olympus" is unknown`,
 		`listen = "18890"`:                     "listen must be a host and a port",
 		`tls_cert = "c.pem"`:                   "set both or neither",
 		`log_level = "loud"`:                   "log_level must be one of",

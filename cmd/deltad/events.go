@@ -115,5 +115,5 @@ func printEvent(event protocol.Event) {
 	if text := cmp.Or(gist.Answer, gist.Question, gist.Note, gist.Content, gist.Name, gist.Key, strings.Join(gist.Fields, ", "), gist.State, gist.Agent); text != "" {
 		parts = append(parts, marked(protocol.Shorten(cell(text), 120), gist.Untrusted))
 	}
-	say("%6d  %s  %-22s %-20s %s", event.Seq, event.At.Time().Local().Format(time.DateTime), event.Type, actorLabel(event.Actor), strings.Join(parts, ": "))
+	say("%6d  %s  %-24s %-20s %s", event.Seq, event.At.Time().Local().Format(time.DateTime), event.Type, actorLabel(event.Actor), strings.Join(parts, ": "))
 }

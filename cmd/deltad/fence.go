@@ -12,8 +12,6 @@ import (
 	"delta/protocol/client"
 )
 
-const envGeneration = client.EnvGeneration
-
 // taskRef is the task that was named, or else the one in DELTA_TASK_ID.
 func taskRef(named string) (protocol.ID, error) {
 	if named == "" {
@@ -61,7 +59,8 @@ func (a *app) fencedCommand(use, short string, rest int, run func(context.Contex
 		}
 		err = run(ctx, fence, args)
 		if protocol.CodeOf(err) == protocol.LeaseLost && *fence.Generation == protocol.NoClaim {
-			return fmt.Errorf("%w\nThis command named no claim. If you made one, give the --generation that \"task claim\" printed", err)
+			return fmt.Errorf("%w\nThis command named no claim. If you claimed the task, give the --generation that \"task claim\" printed to you; "+
+				"any other claim is another process's", err)
 		}
 		return err
 	})

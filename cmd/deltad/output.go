@@ -54,6 +54,9 @@ func cell(value any) string {
 		if value == 0 {
 			return ""
 		}
+		if time.Since(value.Time()).Abs() < time.Second {
+			return "just now"
+		}
 		return humanize.RelTime(value.Time(), time.Now(), "ago", "from now")
 	case []string:
 		return protocol.PrintableLine(strings.Join(value, ", "))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/protocol"
+	"delta/protocol/client"
 )
 
 func init() { register(workSection, taskCommand) }
@@ -78,7 +79,11 @@ func taskAdd(a *app) (cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		return call(ctx, a, protocol.TasksCreate, protocol.NewTask{TaskFields: flags.fields(cmd, args[0]), Under: under}, did("Added"))
+		err = call(ctx, a, protocol.TasksCreate, protocol.NewTask{TaskFields: flags.fields(cmd, args[0]), Under: under}, did("Added"))
+		if protocol.CodeOf(err) == protocol.LeaseLost {
+			return fmt.Errorf("the claim in %s has ended, so no task can be added under it: %w", client.EnvGeneration, err)
+		}
+		return err
 	})
 	cmd.Example = `  deltad task add "Migrate the users table" -p 2 --label db --depends-on 40 --review`
 	flags.declare(cmd)

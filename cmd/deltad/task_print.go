@@ -91,6 +91,9 @@ func printTask(t wholeTask, name func(protocol.ID) string) {
 	if t.EvidencePolicy != "" {
 		needs = append(needs, "evidence")
 	}
+	if t.Status != protocol.Open {
+		t.NotReady = "" // the status says it
+	}
 	creator := name(t.CreatedBy)
 	if t.CreatedByOperator != "" {
 		creator = "an operator"
