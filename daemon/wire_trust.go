@@ -1,10 +1,12 @@
 package daemon
 
 import (
+	"context"
 	"time"
 
 	"delta/daemon/decision"
 	"delta/daemon/facts"
+	"delta/daemon/history"
 	"delta/daemon/notify"
 	"delta/daemon/refusal"
 )
@@ -20,6 +22,9 @@ func wireTrust(d *Daemon) error {
 	d.lead(notify.Bind(d.api, links))
 	d.inbox.Add(notify.Inbox)
 	d.figures.Webhooks = notify.CountWebhooks
+
+	history.Bind(d.api)
+	d.everywhere = append(d.everywhere, func(ctx context.Context) { history.Forgetting(d.db).Run(ctx, d.db, d.config.Log) })
 
 	refusal.Bind(d.api)
 	d.inbox.Add(refusal.Inbox)

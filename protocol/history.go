@@ -50,8 +50,13 @@ type Erasure struct {
 
 // Validate implements [Validator].
 func (e Erasure) Validate() error {
-	if utf8.RuneCountInString(strings.TrimSpace(e.Text)) < MinErased || strings.Contains(ErasedMark, e.Text) {
-		return Invalid.Errorf("text needs at least %d characters, and cannot be part of %s; a shorter one would match far too much", MinErased, ErasedMark)
+	if utf8.RuneCountInString(strings.TrimSpace(e.Text)) < MinErased {
+		return Invalid.Errorf("text needs at least %d characters; a shorter one would match far too much", MinErased)
+	}
+	for _, own := range []string{ErasedMark, IngressLabel, DecisionKeyPrefix} {
+		if strings.Contains(own, e.Text) {
+			return Invalid.Errorf("text is part of %q, which is one of Delta's own marks; give a longer one", own)
+		}
 	}
 	return CheckText("text", e.Text, MaxDescription)
 }

@@ -1,0 +1,185 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"delta/protocol"
+)
+
+// Columns are found from the schema, so that a new table is reached without being named here. These lists name only
+// what is not plain text from a caller.
+var (
+	// Credentials that the daemon needs, and its own bookkeeping.
+	tablesWithoutText = []string{"settings", "cursors", "tallies", "sessions", "answer_links", "ingress_keys", "replies"}
+	columnsWithoutText = []string{
+		"destinations.url", "destinations.events", "destinations.projects", "recurrences.schedule", "events.cause", "tasks.due_date",
+	}
+	// Columns of JSON whose member names are Delta's, and of JSON that is a caller's throughout.
+	ownJSONColumns = []string{
+		"events.data", "tasks.labels", "tasks.evidence", "decisions.options", "rules.logic", "rule_runs.actions",
+		"ingress_sources.settings", "recurrences.task", "workflow_runs.checkpoints",
+	}
+	callersJSONColumns = []string{"tasks.context", "facts.value", "workflow_runs.input", "deliveries.payload"}
+)
+
+// Occurrence is a stored value that holds a text, and what it would be without.
+type Occurrence struct {
+	Table, Column string
+
+	table      *Table
+	key        []any // the row's primary key
+	old, fresh string
+}
+
+// Number returns the row's key, in a table whose rows are numbered.
+func (o Occurrence) Number() int64 {
+	number, _ := o.key[0].(int64)
+	return number
+}
+
+// Occurrences finds a text in every table. It reads them all.
+func (r *Reader) Occurrences(text string) (found []Occurrence, err error) {
+	tables, err := r.Tables()
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tables {
+		for _, c := range t.Columns {
+			if !holdsText(t, c) {
+				continue
+			}
+			more, err := r.occurrencesIn(t, c.Name, text)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, more...)
+		}
+	}
+	return found, nil
+}
+
+func holdsText(t *Table, c Column) bool {
+	place := t.Name + "." + c.Name
+	return c.Kind == TextColumn && !slices.Contains(tablesWithoutText, t.Name) && !slices.Contains(columnsWithoutText, place) &&
+		(!structural(c.Name) || place == "memories.kind") // an agent chooses that
+}
+
+func keyColumns(t *Table) []Column {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.keyPlace == 0 })
+}
+
+func (r *Reader) occurrencesIn(t *Table, name, text string) ([]Occurrence, error) {
+	if name == "folded_name" {
+		text = FoldName(text)
+	}
+	place, key, eraser := t.Name+"."+name, keyColumns(t), eraser{text: text}
+	eraser.ownNames = slices.Contains(ownJSONColumns, place)
+	isJSON, spelling := eraser.ownNames || slices.Contains(callersJSONColumns, place), text
+	if isJSON {
+		quoted := mustEncode(text)
+		spelling = quoted[1 : len(quoted)-1]
+	}
+	found, err := all(r, func(o *Occurrence) []any {
+		*o = Occurrence{Table: t.Name, Column: name, table: t, key: make([]any, len(key))}
+		targets := []any{&o.old}
+		for i := range o.key {
+			targets = append(targets, &o.key[i])
+		}
+		return targets
+	}, "SELECT "+quoteName(name)+", "+columnNames(key)+" FROM "+quoteName(t.Name)+" WHERE replace("+quoteName(name)+", ?, '') <> "+quoteName(name), spelling)
+	for i := range found {
+		if o := &found[i]; isJSON {
+			o.fresh = eraser.fromJSON(o.old)
+		} else {
+			o.fresh = eraser.fromText(o.old)
+		}
+	}
+	return slices.DeleteFunc(found, func(o Occurrence) bool { return o.fresh == o.old }), err
+}
+
+// Erase replaces a text in every row and event, and in what the store derives from them. The caller must emit
+// [protocol.TextErased], and bring the word indexes up to date.
+func (tx *Tx) Erase(by ActorNumber, text string) ([]Occurrence, error) {
+	if err := cmp.Or(tx.flushEvents(), tx.DropRepliesHolding(text)); err != nil {
+		return nil, err
+	}
+	found, err := tx.Occurrences(text)
+	if err != nil {
+		return nil, err
+	}
+	var seals []protocol.Seal
+	for _, o := range found {
+		if err := tx.rewrite(o); err != nil {
+			return nil, err
+		}
+		if o.Table == "events" {
+			seals = append(seals, sealOf(o.Number(), o.fresh))
+		}
+	}
+	const sealsPerEvent = 500
+	for some := range slices.Chunk(seals, sealsPerEvent) {
+		tx.Emit(by, protocol.EventsResealed, 0, protocol.Resealing{Seals: some})
+	}
+	tx.forgetTasks()
+	tx.OnCommit(tx.db.ForgetErased)
+	directory, err := tx.loadDirectory()
+	if err != nil {
+		return nil, err
+	}
+	tx.Directory, tx.ownsDirectory = directory, true
+	if tx.dialect.SQLite {
+		// A deleted row's trigrams stay in FTS5's segments until those are merged.
+		err = tx.exec("INSERT INTO task_search (task_search) VALUES ('optimize')")
+	}
+	return found, err
+}
+
+// ForgetErased drops the events that are held in memory. Every daemon must call it on [protocol.TextErased].
+func (db *DB) ForgetErased() { db.feed.forgetTail() }
+
+func sealOf(seq int64, data string) protocol.Seal {
+	hash := sha256.Sum256([]byte(data))
+	return protocol.Seal{Seq: seq, SHA256: hex.EncodeToString(hash[:])}
+}
+
+func (tx *Tx) rewrite(o Occurrence) error {
+	var row, twin conditions
+	inKey := false
+	for i, c := range keyColumns(o.table) {
+		value := o.key[i]
+		if row.add(quoteName(c.Name)+" = ?", value); c.Name == o.Column {
+			value, inKey = o.fresh, true
+		}
+		twin.add(quoteName(c.Name)+" = ?", value)
+	}
+	var err error
+	switch {
+	case inKey: // an earlier erasure may have left the very key that this row is about to have
+		err = tx.exec("DELETE FROM "+quoteName(o.Table)+twin.where(), twin.args...)
+	case o.Table == "events":
+		original := sha256.Sum256([]byte(o.old))
+		err = tx.exec("UPDATE events SET data_hash = ? WHERE seq = ? AND data_hash IS NULL", bytes.Clone(original[:]), o.Number())
+	}
+	err = cmp.Or(err, tx.exec("UPDATE "+quoteName(o.Table)+" SET "+quoteName(o.Column)+" = ?"+row.where(), append([]any{o.fresh}, row.args...)...))
+	if err == nil && o.Table == "tasks" && (o.Column == "content" || o.Column == "description") {
+		err = tx.reindexText(o.Number())
+	}
+	return err
+}
+
+// structural reports whether a column, or a member of Delta's own JSON, holds an id, a hash, a time or a word of a
+// fixed vocabulary. Changing one would break the row, whatever text happens to match it.
+func structural(name string) bool {
+	switch name {
+	case "id", "project", "rule", "recurrence", "destination", "superseded_by", "source", "source_ingress", "source_recurrence", "secret",
+		"kind", "type", "event", "status", "state", "handoff_state", "role", "operation", "check", "verdict", "op", "field", "fields",
+		"scheme", "policy", "place":
+		return true
+	}
+	return slices.ContainsFunc([]string{"_id", "_at", "_hash", "sha256"}, func(end string) bool { return strings.HasSuffix(name, end) })
+}
