@@ -42,7 +42,7 @@ type Verification struct {
 	Problem  Text  `json:"problem"`
 }
 
-// Erasure names a text that should never have been stored. It is matched exactly, letter case included.
+// Erasure names a text that should never have been stored. Letter case must match; line ends need not.
 type Erasure struct {
 	Text   string `json:"text"`
 	DryRun bool   `json:"dry_run,omitzero"` // only count

@@ -42,7 +42,7 @@ func (o Occurrence) Number() int64 {
 	return number
 }
 
-// Occurrences finds a text in every table. It reads them all.
+// Occurrences finds a text, with either kind of line end, in every table. It reads them all.
 func (r *Reader) Occurrences(text string) (found []Occurrence, err error) {
 	tables, err := r.Tables()
 	if err != nil {
@@ -77,12 +77,17 @@ func (r *Reader) occurrencesIn(t *Table, name, text string) ([]Occurrence, error
 	if name == "folded_name" {
 		text = FoldName(text)
 	}
-	place, key, eraser := t.Name+"."+name, keyColumns(t), eraser{text: text}
-	eraser.ownNames = slices.Contains(ownJSONColumns, place)
-	isJSON, spelling := eraser.ownNames || slices.Contains(callersJSONColumns, place), text
-	if isJSON {
-		quoted := mustEncode(text)
-		spelling = quoted[1 : len(quoted)-1]
+	place, key := t.Name+"."+name, keyColumns(t)
+	eraser := newEraser(text, slices.Contains(ownJSONColumns, place))
+	isJSON := eraser.ownNames || slices.Contains(callersJSONColumns, place)
+	var holding []string
+	var spellings []any
+	for _, spelling := range eraser.spellings {
+		if isJSON {
+			quoted := mustEncode(spelling)
+			spelling = quoted[1 : len(quoted)-1]
+		}
+		holding, spellings = append(holding, "replace("+quoteName(name)+", ?, '') <> "+quoteName(name)), append(spellings, spelling)
 	}
 	found, err := all(r, func(o *Occurrence) []any {
 		*o = Occurrence{Table: t.Name, Column: name, table: t, key: make([]any, len(key))}
@@ -91,7 +96,7 @@ func (r *Reader) occurrencesIn(t *Table, name, text string) ([]Occurrence, error
 			targets = append(targets, &o.key[i])
 		}
 		return targets
-	}, "SELECT "+quoteName(name)+", "+columnNames(key)+" FROM "+quoteName(t.Name)+" WHERE replace("+quoteName(name)+", ?, '') <> "+quoteName(name), spelling)
+	}, "SELECT "+quoteName(name)+", "+columnNames(key)+" FROM "+quoteName(t.Name)+" WHERE "+strings.Join(holding, " OR "), spellings...)
 	for i := range found {
 		if o := &found[i]; isJSON {
 			o.fresh = eraser.fromJSON(o.old)
@@ -105,7 +110,11 @@ func (r *Reader) occurrencesIn(t *Table, name, text string) ([]Occurrence, error
 // Erase replaces a text in every row and event, and in what the store derives from them. The caller must emit
 // [protocol.TextErased], and bring the word indexes up to date.
 func (tx *Tx) Erase(by ActorNumber, text string) ([]Occurrence, error) {
-	if err := cmp.Or(tx.flushEvents(), tx.DropRepliesHolding(text)); err != nil {
+	err := tx.flushEvents()
+	for _, spelling := range spellingsOf(text) {
+		err = cmp.Or(err, tx.DropRepliesHolding(spelling))
+	}
+	if err != nil {
 		return nil, err
 	}
 	found, err := tx.Occurrences(text)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,13 +12,24 @@ import (
 
 // eraser takes one text out of values.
 type eraser struct {
-	text string
+	spellings []string
 	// ownNames says that the member names of the JSON are Delta's, and must stay with what they give structure to.
 	ownNames bool
 }
 
+func newEraser(text string, ownNames bool) eraser { return eraser{spellingsOf(text), ownNames} }
+
+// spellingsOf returns a text as it is given, and with each kind of line end.
+func spellingsOf(text string) []string {
+	unix := strings.ReplaceAll(text, "\r\n", "\n")
+	return slices.Compact([]string{strings.ReplaceAll(unix, "\n", "\r\n"), text, unix})
+}
+
 func (e eraser) fromText(value string) string {
-	return strings.ReplaceAll(value, e.text, protocol.ErasedMark)
+	for _, spelling := range e.spellings {
+		value = strings.ReplaceAll(value, spelling, protocol.ErasedMark)
+	}
+	return value
 }
 
 // fromJSON works on decoded strings, so that the result is still JSON. A value that is not JSON is taken as text.
@@ -37,8 +49,10 @@ func (e eraser) copyValue(to *jsontext.Encoder, from *jsontext.Decoder) error {
 	switch kind := token.Kind(); {
 	case kind == '{' || kind == '[':
 		return e.copyContents(to, from, token)
-	case (kind == '"' || kind == '0' && !e.ownNames) && strings.Contains(token.String(), e.text):
-		token = jsontext.String(e.fromText(token.String()))
+	case kind == '"' || kind == '0' && !e.ownNames:
+		if fresh := e.fromText(token.String()); fresh != token.String() {
+			token = jsontext.String(fresh)
+		}
 	}
 	return to.WriteToken(token)
 }

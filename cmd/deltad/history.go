@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"delta/daemon"
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+func init() { register(dataSection, verifyCommand, eraseCommand) }
+
+func verifyCommand(a *app) *cobra.Command {
+	var in protocol.VerifyHistory
+	var settings settingFlags
+	verify := func(ctx context.Context) (protocol.Verification, error) {
+		if os.Getenv(client.EnvURL) != "" {
+			return protocol.HistoryVerify.Call(ctx, a, in)
+		}
+		config, err := settings.load()
+		if err != nil {
+			return protocol.Verification{}, err
+		}
+		return daemon.Verify(ctx, config, in.Anchor)
+	}
+	cmd := command("verify", "Check that nobody has changed the history", func(ctx context.Context, _ []string) error {
+		result, err := verify(ctx)
+		if err == nil {
+			err = output(a, result, printVerification)
+		}
+		if err == nil && !result.Intact {
+			err = exitError{code: exitFailed}
+		}
+		return err
+	})
+	cmd.Long = cmd.Short + `.
+
+It reads the database itself, whether or not a daemon runs; with DELTA_URL it asks that daemon.
+Keep the head that it prints somewhere else, and give it as --anchor next time: without one, a
+history that was cut short or written all anew still passes.`
+	settings = a.databaseFlag(cmd)
+	cmd.Flags().StringVar(&in.Anchor, "anchor", "", "the `head` that an earlier check printed")
+	return cmd
+}
+
+func printVerification(v protocol.Verification) {
+	if !v.Intact {
+		say("The history is broken: %s.", v.Problem)
+		return
+	}
+	say("The history is intact.")
+	printFields("Events", v.Events, "With erased text", unlessZero(v.Erased), "Head", v.Head)
+}
+
+func eraseCommand(a *app) *cobra.Command {
+	var file string
+	var dryRun bool
+	var confirm func(context.Context, string) error
+	cmd := command("erase", "Replace a text that should never have been stored, wherever it is", func(ctx context.Context, _ []string) error {
+		text, err := a.textToErase(ctx, file)
+		if err != nil {
+			return err
+		}
+		found, err := protocol.HistoryErase.Call(ctx, a, protocol.Erasure{Text: text, DryRun: true})
+		if err != nil {
+			return err
+		}
+		if dryRun {
+			return output(a, found, printErased)
+		}
+		if err := confirm(ctx, fmt.Sprintf("Stored values that hold the text: %d. Erase it for good?", found.Total)); err != nil {
+			return err
+		}
+		return call(ctx, a, protocol.HistoryErase, protocol.Erasure{Text: text}, func(erased protocol.Erased) {
+			printErased(erased)
+			note("Backups, exports and what agents have already read may still hold it. If it is a credential, revoke it.")
+		})
+	})
+	cmd.Long = cmd.Short + ".\n\nThe text is asked for after the passphrase, so that it stays out of your shell's history.\n" +
+		"It must match exactly, and becomes " + protocol.ErasedMark + "."
+	confirm = a.confirmation(cmd)
+	cmd.Flags().StringVar(&file, "file", "", "read the text, which may have several lines, from this `file`")
+	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "only say where the text is")
+	return cmd
+}
+
+func (a *app) textToErase(ctx context.Context, path string) (string, error) {
+	if path == "" {
+		text, err := a.operatorsSecret(ctx, "The text to erase")
+		return strings.TrimSpace(text), err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(file, protocol.MaxBodyBytes))
+	return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+}
+
+func printErased(erased protocol.Erased) {
+	printTable(erased.Places, "The text is not stored.", "ROWS|PLACE", func(p protocol.ErasedPlace) []any { return []any{p.Rows, p.Place} })
+}
