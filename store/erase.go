@@ -148,6 +148,15 @@ func (tx *Tx) Erase(by ActorNumber, text string) ([]Occurrence, error) {
 	return found, err
 }
 
+// ErasedSince reports whether a text has been erased after the event with that number, in this batch of writes too.
+func (tx *Tx) ErasedSince(seq int64) (bool, error) {
+	if slices.ContainsFunc(tx.events, func(e *Event) bool { return e.Type == protocol.TextErased }) {
+		return true, nil
+	}
+	erasures, err := tx.Events(EventQuery{After: seq, Type: protocol.TextErased, Limit: 1})
+	return len(erasures) > 0, err
+}
+
 // ForgetErased drops the events that are held in memory. Every daemon must call it on [protocol.TextErased].
 func (db *DB) ForgetErased() { db.feed.forgetTail() }
 

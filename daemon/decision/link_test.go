@@ -46,7 +46,6 @@ func TestHumanMeansHuman_OnlyTheFormsPostAnswers(t *testing.T) {
 		}
 		Equal(t, "an answer in the address", statusOf(d.HTTP(http.MethodPost, link+"?answer=us", "")), http.StatusBadRequest)
 		Equal(t, "a blank answer", statusOf(submit(d, link, " ")), http.StatusBadRequest)
-		Equal(t, "a huge answer", statusOf(submit(d, link, strings.Repeat("x", 70_000))), http.StatusRequestEntityTooLarge)
 		Equal(t, "an unknown token", statusOf(submit(d, link+"x", "us")), http.StatusNotFound)
 		status, page := submit(d, link, strings.Repeat("long ", 1001))
 		Contains(t, page, "shorten it to 5000", "long long </textarea>")

@@ -14,9 +14,6 @@ import (
 	"delta/store"
 )
 
-// maxFormBytes holds the longest answer, in characters of four bytes that are each written as %XX.
-const maxFormBytes = 4*3*protocol.MaxComment + 4<<10
-
 var (
 	//go:embed page.html
 	pageSource string
@@ -92,10 +89,10 @@ func (p page) submit(w http.ResponseWriter, r *http.Request) {
 }
 
 func readAnswer(w http.ResponseWriter, r *http.Request) (string, error) {
-	if r.ContentLength > maxFormBytes {
+	if r.ContentLength > protocol.MaxBodyBytes {
 		return "", protocol.TooLarge.Errorf("That answer is too long; shorten it to %d characters.", protocol.MaxComment)
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	r.Body = http.MaxBytesReader(w, r.Body, protocol.MaxBodyBytes)
 	text := strings.ReplaceAll(r.PostFormValue("answer"), "\r\n", "\n")
 	return text, protocol.Answer{Answer: text}.Validate()
 }

@@ -123,6 +123,7 @@ func (c *courier) deliver(ctx context.Context, e *store.Event) error {
 			return nil
 		})
 	}
+	composedAt := c.db.Head()
 	m, err := c.compose(ctx, e)
 	if err != nil {
 		return err
@@ -133,13 +134,25 @@ func (c *courier) deliver(ctx context.Context, e *store.Event) error {
 	outcome := c.sender.send(ctx, m)
 	return c.change(ctx, func(tx *store.Tx, d *store.Destination) error {
 		note(tx, d, e, outcome)
-		return tx.AddDelivery(outcome.delivery(tx.Now, d, m))
+		delivery := outcome.delivery(tx.Now, d, m)
+		// The log must not bring back a text that was erased while the request was under way.
+		erased, err := tx.ErasedSince(composedAt)
+		if erased {
+			delivery.Payload = ""
+		}
+		return cmp.Or(err, tx.AddDelivery(delivery))
 	})
 }
 
 func (c *courier) compose(ctx context.Context, e *store.Event) (*message, error) {
 	if c.to.IsChannel() {
-		return store.Writing(ctx, c.db, func(tx *store.Tx) (*message, error) { return c.questionMessage(tx, &c.to, e) })
+		return store.Writing(ctx, c.db, func(tx *store.Tx) (*message, error) {
+			d, err := c.current(tx)
+			if d == nil {
+				return nil, err
+			}
+			return c.questionMessage(tx, d, e)
+		})
 	}
 	return store.Reading(ctx, c.db, func(r *store.Reader) (*message, error) { return eventMessage(r, &c.to, e) })
 }
@@ -151,11 +164,20 @@ func (c *courier) passOver(ctx context.Context, seq int64) error {
 	})
 }
 
-// change edits the stored destination. If somebody else has changed or removed it, this courier's work is over.
+// current returns the stored destination. It is nil once somebody else has changed or removed it.
+func (c *courier) current(tx *store.Tx) (*store.Destination, error) {
+	d, err := tx.Destination(c.to.ID)
+	if err != nil || d == nil || d.Revision != c.to.Revision {
+		return nil, err
+	}
+	return d, nil
+}
+
+// change edits the stored destination. If that is no longer this courier's, its work is over.
 func (c *courier) change(ctx context.Context, edit func(*store.Tx, *store.Destination) error) error {
 	changed, err := store.Writing(ctx, c.db, func(tx *store.Tx) (store.Destination, error) {
-		d, err := tx.Destination(c.to.ID)
-		if err != nil || d == nil || d.Revision != c.to.Revision {
+		d, err := c.current(tx)
+		if d == nil {
 			return store.Destination{}, err
 		}
 		err = edit(tx, d)

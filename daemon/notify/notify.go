@@ -5,6 +5,7 @@
 package notify
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 
@@ -163,7 +164,7 @@ func (f *family) wireDelivery(d store.Delivery) protocol.Delivery {
 	if f == channels {
 		wire.ChannelID = d.Destination
 	} else {
-		wire.WebhookID, wire.Payload = d.Destination, []byte(d.Payload)
+		wire.WebhookID, wire.Payload = d.Destination, []byte(cmp.Or(d.Payload, "null"))
 	}
 	return wire
 }

@@ -130,6 +130,22 @@ func TestAHungReceiverDelaysNobodyAndIsServedAgainAfterARestart(t *testing.T) {
 	Equal(t, "attempts that ended", Call(d.Operator, protocol.WebhooksDeliveries, protocol.DeliveryFilter{ID: slow.ID}), nil)
 }
 
+func TestTheLogDoesNotBringBackATextErasedInFlight(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	erasing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := protocol.HistoryErase.Call(r.Context(), d.Operator, protocol.Erasure{Text: "zyzzyva"}); err != nil {
+			t.Error(err)
+		}
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	defer erasing.Close()
+	hook := subscribe(d, erasing.URL)
+	d.Operator.NewTask("holds zyzzyva")
+	d.Operator.AwaitEvent(protocol.WebhookFailing)
+	Lacks(t, string(Call(d.Operator, protocol.WebhooksDeliveries, protocol.DeliveryFilter{ID: hook.ID})[0].Payload), "zyzzyva")
+}
+
 func TestARedirectIsAFailure(t *testing.T) {
 	t.Parallel()
 	d, elsewhere := Start(t), NewReceiver(t)
@@ -166,6 +182,9 @@ func TestAKeysPowerOverWebhooksIsBounded(t *testing.T) {
 
 		own := Call(admin, protocol.WebhooksCreate, protocol.NewWebhook{URL: "https://hooks.invalid/a", Events: []protocol.EventType{protocol.TaskDeleted}})
 		Refused(admin, protocol.WebhooksUpdate, protocol.WebhookEdit{ID: own.ID, URL: protocol.Set(receiver.URL)}, protocol.Invalid, "HTTPS and public")
+		outside := admin.Claim(d.IngressTask("alert"))
+		Refused(admin, protocol.WebhooksCreate, protocol.NewWebhook{URL: own.URL, Events: own.Events}, protocol.Forbidden, "ingress work")
+		Call(admin, protocol.TasksRelease, protocol.Release{Fence: outside.Fence()})
 		resent := protocol.WebhookEdit{ID: own.ID, URL: protocol.Set(own.URL), Active: new(true)}
 		Equal(t, "the owner after a person's edit", Call(d.Operator, protocol.WebhooksUpdate, resent).Owner.Name, "admin")
 
