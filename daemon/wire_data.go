@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"time"
+
 	"delta/daemon/beads"
 	"delta/daemon/data"
 	"delta/store"
@@ -12,5 +14,8 @@ func wireData(d *Daemon) error {
 	data.Bind(d.api)
 	beads.Bind(d.api, string(d.config.Home))
 	d.lead(data.Retention{Log: store.Replies, Keep: data.KeepReplies})
+	for _, log := range store.ActivityLogs {
+		d.lead(data.Retention{Log: log, Keep: time.Duration(d.config.KeepLogsDays) * 24 * time.Hour})
+	}
 	return nil
 }

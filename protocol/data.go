@@ -2,7 +2,8 @@ package protocol
 
 // These routes stream JSON Lines, so they are not operations.
 const (
-	// ExportPath takes a GET from an operator, and answers with the whole database.
+	// ExportPath takes a GET from an operator, and answers with the whole database. Its query may hold
+	// with_secrets=true.
 	ExportPath = "/export"
 	// ImportBeadsPath takes a POST of a beads file from an admin or an operator, and answers with [ImportNews]. Its
 	// query may hold dry_run=true and project.
@@ -60,4 +61,6 @@ type ImportTotals struct {
 type ExportHeader struct {
 	Format int64 `json:"delta_export"` // the version of the schema
 	Rows   int64 `json:"rows"`
+	// WithSecrets says that the file holds the secrets that cannot be hashed: those of ingress sources, webhooks and channels.
+	WithSecrets bool `json:"with_secrets"`
 }

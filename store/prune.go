@@ -11,11 +11,22 @@ type Log struct {
 	table string
 	key   string // the first column of its primary key
 	start any    // is below every key
-	at    string // gives a row's time, or NULL for a row that must stay
+	at    string // the column that a row's age is counted from
 }
 
-// Replies are the answers that are kept for repeated writes.
-var Replies = Log{table: "replies", key: "key", start: "", at: "at"}
+var (
+	// Replies are the answers that are kept for repeated writes.
+	Replies = Log{table: "replies", key: "key", start: "", at: "at"}
+	// ActivityLogs tell what was delivered, received, run and refused, and which links were sent.
+	ActivityLogs = []Log{
+		numberedLog("deliveries"), numberedLog("ingress_deliveries"), numberedLog("rule_runs"), numberedLog("refusals"),
+		{table: "answer_links", key: "token_hash", start: "", at: "expires_at"},
+	}
+)
+
+func numberedLog(table string) Log {
+	return Log{table: table, key: "number", start: int64(0), at: "created_at"}
+}
 
 const pruneStep = 2000
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -21,17 +22,18 @@ func init() { register(dataSection, exportCommand) }
 
 func exportCommand(a *app) *cobra.Command {
 	var settings settingFlags
-	cmd := command("export [FILE]", "Write all the data as JSON Lines, credentials included", func(ctx context.Context, args []string) error {
+	var withSecrets bool
+	cmd := command("export [FILE]", "Write all the data as JSON Lines", func(ctx context.Context, args []string) error {
 		if len(args) == 0 || args[0] == "-" {
 			if err := readyForCredentials(os.Stdout); err != nil {
 				return err
 			}
-			return a.export(ctx, settings, &exportMeter{to: os.Stdout})
+			return a.export(ctx, settings, withSecrets, &exportMeter{to: os.Stdout})
 		}
 		var out exportMeter
 		if err := store.WriteNewFile(args[0], func(draft *os.File) error {
 			out.to = draft
-			return a.export(ctx, settings, &out)
+			return a.export(ctx, settings, withSecrets, &out)
 		}); err != nil {
 			return err
 		}
@@ -39,6 +41,7 @@ func exportCommand(a *app) *cobra.Command {
 			says[fileResult]("Exported %d rows to %s. It holds credentials, so keep it private.", out.header.Rows, args[0]))
 	})
 	cmd.Long = cmd.Short + ".\n\nA running daemon exports only to an operator. With the daemon stopped, or with --db, the database is read directly."
+	cmd.Flags().BoolVar(&withSecrets, "with-secrets", false, "also export webhooks, channels and the secrets of ingress sources, as a move needs")
 	settings = a.databaseFlag(cmd)
 	return cmd
 }
@@ -53,27 +56,37 @@ func readyForCredentials(file *os.File) error {
 	return file.Chmod(0o600)
 }
 
-func (a *app) export(ctx context.Context, settings settingFlags, out *exportMeter) error {
+func (a *app) export(ctx context.Context, settings settingFlags, withSecrets bool, out *exportMeter) (err error) {
 	out.doing = "Exporting"
-	defer out.clear()
+	defer func() {
+		if out.clear(); err == nil {
+			noteWithoutSecrets(out.header)
+		}
+	}()
 	config, err := settings.load()
 	if err != nil {
 		return err
 	}
 	_, absent := daemon.Running(ctx, config.Home)
 	if len(settings.given()) == 0 && (absent == nil || os.Getenv(client.EnvURL) != "") {
-		return a.download(ctx, out)
+		return a.download(ctx, withSecrets, out)
 	}
 	if location := config.Database(); !store.IsPostgres(location) && config.DatabaseName() == location {
 		if _, err := os.Stat(location); err != nil {
 			return fmt.Errorf("there is no database to export: %w", err)
 		}
 	}
-	return daemon.Offline(ctx, config, func(db *store.DB) error { return data.Export(ctx, db, out) })
+	return daemon.Offline(ctx, config, func(db *store.DB) error { return data.Export(ctx, db, withSecrets, out) })
 }
 
-func (a *app) download(ctx context.Context, to io.Writer) error {
-	response, err := a.stream(ctx, protocol.Operator, http.MethodGet, protocol.ExportPath, nil)
+func noteWithoutSecrets(header protocol.ExportHeader) {
+	if !header.WithSecrets {
+		note("This export has no webhooks or channels, and its ingress sources need new secrets. export --with-secrets carries those too.")
+	}
+}
+
+func (a *app) download(ctx context.Context, withSecrets bool, to io.Writer) error {
+	response, err := a.stream(ctx, protocol.Operator, http.MethodGet, protocol.ExportPath+"?with_secrets="+strconv.FormatBool(withSecrets), nil)
 	if err != nil {
 		return err
 	}

@@ -70,9 +70,10 @@ func (a *app) importAll(ctx context.Context, settings settingFlags, file *os.Fil
 	if err != nil {
 		return err
 	}
-	result, progress := fileResult{File: file.Name()}, meter{doing: "Importing"}
+	var header protocol.ExportHeader
+	progress := meter{doing: "Importing"}
 	err = daemon.Offline(ctx, config, func(db *store.DB) (err error) {
-		result.Rows, err = data.Import(ctx, db, file, progress.show)
+		header, err = data.Import(ctx, db, file, progress.show)
 		return err
 	})
 	if progress.clear(); errors.Is(err, daemon.ErrRunning) {
@@ -80,7 +81,8 @@ func (a *app) importAll(ctx context.Context, settings settingFlags, file *os.Fil
 	} else if err != nil {
 		return nothingImported(err)
 	}
-	return output(a, result, says[fileResult]("Imported %d rows into %s.", result.Rows, config.DatabaseName()))
+	noteWithoutSecrets(header)
+	return output(a, fileResult{File: file.Name(), Rows: header.Rows}, says[fileResult]("Imported %d rows into %s.", header.Rows, config.DatabaseName()))
 }
 
 func nothingImported(err error) error { return fmt.Errorf("%w; nothing was imported", err) }

@@ -99,7 +99,7 @@ func (j *job) report(ctx context.Context, s *api.Server, out *bufio.Writer) {
 	go func() {
 		defer close(progress)
 		done, err = j.run(ctx, func(done, total int64) {
-			if len(progress) == 0 && done%(1+total/200) == 0 {
+			if len(progress) == 0 {
 				progress <- protocol.Progress{Done: done, Total: total}
 			}
 		})

@@ -25,7 +25,7 @@ type record struct {
 	Acceptance   string        `json:"acceptance_criteria,omitzero"`
 	Notes        string        `json:"notes,omitzero"`
 	Status       string        `json:"status,omitzero"`
-	Priority     int           `json:"priority"`
+	Priority     int           `json:"priority,omitzero"`
 	Type         string        `json:"issue_type,omitzero"`
 	Labels       []string      `json:"labels,omitempty"`
 	CreatedAt    protocol.Time `json:"created_at,omitzero"`

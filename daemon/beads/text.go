@@ -68,17 +68,26 @@ func (r *record) labels() (usable, odd []string) {
 }
 
 // fact returns what no field of the task holds. If that is too much for a fact, it comes back as overflow instead.
-func (r *record) fact(oddLabels []string) (values protocol.ContextValues, overflow string, err error) {
-	whole, err := protocol.Marshal(&record{
-		ID: r.ID, Status: r.Status, Priority: r.Priority, Type: r.Type, Labels: oddLabels, UpdatedAt: r.UpdatedAt,
-		DueAt: r.DueAt, DeferUntil: r.DeferUntil, Dependencies: r.Dependencies, Rest: r.Rest,
-	})
+func (r *record) fact(oddLabels []string) (value jsontext.Value, overflow string, err error) {
+	rest := record{ID: r.ID, Type: r.Type, Labels: oddLabels, DeferUntil: r.DeferUntil, Rest: r.Rest}
+	if r.Status != "open" && r.Status != "closed" {
+		rest.Status = r.Status
+	}
+	if protocol.FirstPriority+r.Priority > protocol.LastPriority {
+		rest.Priority = r.Priority
+	}
+	for _, d := range r.Dependencies {
+		if d.Type != blocks && d.Type != parentChild {
+			rest.Dependencies = append(rest.Dependencies, d)
+		}
+	}
+	whole, err := protocol.Marshal(&rest)
 	patch := protocol.ContextPatch{Context: protocol.ContextValues{factKey: whole}}
 	if err != nil || len(whole) <= protocol.MaxContextBytes/2 && patch.Validate() == nil {
-		return patch.Context, "", err
+		return whole, "", err
 	}
-	short, err := protocol.Marshal(&record{ID: r.ID, Priority: r.Priority})
-	return protocol.ContextValues{factKey: jsontext.Value(short)}, string(whole), err
+	value, err = protocol.Marshal(&record{ID: r.ID})
+	return value, string(whole), err
 }
 
 // author cannot be taken for an agent or a person of this daemon, whatever name the file gives.

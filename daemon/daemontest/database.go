@@ -17,6 +17,14 @@ import (
 // OnPostgres reports whether test daemons keep their data on PostgreSQL.
 func OnPostgres() bool { return os.Getenv(pgcluster.Variable) != "" }
 
+// NeedPostgres skips the test unless test daemons are on PostgreSQL.
+func NeedPostgres(t testing.TB) {
+	t.Helper()
+	if !OnPostgres() {
+		t.Skip("needs PostgreSQL: run it through go run ./store/pgcluster/with")
+	}
+}
+
 // OnSQLite keeps a daemon's data in its home folder in any case, for a test that looks at the file.
 func OnSQLite(d *Daemon) { d.Config.DB = "" }
 
@@ -37,9 +45,7 @@ func database(t testing.TB) string {
 // less to make.
 func Postgres(t testing.TB) string {
 	t.Helper()
-	if !OnPostgres() {
-		t.Skip("needs PostgreSQL: run it through go run ./store/pgcluster/with")
-	}
+	NeedPostgres(t)
 	server, schema := os.Getenv(pgcluster.Variable), "test_"+string(protocol.NewID())
 	// Schemas share the extension, so it must not go with the first of them.
 	Must(t, Script(server, "SELECT pg_advisory_xact_lock(1); CREATE EXTENSION IF NOT EXISTS pg_trgm; CREATE SCHEMA "+schema))

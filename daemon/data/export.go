@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +20,12 @@ import (
 	"delta/store"
 )
 
+// Keys and passphrases are stored as hashes, and are always exported. These are stored as they are, because the daemon
+// signs with them. A webhook or channel is nothing without its address, which is a secret too.
+const secretColumn = "secret"
+
+var secretTables = []string{"destinations", "deliveries"}
+
 // Bind serves the export.
 func Bind(s *api.Server) {
 	s.Mount("GET "+protocol.ExportPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -27,8 +34,9 @@ func Bind(s *api.Server) {
 			s.Refuse(w, err)
 			return
 		}
-		s.Log.Info("exporting the database", "operator", call.By.Name)
-		if err := Export(r.Context(), s.DB, jsonl.NewTransfer(w, r.Body)); err != nil {
+		withSecrets := r.URL.Query().Get("with_secrets") == "true"
+		s.Log.Info("exporting the database", "operator", call.By.Name, "with_secrets", withSecrets)
+		if err := Export(r.Context(), s.DB, withSecrets, jsonl.NewTransfer(w, r.Body)); err != nil {
 			s.Log.Warn("the export was cut short", "error", err)
 			panic(http.ErrAbortHandler) // so that the part that was sent cannot pass for the whole
 		}
@@ -37,18 +45,25 @@ func Bind(s *api.Server) {
 
 // Export writes one moment of the database: a header, then each row of each table in the order of its key. The same data
 // gives the same bytes, on either store.
-func Export(ctx context.Context, db *store.DB, to io.Writer) error {
+func Export(ctx context.Context, db *store.DB, withSecrets bool, to io.Writer) error {
 	out := bufio.NewWriterSize(to, 64<<10)
 	err := db.Read(ctx, func(r *store.Reader) error {
 		tables, err := r.Tables()
 		if err != nil {
 			return err
 		}
-		err = writeHeader(r, tables, out)
+		if !withSecrets {
+			tables = slices.DeleteFunc(tables, func(t *store.Table) bool { return slices.Contains(secretTables, t.Name) })
+		}
+		err = writeHeader(r, tables, protocol.ExportHeader{WithSecrets: withSecrets}, out)
 		var line []byte
 		for _, table := range tables {
+			secret := slices.IndexFunc(table.Columns, func(c store.Column) bool { return c.Name == secretColumn })
 			if err == nil {
 				err = r.EachRow(table, func(values []any) error {
+					if secret >= 0 && !withSecrets {
+						values[secret] = ""
+					}
 					line = appendRow(line[:0], table, values)
 					_, err := out.Write(line)
 					return errors.Join(err, ctx.Err())
@@ -63,8 +78,7 @@ func Export(ctx context.Context, db *store.DB, to io.Writer) error {
 	return out.Flush()
 }
 
-func writeHeader(r *store.Reader, tables []*store.Table, to io.Writer) (err error) {
-	var header protocol.ExportHeader
+func writeHeader(r *store.Reader, tables []*store.Table, header protocol.ExportHeader, to io.Writer) (err error) {
 	if header.Format, err = r.Format(); err != nil {
 		return err
 	}

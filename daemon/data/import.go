@@ -12,6 +12,7 @@ import (
 
 	"delta/daemon/facts"
 	"delta/daemon/jsonl"
+	"delta/daemon/memory"
 	"delta/protocol"
 	"delta/store"
 )
@@ -20,23 +21,24 @@ const maxRowBytes = 64 << 20
 
 // indexers rebuild the text index of a table's row, which is known by its first column.
 var indexers = map[string]func(tx *store.Tx, number int64) error{
-	"facts": facts.Reindex,
+	"facts":   facts.Reindex,
+	"commits": memory.ReindexCommit,
 }
 
-// Import fills an empty database from an export, all or nothing, and returns the number of rows. It adds no event, so
+// Import fills an empty database from an export, all or nothing, and returns its header. It adds no event, so
 // the next export is the same file. The database must be closed afterwards.
-func Import(ctx context.Context, db *store.DB, file io.ReadSeeker, progress store.Progress) (rows int64, err error) {
+func Import(ctx context.Context, db *store.DB, file io.ReadSeeker, progress store.Progress) (header protocol.ExportHeader, err error) {
 	var failure error
 	err = db.Write(ctx, func(tx *store.Tx) error {
 		// A write that fails is run again, and the file would fail again.
 		if failure == nil {
 			l := loader{ctx: ctx, tx: tx, progress: progress}
 			failure = l.load(file)
-			rows = l.rows
+			header = l.header
 		}
 		return failure
 	})
-	return rows, err
+	return header, err
 }
 
 type loader struct {
@@ -72,6 +74,12 @@ func (l *loader) load(file io.ReadSeeker) (err error) {
 		return protocol.Invalid.Errorf("the file is empty")
 	case l.rows != l.header.Rows:
 		return protocol.Invalid.Errorf("the file has %d rows, and its first line promises %d; it was cut short or edited", l.rows, l.header.Rows)
+	}
+	chain, err := l.tx.Verify("")
+	if err != nil {
+		return refusedRow(err)
+	} else if !chain.Intact {
+		return protocol.Invalid.Errorf("the file's history is broken: %s", chain.Problem)
 	}
 	return l.tx.FinishLoad(l.tables)
 }
@@ -113,12 +121,20 @@ func (l *loader) readRow(line []byte) (err error) {
 	if number, ok := values[0].(int64); err == nil && ok && indexers[table.Name] != nil {
 		err = indexers[table.Name](l.tx, number)
 	}
-	if err != nil && protocol.CodeOf(err) == "" {
-		return protocol.Invalid.Errorf("the database refuses this row, or one shortly before it: %v", err)
+	if err != nil {
+		return refusedRow(err)
 	}
 	l.rows++
 	l.progress(l.rows, l.header.Rows)
-	return err
+	return nil
+}
+
+// refusedRow cannot name the row, as PostgreSQL is sent many at a time.
+func refusedRow(err error) error {
+	if protocol.CodeOf(err) != "" {
+		return err
+	}
+	return protocol.Invalid.Errorf("the database refuses one of the latest rows: %v", err)
 }
 
 func readValue(kind store.ColumnKind, value jsontext.Value) (any, error) {

@@ -35,7 +35,7 @@ func (r Retention) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 			log.Error("pruning failed, and will be tried again", "error", err)
 			next = now.Add(retryAfter)
 		case oldest == 0:
-			// Every row comes with an event, or soon after one.
+			// Rows come with events, or soon after. The others wait for the next event.
 			if events, err := db.NextEvents(ctx, head); err == nil {
 				next = events[0].At.Add(r.Keep + time.Millisecond)
 			}

@@ -1,0 +1,96 @@
+package beads
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"delta/daemon/facts"
+	"delta/protocol"
+	"delta/store"
+)
+
+// A batch of drafts is made from about this many bytes of the file. A few are in memory at once.
+const batchBytes = 512 << 10
+
+// draft is a task that is ready to be stored.
+type draft struct {
+	issue    int
+	ref      string
+	task     *store.Task
+	origin   *facts.Origin
+	comments []store.Comment
+}
+
+// draftAll runs beside the write, on another core, and closes batches when it is done.
+func (p *plan) draftAll(ctx context.Context, now protocol.Time, batches chan<- []draft) error {
+	defer close(batches)
+	var line []byte
+	var batch []draft
+	held := 0
+	for place, i := range p.order {
+		r, err := p.record(&p.issues[i], &line)
+		if err != nil {
+			return err
+		}
+		d, err := p.draft(i, &r, now)
+		if err != nil {
+			return err
+		}
+		if batch, held = append(batch, d), held+len(line); held < batchBytes && place < len(p.order)-1 {
+			continue
+		}
+		select {
+		case batches <- batch:
+			batch, held = nil, 0
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
+	n := &p.nodes[i]
+	t := &store.Task{
+		Priority: min(protocol.FirstPriority+r.Priority, protocol.LastPriority), DueDate: r.dueDate(), Status: protocol.Open,
+		CreatedAt: cmp.Or(r.CreatedAt, now), UpdatedAt: min(cmp.Or(r.UpdatedAt, r.CreatedAt, now), now),
+		Root: n.root, Depth: n.depth, Blockers: n.blockers, HasDependents: n.hasDependents, Parked: n.parked,
+	}
+	var restOfTitle, restOfBody string
+	t.Content, restOfTitle = split(storable(strings.TrimSpace(r.Title)), protocol.MaxContent)
+	t.Description, restOfBody = split(r.body(restOfTitle != ""), protocol.MaxDescription)
+	t.Labels, _ = r.labels()
+	if n.parent != none {
+		t.Parent = p.nodes[n.parent].number
+	}
+	if p.issues[i].closed {
+		t.Status, t.Completions, t.CompletedAt = protocol.Completed, 1, cmp.Or(r.ClosedAt, t.UpdatedAt)
+	} else if n.delegated {
+		t.Status = protocol.Delegated
+	}
+	fact, restOfFact, err := r.fact(p.issues[i].oddLabels)
+	if err != nil {
+		return d, err
+	}
+	d = draft{issue: i, ref: r.ID, task: t}
+	d.addComments(comment{Author: "description, continued", Text: restOfBody})
+	d.addComments(comment{Author: "other fields", Text: restOfFact})
+	for _, c := range r.Comments {
+		d.addComments(c)
+	}
+	d.origin, err = facts.NewOrigin(t, factKey, fact)
+	return d, err
+}
+
+// addComments adds as many as the text needs. They are the daemon's, so that a file cannot speak as who imports it.
+func (d *draft) addComments(c comment) {
+	for rest := storable(c.Text); rest != ""; {
+		var content string
+		content, rest = split(rest, protocol.MaxComment)
+		d.comments = append(d.comments, store.Comment{
+			ID: protocol.NewID(), Kind: protocol.Remark, Actor: store.Daemon, Author: author(c.Author),
+			CreatedAt: cmp.Or(c.CreatedAt, d.task.CreatedAt), Content: content,
+		})
+	}
+}
