@@ -52,7 +52,7 @@ type Memory struct {
 	OccurredAt Time   `json:"occurred_at"`
 	CreatedAt  Time   `json:"created_at"`
 
-	Score    float64  `json:"score,omitzero"`    // on a recall; it compares only within one reply
+	Score    float32  `json:"score,omitzero"`    // on a recall; it compares only within one reply
 	Masked   []string `json:"masked,omitzero"`   // on a write: the kinds of credential that were masked
 	Repeated bool     `json:"repeated,omitzero"` // on a write: the agent had this text already
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	briefedMemories = 10
-	// A memory is not worth a turn's attention if it scores less than this share of the best.
+	// A memory that shares only one term with the query must score this share of the best to be worth a turn's attention.
 	leastShare = 0.2
 	// A smaller briefing has no room to explain its labels.
 	ruleFrom = 1000
@@ -38,6 +38,7 @@ type briefer struct {
 }
 
 func (m service) brief(ctx context.Context, call *api.Call, in protocol.BriefingRequest) (protocol.Briefing, error) {
+	in.MaxBytes = cmp.Or(in.MaxBytes, protocol.DefaultBriefingBytes)
 	b := &briefer{in: in, zone: m.Zone, told: map[string]bool{}}
 	var err error
 	if in.Timezone != "" {
@@ -104,20 +105,23 @@ func (b *briefer) focus() []rank.Part {
 }
 
 func (b *briefer) addMemories(r *store.Reader, hits []rank.Hit, matches int) error {
-	if weak := slices.IndexFunc(hits, func(h rank.Hit) bool { return h.Score < leastShare*hits[0].Score }); weak >= 0 {
-		hits = hits[:weak]
-	}
 	found, err := memoriesOf(r, hits)
+	// A memory that can never be shown must not set the bar for the others.
+	found = slices.DeleteFunc(found, func(m scored) bool { return len(m.Text) > b.in.MaxBytes })
+	if len(found) > 0 {
+		bar := leastShare * found[0].hit.Score
+		found = slices.DeleteFunc(found, func(m scored) bool { return m.hit.Terms < 2 && m.hit.Score < bar })
+	}
 	s := b.section(page.Section{Heading: "Your memories, most relevant first", One: "memory", Many: "memories", Percent: 25})
 	if !b.isUpdate {
-		s.More = matches - len(hits)
+		s.More = matches - len(found)
 	}
 	for _, m := range found {
 		if slices.Contains(b.Seen.Memories, m.ID) {
 			continue
 		}
-		s.Entries = append(s.Entries, page.Entry{Text: r.WireMemory(m).Line(b.Now), OnShown: func() {
-			b.Memories, b.Seen.Memories = append(b.Memories, b.showMemory(r.Directory, m)), append(b.Seen.Memories, m.ID)
+		s.Entries = append(s.Entries, page.Entry{Text: r.WireMemory(m.Memory).Line(b.Now), OnShown: func() {
+			b.Memories, b.Seen.Memories = append(b.Memories, b.showScored(r.Directory, m)), append(b.Seen.Memories, m.ID)
 		}})
 	}
 	return err
@@ -143,7 +147,7 @@ func (b *briefer) section(s page.Section) *page.Section {
 }
 
 func (b *briefer) finish() {
-	now, budget := b.Now.Time().In(b.zone), cmp.Or(b.in.MaxBytes, protocol.DefaultBriefingBytes)
+	now, budget := b.Now.Time().In(b.zone), b.in.MaxBytes
 	if b.Timezone = b.zone.String(); b.Timezone == "Local" {
 		b.Timezone, _ = now.Zone()
 	}

@@ -181,7 +181,7 @@ func (b *briefer) addFacts(r *store.Reader, book facts.Book) error {
 	for _, f := range current {
 		isKnown := b.isUpdate && f.AuthorAgentID == r.AgentID(b.agent) && !f.Disputed
 		if !isKnown && (f.Disputed || !strings.HasPrefix(f.Key, protocol.DecisionKeyPrefix)) {
-			b.note(s, page.Entry{Text: b.fact(f)}, f.ID, f.Flags())
+			b.note(s, page.Entry{Text: b.fact(f)}, f.ID, f.Flags(), f.SupersededAt)
 		}
 	}
 	return err
@@ -190,6 +190,9 @@ func (b *briefer) addFacts(r *store.Reader, book facts.Book) error {
 // fact puts the source and the flags before the stored text, which therefore cannot feign them.
 func (b *briefer) fact(f protocol.Fact) string {
 	about := append([]string{f.Source.Words(), protocol.Age(f.CreatedAt, b.Now)}, f.Flags()...)
+	if f.SupersededAt != 0 {
+		about = append(about, "no longer true")
+	}
 	text := protocol.Quoted(f.Key+" = "+f.Text(), f.Untrusted)
 	switch {
 	case strings.HasPrefix(f.Key, protocol.DecisionKeyPrefix):

@@ -39,7 +39,7 @@ func newIndexes(db *store.DB, budget int) *indexes {
 	all := &indexes{db: db, budget: budget, byAgent: map[store.ActorNumber]*index{}}
 	db.Observe(func(e *store.Event) {
 		// An erasure or an import changes rows that have been indexed.
-		if subject := e.Type.Subject(); subject == "history" || subject == "database" {
+		if e.Type.Subject() == "database" {
 			all.mu.Lock()
 			defer all.mu.Unlock()
 			clear(all.byAgent)

@@ -89,16 +89,26 @@ func (m service) recall(ctx context.Context, call *api.Call, in protocol.Recall)
 	}
 	return recorded(ctx, m.db, &look, func(r *store.Reader) ([]protocol.Memory, error) {
 		found, err := memoriesOf(r, hits)
-		return work.Each(found, func(stored store.Memory) protocol.Memory {
-			memory := look.showMemory(r.Directory, stored)
-			memory.Score = float64(hits[slices.IndexFunc(hits, func(h rank.Hit) bool { return h.Number == stored.Number })].Score)
-			return memory
-		}), err
+		return work.Each(found, func(m scored) protocol.Memory { return look.showScored(r.Directory, m) }), err
 	})
 }
 
-func memoriesOf(r *store.Reader, hits []rank.Hit) ([]store.Memory, error) {
-	return r.MemoriesByNumber(work.Each(hits, func(h rank.Hit) int64 { return h.Number }))
+type scored struct {
+	store.Memory
+	hit rank.Hit
+}
+
+// memoriesOf passes over a hit that has been forgotten since the search.
+func memoriesOf(r *store.Reader, hits []rank.Hit) ([]scored, error) {
+	numbers := work.Each(hits, func(h rank.Hit) int64 { return h.Number })
+	found, err := r.MemoriesByNumber(numbers)
+	return work.Each(found, func(m store.Memory) scored { return scored{m, hits[slices.Index(numbers, m.Number)]} }), err
+}
+
+func (look *reading) showScored(d *store.Directory, m scored) protocol.Memory {
+	memory := look.showMemory(d, m.Memory)
+	memory.Score = m.hit.Score
+	return memory
 }
 
 func (m service) list(ctx context.Context, call *api.Call, in protocol.MemoryFilter) ([]protocol.Memory, error) {

@@ -57,8 +57,6 @@ type Splitter struct {
 
 const mostKnown = 1 << 17
 
-var hyphens = words.Joiners[string]{Middle: []rune{'-', '‐'}}
-
 // Split returns the terms of a text in order. The result holds until the next call.
 func (s *Splitter) Split(text string) []Term {
 	s.terms = s.terms[:0]
@@ -89,12 +87,18 @@ func unspaced(r rune) bool {
 
 func (s *Splitter) addWords(text string) {
 	tokens := words.FromString(text)
-	tokens.Joiners(&hyphens)
 	for tokens.Next() {
-		token := tokens.Value()
-		if len(token) == 1 && !isWordRune(rune(token[0])) {
+		start := tokens.Start()
+		if tokens.End() == start+1 && !isWordRune(rune(text[start])) {
 			continue
 		}
+		// Unicode ends a word at a hyphen, but OPS-214 is one name.
+		for hyphenated(text[tokens.End():]) {
+			if !tokens.Next() || !tokens.Next() {
+				break
+			}
+		}
+		token := text[start:tokens.End()]
 		terms, ok := s.known[token]
 		if !ok {
 			if s.known == nil || len(s.known) >= mostKnown {
@@ -106,6 +110,12 @@ func (s *Splitter) addWords(text string) {
 		}
 		s.terms = append(s.terms, terms...)
 	}
+}
+
+func hyphenated(rest string) bool {
+	rest, hasHyphen := strings.CutPrefix(rest, "-")
+	next, _ := utf8.DecodeRuneInString(rest)
+	return hasHyphen && isWordRune(next)
 }
 
 func (s *Splitter) addPairs(run string) {

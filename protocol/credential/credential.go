@@ -24,8 +24,11 @@ type shape struct {
 const (
 	keyArmour = `[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
 	// An escaped line break, as in JSON, also ends the word before.
-	wordStart  = `(?:\b|\\[nrt]|_)`
-	assignment = `(?:\\?["'])?[ \t]*(?::=|=>|[=:])[ \t]*(?:\\?["'])?`
+	wordStart     = `(?:\b|\\[nrt]|_)`
+	secretName    = `(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|account|private|secret)[_ -]?key)`
+	valueRune     = `[^\s"'\\,;()]`
+	lastValueRune = `[^\s"'\\,;().]`
+	assignment    = `(?:\\?["'])?[ \t]*(?::=|=>|[=:])[ \t]*(?:\\?["'])?`
 )
 
 var shapes = sync.OnceValue(func() []shape {
@@ -61,8 +64,9 @@ var shapes = sync.OnceValue(func() []shape {
 		loose(known("token", `(?i)\bbearer +([\w.~+/=-]{20,})`, "bearer")),
 		known("secret", `[A-Z_]*(?:PASSWORD|PASSWD|SECRET|_TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY)=["']?([^\s"'$<{\[][^\s"']{5,})`,
 			"password=", "passwd=", "secret=", "_token=", "_key="),
-		loose(known("secret", `(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|account|private|secret)[_ -]?key)`+
-			`(?:`+assignment+`| is )([^\s"'$<{\[(][^\s"'\\,;()]{6,}[^\s"'\\,;().])`, "pass", "secret", "token", "key")),
+		loose(known("secret", secretName+assignment+`([^\s"'$<{\[(]`+valueRune+`{6,}`+lastValueRune+`)`, "pass", "secret", "token", "key")),
+		// In a sentence, an early hyphen is more likely an adjective's, as in "the token is base64-encoded".
+		loose(known("secret", secretName+` is ["']?([\w!@#%^&*+/=]{7}`+valueRune+`*`+lastValueRune+`)`, "pass", "secret", "token", "key")),
 	}
 })
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"delta/daemon/words"
@@ -28,6 +29,7 @@ type Index struct {
 	kinds    map[string]int32
 
 	live      int
+	liveTasks int
 	length    int     // of all live memories
 	logLength float64 // the sum of their lengths' logarithms
 	bytes     int
@@ -48,6 +50,7 @@ type entry struct {
 	task, kind     int32
 	previous, next int32 // within its task
 	length         int32 // in words
+	asks           bool  // it ends in a question
 	removed        bool
 }
 
@@ -65,6 +68,8 @@ func (x *Index) Bytes() int { return x.bytes }
 func (x *Index) Add(m Memory, splitter *words.Splitter) {
 	place := int32(len(x.entries))
 	e := entry{number: m.Number, at: m.At, task: intern(x.taskByID, m.Task), kind: intern(x.kinds, m.Kind), next: none}
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(m.Text))
+	e.asks = strings.ContainsRune("?？؟", last)
 	for _, term := range splitter.Split(m.Text) {
 		x.post(term.Text, posting{entry: place, count: 1, first: uint16(e.length)})
 		if term.Role == words.Word {
@@ -108,7 +113,9 @@ func (x *Index) post(term string, p posting) {
 }
 
 func (x *Index) count(e *entry, sign int) {
-	x.live += sign
+	if x.live += sign; e.previous == none && e.next == none {
+		x.liveTasks += sign
+	}
 	x.length += sign * int(e.length)
 	x.logLength += float64(sign) * math.Log1p(float64(e.length))
 	x.tasks[e.task].length += int32(sign) * e.length

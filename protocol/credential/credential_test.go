@@ -1,0 +1,71 @@
+package credential_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"delta/protocol/credential"
+)
+
+// The secrets are made up, and put together here so that no scanner takes them for real ones.
+const random = "x7Kp2mQ9vL4nR8sT1wY6zB3cD5fG0hJa"
+
+func TestCredentialsAreMasked(t *testing.T) {
+	upper := strings.ToUpper(random)
+	for _, test := range []struct{ before, secret, after, kind string }{
+		{"DELTA_KEY=", "dlg_" + strings.ToLower(random), " deltad task list", "Delta key"},
+		{"钥匙", "dlg_op_" + random, "。", "Delta key"},
+		{"https://delta.example/answer/", random + "abc", ".", "answer link"},
+		{"", "whsec_" + random + "=", "", "webhook secret"},
+		{`{"log":"id\n`, "AKIA" + upper[:16], `"}`, "AWS key"},
+		{"aws_secret_access_key = ", random + "/K7+", "\r\n", "secret"},
+		{"?key=", "AIza" + random + "abc", "&q=1", "Google key"},
+		{"(", "ghp_" + random + "abcd", ")", "GitHub token"},
+		{"", "github_pat_11" + random + "_" + random, "", "GitHub token"},
+		{"", "glpat-" + random[:20], ".", "GitLab token"},
+		{"", "xoxb-1234-5678-" + random, "", "Slack token"},
+		{"https://hooks.slack.com/services/", "T000/B000/" + random, "", "Slack webhook"},
+		{"", "sk_live_" + random, "", "Stripe key"},
+		{"", "sk-ant-api03-" + random, "", "API key"},
+		{"", "npm_" + random + "abcd", "", "API key"},
+		{"", "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0." + random, "", "signed token"},
+		{"postgres://app:", "p@ss-word", "@db.example/app", "password"},
+		{`-H "Authorization: Basic `, "dXNlcjpwYXNzd29yZA==", `"`, "token"},
+		{"bearer ", random, "", "token"},
+		{"export DB_PASSWORD='", "swordfish", "'", "secret"},
+		{`{"apiKey": "`, random, `"}`, "secret"},
+		{"The staging password is ", "hunter2hunter2", ".", "secret"},
+		{"key:\r\n", "-----BEGIN OPENSSH " + "PRIVATE KEY-----\r\n" + random + "\r\nab==\r\n-----END OPENSSH PRIVATE KEY-----", "\r\ndone", "private key"},
+		{`"`, `-----BEGIN ` + `PRIVATE KEY-----\n` + random + `\n-----END PRIVATE KEY-----`, `\n"`, "private key"},
+		{"", "-----BEGIN EC " + "PRIVATE KEY-----\n" + random + "\n" + random, "\nand it was cut off", "private key"},
+	} {
+		want := test.before + "[masked " + test.kind + "]" + test.after
+		got, kinds := credential.Mask(test.before + test.secret + test.after)
+		if got != want || !slices.Equal(kinds, []string{test.kind}) {
+			t.Errorf("got %q %q, want %q", got, kinds, want)
+		}
+		if again, kinds := credential.Mask(want); again != want || kinds != nil {
+			t.Errorf("%q is masked again, as %q", want, again)
+		}
+	}
+}
+
+func TestOrdinaryTextStays(t *testing.T) {
+	for _, text := range []string{
+		"Fixed in 3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376, see task 0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e",
+		"sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+		"id 123e4567-e89b-12d3-a456-426614174000",
+		"Keys start with dlg_ and the password is required",
+		"the branch task-1042-fix-the-login-redirect and sk-learn-compatible-estimators",
+		"max_token: 40960000, token := lexer.Next(), secret: ${VAULT_SECRET_2}",
+		"API_KEY=$OPENAI_KEY PASSWORD=<yours> postgres://app:${PASS}@db/app",
+		"https://example.com:8443/users/@ann and ssh://git@example.com:22/repo",
+		"The token is base64-encoded, and the secret is v2-compatible",
+		"-----BEGIN PUBLIC KEY-----\n" + random + "\n-----END PUBLIC KEY-----",
+	} {
+		if got, kinds := credential.Mask(text); got != text || kinds != nil {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
