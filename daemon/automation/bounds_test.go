@@ -142,7 +142,7 @@ var (
 )
 
 func TestAutomationEnds_WhateverTheRules(t *testing.T) {
-	for name, value := range map[string]string{"rapid.checks": "40", "rapid.seed": "1", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": Size("30", "1000"), "rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
 			Must(t, setting.Value.Set(value))
 			t.Cleanup(func() { _ = setting.Value.Set(setting.DefValue) })
@@ -221,4 +221,16 @@ func checkTaint(rt *rapid.T, d *Daemon, rules map[protocol.ID]protocol.Rule, eve
 			rt.Fatalf("%s reacted to %q", rule.Summary, tasks[trigger.TaskID].Content)
 		}
 	}
+}
+
+func TestAutomationEnds_OnceOnDaemonsThatShareADatabase(t *testing.T) {
+	t.Parallel()
+	d := Start(t, OnDatabase(Postgres(t)))
+	other := d.Beside()
+	rule := d.Operator.NewRule("follow", protocol.TaskCreated, "create_task more")
+	other.Operator.NewTask("through the other daemon")
+	Equal(t, "tasks", countTasks(d), 2)
+	Call(other.Operator, protocol.RulesUpdate, protocol.RuleEdit{ID: rule.ID, Active: new(false)})
+	d.Operator.NewTask("once the other has switched it off")
+	Equal(t, "tasks then", countTasks(d), 3)
 }
