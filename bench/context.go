@@ -54,6 +54,7 @@ func measureContext(r *run) {
 		}}))
 	})
 
+	must(protocol.ProjectsCreate.Call(r.ctx, large.operator, protocol.NewProject{Name: "empty"}))
 	for _, caller := range []struct {
 		name string
 		*client.Client
@@ -72,5 +73,6 @@ func measureContext(r *run) {
 var contextSearches = []protocol.FactSearch{
 	{Query: "build 73123"}, {Query: "nowhere"}, {Query: "build"}, {Query: "billing timeout"},
 	{Query: "why does the flaky checkout test come from the cache"},
-	{Query: "timeout", ProjectID: "billing"}, {Query: "timeout", Source: protocol.HumanStated}, {Query: "timeout", Key: "finding_7"},
+	{Query: "timeout", ProjectID: "billing"}, {Query: "build", ProjectID: "empty"},
+	{Query: "timeout", Source: protocol.HumanStated}, {Query: "timeout", Key: "finding_7"},
 }

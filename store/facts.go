@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"strings"
 
 	"delta/protocol"
 )
@@ -128,21 +129,48 @@ type FactScope struct {
 	Superseded bool // those too
 }
 
+// conditions are over facts f and tasks t.
+func (s FactScope) conditions() (c conditions) {
+	c.add("t.number = f.task AND NOT t.deleted")
+	c.addIf(!s.Superseded, "f.superseded_at = 0")
+	c.addIf(s.Project != "", "t.project = ?", s.Project)
+	c.addIf(s.ReadableBy != Daemon, "(? IN (t.created_by, t.assigned_to, t.holder) OR t.stage = ?)", s.ReadableBy, Free)
+	c.addIf(s.Source != "", "f.source = ?", s.Source)
+	c.addIf(s.Key != "", "f.key = ?", s.Key)
+	return c
+}
+
 // FactsHolding returns the numbers of the newest entries that hold every term.
 func (r *Reader) FactsHolding(terms []string, scope FactScope, limit int) ([]int64, error) {
-	var c conditions
-	c.add("f.number = w.number AND t.number = f.task AND NOT t.deleted")
-	c.addIf(!scope.Superseded, "f.superseded_at = 0")
-	c.addIf(scope.Project != "", "t.project = ?", scope.Project)
-	c.addIf(scope.ReadableBy != Daemon, "(? IN (t.created_by, t.assigned_to, t.holder) OR t.stage = ?)", scope.ReadableBy, Free)
 	var filters []string
 	if scope.Source != "" {
 		filters = append(filters, sourceTerm(scope.Source))
-		c.add("f.source = ?", scope.Source)
 	}
 	if scope.Key != "" {
 		filters = append(filters, keyTerm(scope.Key))
-		c.add("f.key = ?", scope.Key)
 	}
+	c := scope.conditions()
+	c.add("f.number = w.number")
 	return r.holdingWords(factWords, append(filters, terms...), "facts f CROSS JOIN tasks t", c, limit)
+}
+
+// FewFacts returns the numbers of all entries in a scope, if it is a worker's or a project's and has at most that many
+// tasks and entries. The word index knows nothing of either, and would pass over everybody else's matches to find them.
+func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool, err error) {
+	const from = "SELECT number FROM tasks WHERE "
+	query, args := from+"project = ? AND project <> ''", []any{scope.Project}
+	if by := scope.ReadableBy; by != Daemon {
+		owned := []string{"created_by = ?", "holder = ? AND holder <> 0", "assigned_to = ? AND assigned_to <> 0", atStage(Free)}
+		query, args = from+strings.Join(owned, " UNION ALL "+from), []any{by, by, by}
+	} else if scope.Project == "" {
+		return nil, false, nil
+	}
+	tasks, err := column[int64](r, query+" LIMIT ?", append(args, most+1)...)
+	if err != nil || len(tasks) > most {
+		return nil, false, err
+	}
+	c := scope.conditions()
+	c.add(r.dialect.among("t.number"), asJSON(&tasks))
+	numbers, err = column[int64](r, "SELECT f.number FROM tasks t CROSS JOIN facts f"+c.where()+" LIMIT ?", append(c.args, most+1)...)
+	return numbers, len(numbers) <= most, err
 }

@@ -19,6 +19,8 @@ const (
 	maxQueryTerms  = 16
 	// A search ranks the newest entries that hold each term, so a common word costs no more than a rare one.
 	entriesPerTerm = protocol.MaxFactPage
+	// A scope with no more entries than this is ranked whole.
+	fewEntries = 1000
 )
 
 // textOf returns an entry's key and the contents of its value, free of JSON's escapes.
@@ -56,11 +58,12 @@ func (b Book) search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (
 	terms := words.Required(in.Query)
 	// Of too many terms, the longest are likely to say the most.
 	slices.SortStableFunc(terms, func(x, y string) int { return cmp.Compare(len(y), len(x)) })
-	candidates, rarity, err := gather(r, terms[:min(len(terms), maxQueryTerms)], scope)
+	terms = terms[:min(len(terms), maxQueryTerms)]
+	candidates, err := gather(r, terms, scope)
 	if err != nil {
 		return out, err
 	}
-	matches := b.rank(r, candidates, rarity)
+	matches := b.rank(r, candidates, terms)
 	matches = matches[:min(len(matches), *cmp.Or(in.Limit, new(defaultMatches)))]
 	for i := range matches {
 		t, err := r.Task(matches[i].TaskNumber)
@@ -72,56 +75,69 @@ func (b Book) search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (
 	return protocol.FactMatches{Query: in.Query, Count: len(matches), Results: matches}, nil
 }
 
-// gather returns the entries worth ranking, and the weight of each term. Weights come from the entries in scope alone,
-// so a score says nothing of tasks that the caller may not read.
-func gather(r *store.Reader, terms []string, scope store.FactScope) (candidates []store.Fact, rarity map[string]float64, err error) {
-	var numbers []int64
-	look := func(scope store.FactScope, terms ...string) int {
+// gather returns the entries worth ranking.
+func gather(r *store.Reader, terms []string, scope store.FactScope) ([]store.Fact, error) {
+	numbers, few, err := r.FewFacts(scope, fewEntries)
+	if err == nil && !few {
+		numbers, err = lookUp(r, terms, scope)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.Facts(numbers)
+}
+
+func lookUp(r *store.Reader, terms []string, scope store.FactScope) (numbers []int64, err error) {
+	look := func(terms ...string) int {
 		found, lookErr := r.FactsHolding(terms, scope, entriesPerTerm)
 		numbers, err = append(numbers, found...), cmp.Or(err, lookErr)
 		return len(found)
 	}
-	rarity = map[string]float64{}
 	var common []string
 	for _, term := range terms {
-		found := look(scope, term)
-		if rarity[term] = math.Log(2 + entriesPerTerm/float64(found+1)); found == entriesPerTerm {
+		if look(term) == entriesPerTerm {
 			common = append(common, term)
 		}
 	}
 	// Older entries can still be the best: those that hold all the common terms, and those that a person stated.
 	if len(common) > 1 {
-		look(scope, common...)
+		look(common...)
 	}
 	if len(common) > 0 && scope.Source == "" {
 		scope.Source = protocol.HumanStated
-		look(scope, common...)
+		look(common...)
 	}
-	if err == nil {
-		candidates, err = r.Facts(numbers)
-	}
-	return candidates, rarity, err
+	return numbers, err
 }
 
-func (b Book) rank(r *store.Reader, candidates []store.Fact, rarity map[string]float64) []protocol.FactMatch {
-	var whole float64
-	for _, weight := range rarity {
-		whole += weight
-	}
+// rank weighs a term by how few of the candidates hold it, so a score says nothing of tasks that are out of scope.
+func (b Book) rank(r *store.Reader, candidates []store.Fact, terms []string) (matches []protocol.FactMatch) {
 	slices.SortFunc(candidates, func(x, y store.Fact) int { return cmp.Compare(y.Number, x.Number) })
 	var splitter words.Splitter
-	met := map[string]bool{}
-	matches := work.Each(candidates, func(f store.Fact) protocol.FactMatch {
-		var matched float64
-		clear(met)
-		for _, term := range splitter.Split(textOf(&f)) {
-			if weight, wanted := rarity[term.Text]; wanted && !met[term.Text] {
-				matched, met[term.Text] = matched+weight, true
+	held, holders := make([][]int, len(candidates)), make([]float64, len(terms))
+	for i := range candidates {
+		for _, term := range splitter.Split(textOf(&candidates[i])) {
+			if which := slices.Index(terms, term.Text); which >= 0 && !slices.Contains(held[i], which) {
+				held[i] = append(held[i], which)
+				holders[which]++
 			}
 		}
-		fact := b.view(r, &f)
-		return protocol.FactMatch{TaskNumber: f.Task, Fact: fact, Score: math.Round(1000*matched/whole*reliance(fact.Provenance)) / 1000}
-	})
+	}
+	weights, whole := make([]float64, len(terms)), 0.0
+	for which := range terms {
+		weights[which] = math.Log(2 + float64(len(candidates))/(holders[which]+1))
+		whole += weights[which]
+	}
+	for i := range candidates {
+		var share float64
+		for _, which := range held[i] {
+			share += weights[which] / whole
+		}
+		if share > 0 {
+			fact := b.view(r, &candidates[i])
+			matches = append(matches, protocol.FactMatch{TaskNumber: candidates[i].Task, Fact: fact, Score: math.Round(1000*share*reliance(fact.Provenance)) / 1000})
+		}
+	}
 	slices.SortStableFunc(matches, func(x, y protocol.FactMatch) int { return cmp.Compare(y.Score, x.Score) })
 	return matches
 }

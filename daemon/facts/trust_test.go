@@ -140,8 +140,14 @@ func TestSearchRanksByWordsAndSourceWithinWhatTheCallerMayRead(t *testing.T) {
 		{protocol.FactSearch{Query: `" * NOT (`}, nil},
 	} {
 		Equal(t, fmt.Sprint(search.in), find(agent, search.in), search.want)
+		Equal(t, fmt.Sprint("through the index, ", search.in), find(d.Operator, search.in), search.want)
 	}
 	Equal(t, "what a stranger finds", find(stranger, protocol.FactSearch{Query: "cache"}), nil)
+	for range 7 { // too many entries of its own to be ranked whole
+		write(stranger, stranger.NewTask("its own"), "", pairs...)
+	}
+	Equal(t, "what a busy stranger finds", find(stranger, protocol.FactSearch{Query: "cold redis filler7"})[0], "filler7")
+	Equal(t, "what it finds of others", find(stranger, protocol.FactSearch{Query: "cold redis shared"}), nil)
 	Call(d.Operator, protocol.TasksDelete, protocol.Fence{ID: task.ID})
 	Equal(t, "a deleted task's facts", find(d.Operator, protocol.FactSearch{Query: "redis"}), nil)
 }
