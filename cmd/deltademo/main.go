@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/term"
 
+	"delta/tui"
 )
 
 func main() {
@@ -45,6 +46,6 @@ func run(ctx context.Context, narrated bool) (err error) {
 		if narrated {
 			return s.narrate(ctx, os.Stdout)
 		}
-		return nil
+		return tui.Run(ctx, tui.Options{Client: s.connect(s.token), SignedIn: true, Home: s.home})
 	})
 }
