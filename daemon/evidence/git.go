@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"delta/protocol"
@@ -26,9 +25,7 @@ func (g gitRepository) command(ctx context.Context, args ...string) *exec.Cmd {
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "protocol.ext.allow=never",
 	}, args...)...)
 	command.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
-	// In a session of its own, ssh has no terminal to ask at, and ends together with git.
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
+	isolate(command)
 	command.WaitDelay = time.Second
 	return command
 }
