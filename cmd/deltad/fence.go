@@ -74,7 +74,7 @@ func generationFlag(cmd *cobra.Command) func() *int64 {
 }
 
 func noClaim(task protocol.ID) protocol.Fence {
-	return protocol.Fence{ID: task, Generation: new(int64(protocol.NoClaim))}
+	return protocol.Fence{ID: task, Generation: new(protocol.NoClaim)}
 }
 
 // fence always names a generation, and never takes one from the daemon: the live claim may be another process's, made
