@@ -5,6 +5,8 @@ linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, unconvert, usetesting]
   settings:
+    errcheck:
+      exclude-functions: [delta/daemon/daemontest.Refused] # it returns the refusal that it has just checked
     misspell:
       mode: restricted
     depguard:
