@@ -49,7 +49,7 @@ func (m service) brief(ctx context.Context, call *api.Call, in protocol.Briefing
 	if err := m.db.Read(ctx, func(r *store.Reader) error { return b.readTask(r, call.By, m.Facts) }); err != nil {
 		return b.Briefing, err
 	}
-	hits, matches, err := m.indexes.search(ctx, b.agent, rank.Query{Parts: b.focus(), Now: b.Now.Time().In(b.zone), Limit: briefedMemories})
+	hits, matches, err := m.indexes.search(ctx, b.agent, b.focus())
 	if err != nil {
 		return b.Briefing, err
 	}
@@ -88,20 +88,21 @@ func (b *briefer) readTask(r *store.Reader, by *store.Actor, book facts.Book) (e
 }
 
 // focus draws the query from the latest message and the task. Long queries rank badly, so each gives only a few terms.
-func (b *briefer) focus() []rank.Part {
+func (b *briefer) focus() rank.Query {
 	latest := b.in.Query
 	if latest == "" && len(b.comments) > 0 {
 		latest = b.comments[len(b.comments)-1].Content
 	}
-	parts := []rank.Part{{Text: latest, Weight: 1, Most: 16}}
+	q := rank.Query{Parts: []rank.Part{{Text: latest, Weight: 1, Most: 16}}, Dates: latest, Now: b.Now.Time().In(b.zone), Limit: briefedMemories}
 	if b.task.Conversation {
-		return parts
+		return q
 	}
-	return append(parts,
+	q.Parts = append(q.Parts,
 		rank.Part{Text: b.task.Content, Weight: 0.8, Most: 10},
 		rank.Part{Text: b.task.Description, Weight: 0.4, Most: 8},
 		rank.Part{Text: b.task.HandoffNote, Weight: 0.4, Most: 4},
 	)
+	return q
 }
 
 func (b *briefer) addMemories(r *store.Reader, hits []rank.Hit, matches int) error {

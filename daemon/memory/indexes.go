@@ -49,7 +49,8 @@ func newIndexes(db *store.DB, budget int) *indexes {
 }
 
 func (all *indexes) search(ctx context.Context, agent store.ActorNumber, q rank.Query) (best []rank.Hit, matches int, err error) {
-	if err := all.db.Sync(ctx); err != nil {
+	// Another daemon may just have erased a text. No agent is meant where an operator previews a task that has none.
+	if err := all.db.Sync(ctx); err != nil || agent == store.Daemon {
 		return nil, 0, err
 	}
 	x := all.use(agent)

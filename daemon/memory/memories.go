@@ -82,7 +82,7 @@ func (m service) recall(ctx context.Context, call *api.Call, in protocol.Recall)
 	}
 	hits, _, err := m.indexes.search(ctx, look.agent, rank.Query{
 		Parts: []rank.Part{{Text: in.Query, Weight: 1, Most: mostRecallTerms}},
-		Kind:  in.Kind, Now: m.db.Clock.Now().Time().In(m.Zone), Limit: cmp.Or(in.Limit, protocol.DefaultRecall),
+		Dates: in.Query, Kind: in.Kind, Now: m.db.Clock.Now().Time().In(m.Zone), Limit: cmp.Or(in.Limit, protocol.DefaultRecall),
 	})
 	if err != nil {
 		return nil, err

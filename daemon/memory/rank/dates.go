@@ -16,6 +16,8 @@ type period struct{ start, end protocol.Time }
 const (
 	monthNames = "january february march april may june july august september october november december"
 	mostDates  = 4
+	// Dates further into a text are more likely a pasted log's than the subject.
+	datesWithin = 500 // bytes
 	// A day or month with no year is looked for in this many.
 	yearsBack = 10
 )
@@ -37,7 +39,7 @@ var datePattern = sync.OnceValue(func() *regexp.Regexp {
 // datesIn returns the periods that each date in a text may mean.
 func datesIn(text string, now time.Time) (dates [][]period) {
 	pattern := datePattern()
-	for _, match := range pattern.FindAllStringSubmatch(strings.ToLower(text), mostDates) {
+	for _, match := range pattern.FindAllStringSubmatch(strings.ToLower(text[:min(len(text), datesWithin)]), mostDates) {
 		named := map[string]string{}
 		for i, name := range pattern.SubexpNames() {
 			named[name] += match[i]

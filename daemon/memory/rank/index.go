@@ -22,8 +22,12 @@ type Memory struct {
 
 // Index holds no text but its terms. Searches may run together, but not beside a change.
 type Index struct {
-	terms    map[string]*[]posting
-	entries  []entry // by rising number
+	terms   map[string]*[]posting
+	entries []entry // by rising number
+	// These two are read for every posting, so they lie apart from the entries, where they fit the processor's cache.
+	lengths []uint16 // in words
+	taskOf  []int32
+
 	tasks    []task
 	taskByID map[int64]int32
 	kinds    map[string]int32
@@ -47,9 +51,8 @@ const none = -1
 type entry struct {
 	number         int64
 	at             protocol.Time
-	task, kind     int32
+	kind           int32
 	previous, next int32 // within its task
-	length         int32 // in words
 	asks           bool  // it ends in a question
 	removed        bool
 }
@@ -66,26 +69,28 @@ func (x *Index) Bytes() int { return x.bytes }
 
 // Add indexes a memory whose number is higher than any before.
 func (x *Index) Add(m Memory, splitter *words.Splitter) {
-	place := int32(len(x.entries))
-	e := entry{number: m.Number, at: m.At, task: intern(x.taskByID, m.Task), kind: intern(x.kinds, m.Kind), next: none}
-	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(m.Text))
-	e.asks = strings.ContainsRune("?？؟", last)
+	place, length := int32(len(x.entries)), uint16(0)
 	for _, term := range splitter.Split(m.Text) {
-		x.post(term.Text, posting{entry: place, count: 1, first: uint16(e.length)})
-		if term.Role == words.Word {
-			e.length++
+		x.post(term.Text, posting{entry: place, count: 1, first: length})
+		if term.Role == words.Word && length < math.MaxUint16 {
+			length++
 		}
 	}
-	if int(e.task) == len(x.tasks) {
+	inTask := intern(x.taskByID, m.Task)
+	if int(inTask) == len(x.tasks) {
 		x.tasks = append(x.tasks, task{last: none})
 	}
-	t := &x.tasks[e.task]
-	if e.previous, t.last = t.last, place; e.previous != none {
+	end, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(m.Text))
+	e := entry{
+		number: m.Number, at: m.At, kind: intern(x.kinds, m.Kind),
+		previous: x.tasks[inTask].last, next: none, asks: strings.ContainsRune("?？؟", end),
+	}
+	if x.tasks[inTask].last = place; e.previous != none {
 		x.entries[e.previous].next = place
 	}
-	x.entries = append(x.entries, e)
+	x.entries, x.lengths, x.taskOf = append(x.entries, e), append(x.lengths, length), append(x.taskOf, inTask)
 	x.bytes += 2 * int(unsafe.Sizeof(e))
-	x.count(&e, +1)
+	x.count(int(place), +1)
 }
 
 func intern[K comparable](numbers map[K]int32, key K) int32 {
@@ -112,13 +117,14 @@ func (x *Index) post(term string, p posting) {
 	x.bytes += postingBytes
 }
 
-func (x *Index) count(e *entry, sign int) {
+func (x *Index) count(place, sign int) {
+	e, length := &x.entries[place], int(x.lengths[place])
 	if x.live += sign; e.previous == none && e.next == none {
 		x.liveTasks += sign
 	}
-	x.length += sign * int(e.length)
-	x.logLength += float64(sign) * math.Log1p(float64(e.length))
-	x.tasks[e.task].length += int32(sign) * e.length
+	x.length += sign * length
+	x.logLength += float64(sign) * math.Log1p(float64(length))
+	x.tasks[x.taskOf[place]].length += int32(sign * length)
 }
 
 // Remove takes a memory out, with every term that only it held. A number that is not there is ignored.
@@ -129,14 +135,14 @@ func (x *Index) Remove(number int64) {
 	}
 	e := &x.entries[found]
 	e.removed = true
-	x.count(e, -1)
+	x.count(found, -1)
 	if e.previous != none {
 		x.entries[e.previous].next = e.next
 	}
 	if e.next != none {
 		x.entries[e.next].previous = e.previous
 	} else {
-		x.tasks[e.task].last = e.previous
+		x.tasks[x.taskOf[found]].last = e.previous
 	}
 	for term, list := range x.terms {
 		i, ok := slices.BinarySearchFunc(*list, int32(found), func(p posting, entry int32) int { return cmp.Compare(p.entry, entry) })

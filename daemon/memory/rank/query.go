@@ -12,6 +12,7 @@ import (
 // Query says what to look for.
 type Query struct {
 	Parts []Part
+	Dates string    // a text whose dates favour the memories of those times
 	Kind  string    // if set, the only kind to return
 	Now   time.Time // in the zone in which dates are meant
 	Limit int
