@@ -256,3 +256,15 @@ func TestCommitsAreFoundByWordWorkflowAndTime(t *testing.T) {
 	}
 	Equal(t, "the task goes on", ann.Get(ann.task.ID).Status, protocol.Claimed)
 }
+
+func TestAnErasedTextLeavesRecallAndCommitSearch(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	ann := newWorker(d, "api-1", "Learn")
+	ann.remember("The vault opens to marzipan")
+	ann.commit("open", "Said marzipan at the vault")
+	Equal(t, "before", len(ann.recall("marzipan")), 1)
+	Call(d.Operator, protocol.HistoryErase, protocol.Erasure{Text: "marzipan"})
+	Equal(t, "after", append(ann.recall("marzipan"), ann.commits(protocol.CommitFilter{Query: "marzipan"})...), nil)
+	Equal(t, "the rest", ann.recall("vault"), []string{"The vault opens to " + protocol.ErasedMark})
+}
