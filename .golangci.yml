@@ -5,8 +5,6 @@ linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, unconvert, usetesting]
   settings:
-    errcheck:
-      exclude-functions: [delta/daemon/daemontest.Refused] # it returns the refusal that it has just checked
     misspell:
       mode: restricted
     depguard:
@@ -40,5 +38,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [revive], text: "dot-imports|unused-parameter"}
+      # Refused returns the refusal that it has just checked. exclude-functions does not see through a dot import.
+      - {linters: [errcheck], path: _test\.go, source: '\bRefused\('}
 formatters:
   enable: [gofmt]
