@@ -56,8 +56,7 @@ dist: ## write archives and their checksums to dist/
 		name=delta-$(VERSION)-$$platform; echo "dist/$$name.tar.gz"; \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath \
 			-ldflags '-s -w -X delta/protocol.Version=$(VERSION)' -o dist/$$name/ $(PROGRAMS) ./cmd/deltademo; \
-		cp -R $(wildcard README.md LICENSE docs) dist/$$name/; \
-		mkdir dist/$$name/screenshots; cp screenshots/*.png dist/$$name/screenshots/; \
+		tar -cf - $(wildcard README.md LICENSE docs/* screenshots/*.png) | tar -C dist/$$name -xf -; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
