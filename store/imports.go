@@ -29,3 +29,23 @@ func (r *Reader) NextTaskNumber() (int64, error) {
 	last, err := r.lastTaskNumber()
 	return last + 1, err
 }
+
+// InBulk runs a change that adds very many tasks and facts. SQLite's text indexes meanwhile merge their segments sixteen
+// at a time instead of four, and so copy each entry half as often.
+func (tx *Tx) InBulk(change func() error) error {
+	mergeBy := func(segments int) (err error) {
+		for _, index := range []string{"task_search", string(factWords)} {
+			if tx.dialect.SQLite && err == nil {
+				err = tx.exec("INSERT INTO "+index+" ("+index+", rank) VALUES ('automerge', ?)", segments)
+			}
+		}
+		return err
+	}
+	if err := mergeBy(16); err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	return mergeBy(4)
+}

@@ -25,7 +25,7 @@ func (w *writer) apply(ctx context.Context, progress store.Progress) error {
 		return nil
 	}
 	w.spill = w.tx.Spiller()
-	if err := w.addTasks(ctx, progress); err != nil {
+	if err := w.tx.InBulk(func() error { return w.addTasks(ctx, progress) }); err != nil {
 		return err
 	}
 	const spillEvery = 256
