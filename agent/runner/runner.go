@@ -40,8 +40,9 @@ type Options struct {
 	Worktree  bool
 	Base      string // of worktrees; by default, the branch that is checked out
 
-	Stdout, Stderr io.Writer    // get the command's output
-	Report         func(Report) // is called for one task at a time
+	Stdout, Stderr io.Writer          // get the command's output
+	Ready          func(agent string) // is called once, before the first claim
+	Report         func(Report)       // is called for one task at a time
 	Log            *slog.Logger
 	Clock          lease.Clock // for tests
 }
@@ -79,13 +80,18 @@ func (r *runner) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot run the command: %w", err)
 	}
-	if _, err := protocol.AgentsMe.Call(ctx, r.Daemon, protocol.None{}); err != nil || !r.Worktree {
+	me, err := protocol.AgentsMe.Call(ctx, r.Daemon, protocol.None{})
+	if err != nil {
 		return err
 	}
-	if r.worktrees, err = openWorktrees(ctx, r.Daemon, checkout(r.Dir), r.Base); err == nil {
+	if r.Worktree {
+		if r.worktrees, err = openWorktrees(ctx, r.Daemon, checkout(r.Dir), r.Base); err != nil {
+			return err
+		}
 		r.worktrees.sweep(ctx)
 	}
-	return err
+	r.Ready(me.Agent.Name)
+	return nil
 }
 
 func (r *runner) serve(ctx context.Context) error {

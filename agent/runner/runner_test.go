@@ -25,7 +25,7 @@ func TestExitZeroHandsInItsOwnCommitsAndOutputForReview(t *testing.T) {
 		env -u GIT_REFLOG_ACTION git commit -q --allow-empty -m "Somebody else's"
 		printf '10%%\r100%%\n\033[32mclaim %s of %s\033[0m\n' "$DELTA_CLAIM_GENERATION" "$DELTA_TASK_ID"`).exits(0)
 
-	Contains(t, printed, "task 1 started", "claim 1 of", "task 1 in review")
+	Contains(t, printed, "w is waiting", "task 1 started", "claim 1 of", "task 1 in review")
 	briefing, err := os.ReadFile(s.scratch("briefing"))
 	Must(t, err)
 	Contains(t, string(briefing), task.Content)

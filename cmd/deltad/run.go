@@ -20,6 +20,7 @@ func init() { register(agentSection, runCommand) }
 
 func runCommand(a *app) *cobra.Command {
 	options := runner.Options{Stdout: os.Stdout, Stderr: os.Stderr, Report: printRunReport}
+	options.Ready = func(agent string) { note("deltad: %s is waiting for a task", agent) }
 	var untrusted bool
 	cmd := command("run -- COMMAND...", "Turn any program into a worker", func(ctx context.Context, args []string) error {
 		if options.Base != "" && !options.Worktree {

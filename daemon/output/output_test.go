@@ -74,3 +74,17 @@ func TestPrintingIsASignOfLife(t *testing.T) {
 	Call(w, protocol.OutputShow, protocol.NewOutput{Fence: task.Fence(), Lines: []string{"still here"}})
 	Equal(t, "last activity", w.Get(task.ID).LastActivityAt, d.Now())
 }
+
+func TestOutputReachesAConsoleOnAnotherDaemon(t *testing.T) {
+	NeedPostgres(t)
+	t.Parallel()
+	d := Start(t)
+	other, w := d.Beside(), d.Worker("w")
+	task := w.Claim(w.NewTask("build"))
+	widest := slices.Repeat([]string{strings.Repeat(`"`, protocol.MaxOutputLine)}, protocol.MaxOutputLines)
+	for giveUp := time.Now().Add(Patience); len(Call(other.Operator, protocol.OutputGet, protocol.ByID{ID: task.ID}).Lines) == 0; {
+		if Call(w, protocol.OutputShow, protocol.NewOutput{Fence: task.Fence(), Lines: widest}); time.Now().After(giveUp) {
+			t.Fatal("the other daemon never got the output")
+		}
+	}
+}
