@@ -59,8 +59,3 @@ func (tx *Tx) AddReservations(t *Task, patterns []string) error {
 func (tx *Tx) DeleteReservation(task int64, pattern string) error {
 	return tx.exec("DELETE FROM reservations WHERE task = ? AND pattern = ?", task, pattern)
 }
-
-// DeleteReservations removes all of a task's patterns.
-func (tx *Tx) DeleteReservations(task int64) error {
-	return tx.exec("DELETE FROM reservations WHERE task = ?", task)
-}
