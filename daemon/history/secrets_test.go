@@ -59,14 +59,14 @@ func TestSecretsStayOut_OfEveryReplyEventAndLog(t *testing.T) {
 		for _, caller := range []*Caller{agent, admin, d.Operator} {
 			shown += everyReading(d, caller, ids)
 		}
-		shown += string(encoded(t, Call(agent, protocol.TasksBriefing, protocol.BriefingRequest{ID: task.ID}))) + d.Log()
+		shown += string(encoded(t, Call(agent, protocol.TasksBriefing, protocol.BriefingRequest{ID: task.ID}))) + download(d.Operator, protocol.ExportPath) + d.Log()
 		Contains(t, shown, "Go on?", "channel.failing", "502 Bad Gateway", `"name":"ci"`)
 
 		hashed := []string{agent.Key, admin.Key, rotated.APIKey, d.Operator.Key, Passphrase, path.Base(link.URL), path.Base(notice.Link.URL), githubToken}
 		for _, secret := range append([]string{hook.Secret, source.Secret, signed.Secret, ntfyToken, topic, slackPath}, hashed...) {
 			Equal(t, "whether "+secret+" was shown", strings.Contains(shown, secret), false)
 		}
-		stored := storedBytes(d) + download(d.Operator, protocol.ExportPath)
+		stored := storedBytes(d) + download(d.Operator, protocol.ExportPath+"?with_secrets=true")
 		for _, secret := range hashed {
 			Equal(t, "whether "+secret+" is stored", strings.Contains(stored, secret), false)
 		}
