@@ -78,7 +78,9 @@ type ChannelEdit struct {
 }
 
 // Validate implements [Validator].
-func (e ChannelEdit) Validate() error { return CheckCount("project_ids", len(e.Projects.Value), MaxPage) }
+func (e ChannelEdit) Validate() error {
+	return CheckCount("project_ids", len(e.Projects.Value), MaxPage)
+}
 
 // Notice is the body that a channel of the kind webhook is sent. A test message has only the first three fields.
 type Notice struct {

@@ -29,10 +29,15 @@ func createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (chann
 	if _, err := channels.find(&tx.Reader, protocol.ID(d.Name)); protocol.CodeOf(err) != protocol.NotFound {
 		return channel, cmp.Or(err, error(protocol.NameTaken.Errorf("there is already a channel %q; choose another name", d.Name)))
 	}
-	if d.Kind == protocol.NtfyChannel {
+	switch d.Kind {
+	case protocol.NtfyChannel:
 		_, _, err = splitTopic(d.URL)
-	} else if d.Kind == protocol.WebhookChannel {
+	case protocol.WebhookChannel:
 		d.Secret = signingSecret(in.Secret)
+	case protocol.SlackChannel:
+		if in.Secret != "" {
+			err = protocol.Invalid.Errorf("a Slack channel takes no secret, because its address is one; leave it out")
+		}
 	}
 	if err := cmp.Or(err, setProjects(tx, d, in.Projects)); err != nil {
 		return channel, err
