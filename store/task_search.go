@@ -68,7 +68,7 @@ func (d dialect) searchCondition(text []rune) (condition, pattern string) {
 		return "text " + operator + " ?", pattern
 	}
 	var trigrams []string
-	for i, step := len(text)-3, 1+len(text)/maxSearchTrigrams; i >= 0; i -= step {
+	for i, step := len(text)-3, 2+len(text)/maxSearchTrigrams; i >= 0; i -= step {
 		trigrams = append(trigrams, `"`+strings.ReplaceAll(string(text[i:i+3]), `"`, `""`)+`"`)
 	}
 	return "task_search MATCH ?", strings.Join(trigrams, " ")

@@ -8,28 +8,28 @@ import (
 	"delta/protocol"
 )
 
-// Streamer feeds a subscription.
-type Streamer interface {
-	// Start checks a subscription and says where it begins.
-	Start(ctx context.Context, call *Call, sub protocol.Subscription) (protocol.Subscribed, error)
-	// Stream sends what follows after, until ctx ends or notify fails. params is JSON.
-	Stream(ctx context.Context, call *Call, sub protocol.Subscription, after int64, notify func(method string, params []byte) error) error
-}
+// Streamer checks a subscription and says where it begins. Nothing that happens after it returns is missed. Its stream
+// sends what follows, until ctx ends or notify fails.
+type Streamer func(ctx context.Context, call *Call, sub protocol.Subscription) (started protocol.Subscribed, stream func(Notify) error, err error)
+
+// Notify sends a notification, whose params are JSON.
+type Notify func(method string, params []byte) error
 
 func (k *socket) subscribe(request rpcRequest) {
 	k.endSubscription()
 	var sub protocol.Subscription
-	var started protocol.Subscribed
-	err := protocol.Unmarshal(request.Params, &sub)
-	if err == nil {
-		started, err = k.server.Streamer.Start(k.ctx, &k.caller, sub)
+	if err := protocol.Unmarshal(request.Params, &sub); err != nil {
+		k.reply(k.answer(request, err))
+		return
 	}
+	ctx, cancel := context.WithCancel(k.ctx)
+	started, stream, err := k.server.Streamer(ctx, &k.caller, sub)
 	if err != nil {
+		cancel()
 		k.reply(k.answer(request, err))
 		return
 	}
 	k.reply(k.result(request, started))
-	ctx, cancel := context.WithCancel(k.ctx)
 	ended := make(chan struct{})
 	k.unsubscribe = func() {
 		cancel()
@@ -37,7 +37,7 @@ func (k *socket) subscribe(request rpcRequest) {
 	}
 	k.workers.Go(func() {
 		defer close(ended)
-		err := k.server.Streamer.Stream(ctx, &k.caller, sub, started.After, k.notify)
+		err := stream(k.notify)
 		// A stream that cannot go on must not look idle. A revoked caller's connection is being closed already.
 		if ctx.Err() == nil && protocol.CodeOf(err) != protocol.Unauthenticated {
 			_ = k.conn.Close(websocket.StatusTryAgainLater, "the event stream broke; subscribe again")

@@ -2,6 +2,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 // Bind serves the log.
 func Bind(s *api.Server) {
 	log := eventLog{s.DB}
-	s.Streamer = log
+	s.Streamer = log.subscribe
 	api.Handle(s, protocol.EventsList, log.list)
 }
 
@@ -61,37 +62,33 @@ func (l eventLog) list(ctx context.Context, call *api.Call, in protocol.EventFil
 	return shown, nil
 }
 
-// Start implements [api.Streamer].
-func (l eventLog) Start(ctx context.Context, _ *api.Call, sub protocol.Subscription) (protocol.Subscribed, error) {
+func (l eventLog) subscribe(ctx context.Context, call *api.Call, sub protocol.Subscription) (protocol.Subscribed, func(api.Notify) error, error) {
 	if err := l.db.Sync(ctx); err != nil {
-		return protocol.Subscribed{}, err
+		return protocol.Subscribed{}, nil, err
 	}
 	head := l.db.Head()
-	started := protocol.Subscribed{After: head, Head: head, Now: l.db.Clock.Now()}
-	if sub.After == nil {
-		return started, nil
+	started := protocol.Subscribed{After: *cmp.Or(sub.After, &head), Head: head, Now: l.db.Clock.Now()}
+	if started.After > head {
+		return started, nil, protocol.Conflict.Errorf("the history ends at %d, before %d; it was restored or replaced, so load everything again", head, started.After)
 	}
-	if started.After = *sub.After; started.After > head {
-		return started, protocol.Conflict.Errorf("the history ends at %d, before %d; it was restored or replaced, so load everything again", head, started.After)
-	}
-	return started, protocol.CheckRange("after", started.After, 0, head)
-}
-
-// Stream implements [api.Streamer].
-func (l eventLog) Stream(ctx context.Context, call *api.Call, sub protocol.Subscription, after int64, notify func(string, []byte) error) error {
 	var signals <-chan protocol.Signal
 	if sub.Signals {
 		var stop func()
 		signals, stop = l.db.Signals()
-		defer stop()
+		context.AfterFunc(ctx, stop)
 	}
+	stream := func(notify api.Notify) error { return l.stream(ctx, call, started.After, sub.Batch, signals, notify) }
+	return started, stream, protocol.CheckRange("after", started.After, 0, head)
+}
+
+func (l eventLog) stream(ctx context.Context, call *api.Call, after int64, batch bool, signals <-chan protocol.Signal, notify api.Notify) error {
 	more := make(chan struct{})
 	close(more)
 	for {
 		events, grown, err := l.db.EventsAfter(ctx, after)
 		if err == nil && len(events) > 0 {
 			after, grown = events[len(events)-1].Seq, more
-			err = l.send(ctx, call, events, sub.Batch, notify)
+			err = l.send(ctx, call, events, batch, notify)
 		}
 		if err != nil {
 			return err
@@ -108,7 +105,7 @@ func (l eventLog) Stream(ctx context.Context, call *api.Call, sub protocol.Subsc
 	}
 }
 
-func (l eventLog) send(ctx context.Context, call *api.Call, events []*store.Event, batch bool, notify func(string, []byte) error) error {
+func (l eventLog) send(ctx context.Context, call *api.Call, events []*store.Event, batch bool, notify api.Notify) error {
 	by, err := call.Current()
 	if err == nil {
 		events, err = l.visible(ctx, by, events)
@@ -132,7 +129,7 @@ func (l eventLog) send(ctx context.Context, call *api.Call, events []*store.Even
 	return nil
 }
 
-func sendSignal(call *api.Call, signal protocol.Signal, notify func(string, []byte) error) error {
+func sendSignal(call *api.Call, signal protocol.Signal, notify api.Notify) error {
 	by, err := call.Current()
 	if err != nil || !by.Role.AtLeast(protocol.Coordinator) {
 		return err
