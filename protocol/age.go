@@ -1,28 +1,25 @@
 package protocol
 
-import (
-	"fmt"
-	"time"
-)
+import "fmt"
 
 // Age says in words how long before now something happened, as a model is told it: "just now", "about 4 hours ago".
 func Age(then, now Time) string {
-	const day = 24 * time.Hour
-	span, direction := now.Time().Sub(then.Time()), "ago"
+	const second, minute, hour, day = 1000, 60 * 1000, 60 * 60 * 1000, 24 * 60 * 60 * 1000
+	span, direction := now-then, "ago"
 	if span < 0 {
-		span, direction = span.Abs(), "from now"
+		span, direction = -span, "from now"
 	}
 	for _, unit := range []struct {
 		name       string
-		size, from time.Duration
+		size, from Time
 	}{
 		{"year", 365 * day, 548 * day}, {"month", 30 * day, 60 * day}, {"day", day, day},
-		{"hour", time.Hour, time.Hour}, {"minute", time.Minute, 45 * time.Second},
+		{"hour", hour, hour}, {"minute", minute, 45 * second},
 	} {
 		if span < unit.from {
 			continue
 		}
-		count := int(span.Hours()/unit.size.Hours() + 0.5)
+		count := (span + unit.size/2) / unit.size
 		if count != 1 {
 			unit.name += "s"
 		}

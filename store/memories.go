@@ -74,12 +74,16 @@ func (r *Reader) MemoriesByNumber(numbers []int64) ([]Memory, error) {
 
 // gist is what two texts must share to count as one.
 func gist(text string) string {
-	return strings.ReplaceAll(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")), "\r\n", "\n")
+	var lines []string
+	for line := range strings.FieldsFuncSeq(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		lines = append(lines, strings.TrimRight(line, " \t"))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func gistChecksum(text string) int64 { return int64(crc32.ChecksumIEEE([]byte(gist(text)))) }
 
-// MemoryHolding returns the agent's memory with that text, or nil. Line ends and outer space make no difference.
+// MemoryHolding returns the agent's memory with that text, or nil. Line ends and trailing spaces make no difference.
 func (r *Reader) MemoryHolding(agent ActorNumber, text string) (*Memory, error) {
 	alike, err := all(r, (*Memory).fields, selectMemories+" WHERE agent = ? AND checksum = ?", agent, gistChecksum(text))
 	if i := slices.IndexFunc(alike, func(m Memory) bool { return gist(m.Text) == gist(text) }); i >= 0 {

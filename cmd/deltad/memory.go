@@ -70,6 +70,9 @@ func (a *app) writingFlag(cmd *cobra.Command) func(context.Context) (protocol.ID
 			return claim.ID, claim.Generation, nil
 		}
 		task, err := a.memoryTask(ctx, *named)
+		if err == nil && task == "" {
+			err = usageError("memories and commits are an agent's own; set %s to write as one", client.EnvAgent)
+		}
 		return task, nil, err
 	}
 }
@@ -84,7 +87,7 @@ func (a *app) textOrInput(ctx context.Context, arg string, most int) (string, er
 		if len(content) > most*utf8.UTFMax {
 			return "", usageError("standard input has more than %d characters", most)
 		}
-		return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")), err
+		return strings.TrimSpace(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(content))), err
 	})
 }
 

@@ -48,12 +48,13 @@ func (b *briefer) alreadyKnows(author store.ActorNumber) bool { return b.isUpdat
 
 // who names an actor, in words that no name can turn into another kind's.
 func (b *briefer) who(r *store.Reader, number store.ActorNumber) string {
-	switch actor := r.Actor(number); {
-	case number == store.Daemon:
+	switch number {
+	case store.Daemon:
 		return "Delta"
-	case number == b.agent:
+	case b.agent:
 		return "you"
 	default:
+		actor := r.Actor(number)
 		return fmt.Sprintf("%s %q", actor.Ref().Kind, protocol.Inert(actor.Name))
 	}
 }

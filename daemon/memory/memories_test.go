@@ -128,7 +128,7 @@ func TestARepeatedTextIsStoredOnce(t *testing.T) {
 	ann := newWorker(Start(t), "api-1", "Learn")
 	first := ann.remember("Deploys go out\non Tuesdays")
 	later := ann.on(ann.NewTask("Learn again"))
-	again := later.remember("\ufeffDeploys go out\r\non Tuesdays\n\n")
+	again := later.remember("\ufeffDeploys go out \r\non Tuesdays\n\n")
 	first.Repeated = true
 	Equal(t, "the repeat", again, first)
 	Equal(t, "recalled", len(ann.recall("deploy")), 1)

@@ -94,9 +94,8 @@ func (s *Splitter) addWords(text string) {
 		}
 		// Unicode ends a word at a hyphen, but OPS-214 is one name.
 		for hyphenated(text[tokens.End():]) {
-			if !tokens.Next() || !tokens.Next() {
-				break
-			}
+			tokens.Next() // the hyphen
+			tokens.Next()
 		}
 		token := text[start:tokens.End()]
 		terms, ok := s.known[token]
