@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,11 @@ func (f *recurrenceFlags) declare(cmd *cobra.Command) {
 
 func (f *recurrenceFlags) read(cmd *cobra.Command) (in protocol.NewRecurrence, err error) {
 	in = f.in
+	for flag, periods := range map[string][]protocol.Period{"weekday": {protocol.Weekly}, "day": {protocol.Monthly, protocol.Yearly}, "month": {protocol.Yearly}} {
+		if cmd.Flags().Changed(flag) && in.Period != "" && !slices.Contains(periods, in.Period) {
+			return in, usageError("--%s goes only with --repeat %s", flag, strings.Join(convert[string](periods), " or "))
+		}
+	}
 	in.Priority, in.Interval = given(cmd, "priority", f.priority), given(cmd, "interval", f.interval)
 	in.Day, in.Month, in.SkipIfOpen = given(cmd, "day", f.day), given(cmd, "month", f.month), given(cmd, "even-if-open", !f.pileUp)
 	if f.weekday != "" {

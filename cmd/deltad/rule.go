@@ -64,7 +64,8 @@ func (f *ruleFlags) wholeLogic() (protocol.RuleLogic, error) {
 	if len(f.actions) == 0 {
 		return protocol.RuleLogic{}, usageError(`say what the rule does, such as --do "assign api-1"`)
 	}
-	return f.logic()
+	logic, err := f.logic()
+	return logic, cmp.Or(err, logic.Validate())
 }
 
 func ruleAdd(a *app) *cobra.Command {
@@ -72,6 +73,9 @@ func ruleAdd(a *app) *cobra.Command {
 	var off bool
 	cmd := command("add NAME", "Add a rule", func(ctx context.Context, args []string) error {
 		logic, err := flags.wholeLogic()
+		if err == nil {
+			err = requireFreeName(ctx, a, "rule", args[0], protocol.RulesGet)
+		}
 		if err != nil {
 			return err
 		}

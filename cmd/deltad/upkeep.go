@@ -27,6 +27,18 @@ func onOrOff(active bool) string {
 	return "off"
 }
 
+// requireFreeName keeps names fit to type. The API lets them repeat, as Delega's clients expect.
+func requireFreeName[Out any](ctx context.Context, a *app, noun, name string, get protocol.Op[protocol.ByID, Out]) error {
+	switch _, err := get.Call(ctx, a, byID(name)); {
+	case protocol.CodeOf(err) == protocol.NotFound:
+		return nil
+	case err == nil, protocol.CodeOf(err) == protocol.Conflict:
+		return protocol.NameTaken.Errorf("there is already a %s %q; choose another name, or edit that one", noun, name)
+	default:
+		return err
+	}
+}
+
 func removeCommand(a *app, noun, argument, consequence string, op protocol.Op[protocol.ByID, protocol.OK]) *cobra.Command {
 	var confirm confirmer
 	cmd := command("remove "+argument, fmt.Sprintf("Remove the %s; %s", noun, consequence), func(ctx context.Context, args []string) error {

@@ -57,6 +57,9 @@ func FuzzPayloadPath(f *testing.F) {
 	for _, name := range []string{"title", "*", "#", "@this", "a|b", `\`, "#(x=1)", "[a]", "{a}", "!true", "0", "語"} {
 		f.Add(name, "value")
 	}
+	for c := range rune(0x80) {
+		f.Add(string(c)+"a"+string(c), string(c))
+	}
 	f.Fuzz(func(t *testing.T, name, value string) {
 		body, err := json.Marshal(map[string]map[string]string{"a": {name: value}, "b": {"x" + name: "other"}})
 		if err != nil || name == "" || strings.Contains(name, ".") {

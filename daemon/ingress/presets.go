@@ -20,7 +20,7 @@ func presets() []protocol.Preset {
 	alerts := protocol.TaskTemplate{
 		Each:    "alerts",
 		Content: "Alert firing: {{labels.alertname}} {{labels.instance}}",
-		Description: "{{annotations.summary}}\n\n{{annotations.description}}\n\n" +
+		Description: "{{annotations.summary}}\n{{annotations.description}}\n\n" +
 			"Severity: {{labels.severity}}\nSince: {{startsAt}}\nSource: {{generatorURL}}",
 		DedupeKey: "{{fingerprint}} {{startsAt}}", Priority: new(1), Labels: []string{"alert"},
 	}
