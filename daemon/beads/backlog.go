@@ -34,6 +34,7 @@ type issue struct {
 	blocked          bool // by its status
 	heldBack         bool
 	edges            []edge
+	customStatus     string
 	oddLabels        []string
 }
 
@@ -79,6 +80,7 @@ func (b *backlog) add(r *record, in issue, now protocol.Time) error {
 	if in.notWork == "" {
 		in.closed, in.blocked, in.heldBack, in.comments = r.Status == "closed", r.Status == "blocked", r.heldBack(now), len(r.Comments)
 		_, in.oddLabels = r.labels()
+		in.customStatus = r.customStatus()
 		for _, d := range r.Dependencies {
 			in.edges = append(in.edges, edge{b.place(d.On), d.Type})
 		}

@@ -93,7 +93,7 @@ func TestAnIssueKeepsItsFields(t *testing.T) {
 	Equal(t, "who said it", task.Comments[0].By.Kind, protocol.ByDaemon)
 
 	found := Call(d.Operator, protocol.ContextSearch, protocol.FactSearch{Query: "upstream"}).Results
-	Equal(t, "provenance", found[0].Fact.Source, protocol.Imported)
+	Equal(t, "provenance", found[0].Source, protocol.Imported)
 	Contains(t, string(task.Context), `"id":"bd-1"`, `"issue_type":"bug"`, `"assignee":"crew/a"`, `"labels":["Ingress"]`)
 }
 
@@ -132,7 +132,7 @@ func TestTheQueueFollowsTheBacklog(t *testing.T) {
 		issue("first", `,"priority":4,"status":"in_progress"`, "blocks done", "blocks gone", "blocks external:x", "related epic") +
 		issue("done", `,"status":"closed"`) + issue("gone", `,"status":"tombstone"`) + issue("later", `,"status":"deferred"`) +
 		issue("urgent", `,"priority":3,"updated_at":"2026-01-01T00:00:00Z"`) + issue("urgent", `,"priority":1,"updated_at":"2026-02-01T00:00:00Z"`) +
-		`{"_type":"memory","key":"k","value":"v"}`
+		`{"_type":"memory","key":"k","value":"v"}` + "\n" + issue("odd", `,"status":"shipped"`)
 	before := head(d)
 	dry := importFile(d, "?dry_run=true", file)
 	Equal(t, "the history after a dry run", head(d), before)
@@ -140,7 +140,7 @@ func TestTheQueueFollowsTheBacklog(t *testing.T) {
 	r := importFile(d, "", file)
 	dry.DryRun = false
 	Equal(t, "the dry run's report", dry, r)
-	Equal(t, "totals", r.ImportTotals, protocol.ImportTotals{Tasks: 6, Completed: 1, Parked: 1, Children: 1, Dependencies: 4})
+	Equal(t, "totals", r.ImportTotals, protocol.ImportTotals{Tasks: 7, Completed: 1, Parked: 2, Children: 1, Dependencies: 4})
 	Equal(t, "skipped", r.skipped, []string{
 		"3 first|blocks link to gone|the other issue was skipped",
 		"3 first|blocks link to external:x|the other issue is not in the file",
@@ -148,6 +148,7 @@ func TestTheQueueFollowsTheBacklog(t *testing.T) {
 		"5 gone||it was deleted (a tombstone)",
 		"7 urgent||another line has a later version of it",
 		"9 ||it is a memory record, not an issue",
+		`10 odd|status "shipped"|the status is a custom one; the task is parked for a person to judge`,
 	})
 	agent := d.Worker("agent")
 	Equal(t, "claims", drain(agent), []string{"urgent", "first", "child", "epic"})

@@ -116,6 +116,9 @@ func (p *plan) number(r *store.Reader) error {
 
 func (p *plan) link(i int) {
 	n := &p.nodes[i]
+	if status := p.issues[i].customStatus; status != "" {
+		p.skip(i, fmt.Sprintf("status %.40q", status), "the status is a custom one; the task is parked for a person to judge")
+	}
 	for _, label := range p.issues[i].oddLabels {
 		p.skip(i, fmt.Sprintf("label %.40q", label), "a task cannot have this label, or so many; it is kept in the task's context")
 	}

@@ -124,8 +124,16 @@ func (r *record) notWork() string {
 	return ""
 }
 
+// customStatus is a status that a team made up, and that could mean anything.
+func (r *record) customStatus() string {
+	if slices.Contains([]string{"open", "in_progress", "hooked", "blocked", "deferred", "closed"}, r.Status) {
+		return ""
+	}
+	return r.Status
+}
+
 // heldBack reports whether beads would keep the issue from agents for a reason that a dependency cannot express.
 func (r *record) heldBack(now protocol.Time) bool {
-	return r.Status == "deferred" || r.DeferUntil > now ||
+	return r.Status == "deferred" || r.customStatus() != "" || r.DeferUntil > now ||
 		slices.ContainsFunc(r.Dependencies, func(d dependency) bool { return d.Type == conditionalBlocks })
 }
