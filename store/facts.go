@@ -157,16 +157,19 @@ func (r *Reader) FactsHolding(terms []string, scope FactScope, limit int) ([]int
 // FewFacts returns the numbers of all entries in a scope, if it is a worker's or a project's and has at most that many
 // tasks and entries. The word index knows nothing of either, and would pass over everybody else's matches to find them.
 func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool, err error) {
-	const from = "SELECT number FROM tasks WHERE "
-	query, args := from+"project = ? AND project <> ''", []any{scope.Project}
-	if by := scope.ReadableBy; by != Daemon {
-		owned := []string{"created_by = ?", "holder = ? AND holder <> 0", "assigned_to = ? AND assigned_to <> 0", atStage(Free)}
-		query, args = from+strings.Join(owned, " UNION ALL "+from), []any{by, by, by}
-	} else if scope.Project == "" {
-		return nil, false, nil
+	var tasks []int64
+	narrow := func(ways []string, args ...any) {
+		const from = "SELECT number FROM tasks WHERE "
+		tasks, err = column[int64](r, from+strings.Join(ways, " UNION ALL "+from)+" LIMIT ?", append(args, most+1)...)
+		few = err == nil && len(tasks) <= most
 	}
-	tasks, err := column[int64](r, query+" LIMIT ?", append(args, most+1)...)
-	if err != nil || len(tasks) > most {
+	if scope.Project != "" {
+		narrow([]string{"project = ? AND project <> ''"}, scope.Project)
+	}
+	if by := scope.ReadableBy; by != Daemon && !few && err == nil {
+		narrow([]string{"created_by = ?", "holder = ? AND holder <> 0", "assigned_to = ? AND assigned_to <> 0", atStage(Free)}, by, by, by)
+	}
+	if !few {
 		return nil, false, err
 	}
 	c := scope.conditions()

@@ -59,12 +59,13 @@ func (b Book) search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (
 	// Of too many terms, the longest are likely to say the most.
 	slices.SortStableFunc(terms, func(x, y string) int { return cmp.Compare(len(y), len(x)) })
 	terms = terms[:min(len(terms), maxQueryTerms)]
-	candidates, err := gather(r, terms, scope)
+	wanted := *cmp.Or(in.Limit, new(defaultMatches))
+	candidates, err := gather(r, terms, scope, wanted)
 	if err != nil {
 		return out, err
 	}
 	matches := b.rank(r, candidates, terms)
-	matches = matches[:min(len(matches), *cmp.Or(in.Limit, new(defaultMatches)))]
+	matches = matches[:min(len(matches), wanted)]
 	for i := range matches {
 		t, err := r.Task(matches[i].TaskNumber)
 		if err != nil {
@@ -76,10 +77,10 @@ func (b Book) search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (
 }
 
 // gather returns the entries worth ranking.
-func gather(r *store.Reader, terms []string, scope store.FactScope) ([]store.Fact, error) {
+func gather(r *store.Reader, terms []string, scope store.FactScope, wanted int) ([]store.Fact, error) {
 	numbers, few, err := r.FewFacts(scope, fewEntries)
 	if err == nil && !few {
-		numbers, err = lookUp(r, terms, scope)
+		numbers, err = lookUp(r, terms, scope, wanted)
 	}
 	if err != nil {
 		return nil, err
@@ -87,15 +88,20 @@ func gather(r *store.Reader, terms []string, scope store.FactScope) ([]store.Fac
 	return r.Facts(numbers)
 }
 
-func lookUp(r *store.Reader, terms []string, scope store.FactScope) (numbers []int64, err error) {
+func lookUp(r *store.Reader, terms []string, scope store.FactScope, wanted int) (numbers []int64, err error) {
+	depth := entriesPerTerm
+	if scope.ReadableBy != store.Daemon || scope.Project != "" {
+		// Each entry in such a scope is found among many that are not, so the terms share the depth.
+		depth = max(wanted, entriesPerTerm/max(len(terms), 1))
+	}
 	look := func(terms ...string) int {
-		found, lookErr := r.FactsHolding(terms, scope, entriesPerTerm)
+		found, lookErr := r.FactsHolding(terms, scope, depth)
 		numbers, err = append(numbers, found...), cmp.Or(err, lookErr)
 		return len(found)
 	}
 	var common []string
 	for _, term := range terms {
-		if look(term) == entriesPerTerm {
+		if look(term) == depth {
 			common = append(common, term)
 		}
 	}
