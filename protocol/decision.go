@@ -24,7 +24,8 @@ const (
 	MaxQuestion         = 2000
 	MaxOptions          = 20
 	MaxOption           = 200
-	MaxPendingDecisions = 10 // on one task
+	MaxPendingDecisions = 10  // on one task
+	MaxDecisions        = 200 // on one task, answered and withdrawn ones too
 )
 
 // DecisionStatus says whether a question is still open.

@@ -112,7 +112,7 @@ type Task struct {
 	// Conversation marks the task that stands for an agent's conversation. It is never in the queue.
 	Conversation bool `json:"conversation,omitzero"`
 
-	// Decisions holds the task's questions and answers, on a claim and on a read of the one task.
+	// Decisions holds the task's questions and answers, on a claim, a report of waiting_input and a read of the one task.
 	Decisions []Decision `json:"decisions,omitzero"`
 }
 

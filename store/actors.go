@@ -1,7 +1,7 @@
 package store
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -73,21 +73,27 @@ func (d *Directory) FindActor(ref protocol.ID) *Actor {
 // AgentByKey returns the agent whose key has that hash, or nil.
 func (d *Directory) AgentByKey(hash string) *Actor { return d.actors[d.keys[hash]] }
 
-// Actors lists agents and operators by name, those that were removed too.
-func (d *Directory) Actors() []*Actor {
-	return slices.SortedFunc(maps.Values(d.actors), func(a, b *Actor) int {
-		return strings.Compare(a.Name+"\x00"+string(a.ID), b.Name+"\x00"+string(b.ID))
-	})
+func (d *Directory) actorsWhere(wanted func(*Actor) bool) (actors []*Actor) {
+	for _, actor := range d.actors {
+		if wanted(actor) {
+			actors = append(actors, actor)
+		}
+	}
+	slices.SortFunc(actors, func(a, b *Actor) int { return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Number, b.Number)) })
+	return actors
 }
+
+// Actors lists agents and operators by name, those that were removed too.
+func (d *Directory) Actors() []*Actor { return d.actorsWhere(func(*Actor) bool { return true }) }
 
 // Operators lists those that have not been removed.
 func (d *Directory) Operators() []*Actor {
-	return slices.DeleteFunc(d.Actors(), func(a *Actor) bool { return a.Removed || !a.IsPerson() })
+	return d.actorsWhere(func(a *Actor) bool { return !a.Removed && a.IsPerson() })
 }
 
 // Agents lists those that have not been removed.
 func (d *Directory) Agents() []*Actor {
-	return slices.DeleteFunc(d.Actors(), func(a *Actor) bool { return a.Removed || a.IsPerson() })
+	return d.actorsWhere(func(a *Actor) bool { return !a.Removed && !a.IsPerson() })
 }
 
 func (d *Directory) put(a *Actor) {

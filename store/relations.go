@@ -54,11 +54,6 @@ func (r *Reader) Children(t *Task) ([]*Task, error) {
 	return r.tasksWhere(childrenOf+" AND NOT deleted ORDER BY number + 0", t.RootNumber(), t.Number)
 }
 
-// ChildNumbers returns the numbers of all a task's children.
-func (r *Reader) ChildNumbers(t *Task) ([]int64, error) {
-	return column[int64](r, "SELECT number FROM tasks WHERE "+childrenOf+" AND NOT deleted", t.RootNumber(), t.Number)
-}
-
 // UnfinishedChildren returns the numbers of up to ten of the children that a task waits for.
 func (r *Reader) UnfinishedChildren(t *Task) ([]int64, error) {
 	return column[int64](r, "SELECT number FROM tasks WHERE "+childrenOf+" AND done = FALSE LIMIT 10", t.RootNumber(), t.Number)

@@ -43,6 +43,7 @@ type Task struct {
 
 	Blockers         int  // unfinished dependencies
 	HasDependents    bool // or once had; spares most completions a query
+	ChildReopened    bool // while it was claimed, so it cannot finish yet
 	Decisions        int
 	PendingDecisions int
 

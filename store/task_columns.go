@@ -75,6 +75,7 @@ var taskColumns = [...]taskColumn{
 	flag("parked", func(t *Task) *bool { return &t.Parked }),
 	integer("blockers", func(t *Task) *int { return &t.Blockers }),
 	flag("has_dependents", func(t *Task) *bool { return &t.HasDependents }),
+	flag("child_reopened", func(t *Task) *bool { return &t.ChildReopened }),
 	integer("decisions", func(t *Task) *int { return &t.Decisions }),
 	integer("pending_decisions", func(t *Task) *int { return &t.PendingDecisions }),
 	integer("completions", func(t *Task) *int { return &t.Completions }),

@@ -111,7 +111,7 @@ func TestAgentsAreManagedWithinTheirRoles(t *testing.T) {
 		for _, name := range []string{"boss", "b0ss", "B-o-s-s", "0perator", "hurnan", "deltad"} {
 			Refused(admin, protocol.AgentsCreate, protocol.NewAgent{Name: name}, protocol.NameTaken)
 		}
-		Refused(worker, protocol.AgentsUpdate, protocol.AgentEdit{ID: worker.ID, DisplayName: protocol.Set("Bоss")}, protocol.NameTaken)
+		Refused(worker, protocol.AgentsUpdate, protocol.AgentEdit{ID: worker.ID, DisplayName: protocol.Set("Bоss (on call)")}, protocol.NameTaken)
 		Refused(d.Operator, protocol.OperatorsCreate, protocol.Credentials{Name: "W0rker", Passphrase: Passphrase}, protocol.NameTaken)
 		scout := Call(admin, protocol.AgentsCreate, protocol.NewAgent{Name: "scout", Permissions: []string{protocol.ReadAll}})
 		Equal(t, "the new agent", []any{scout.Role, strings.HasPrefix(scout.APIKey, "dlg_")}, []any{protocol.Coordinator, true})
@@ -125,6 +125,7 @@ func TestAgentsAreManagedWithinTheirRoles(t *testing.T) {
 		worker = d.Connect(Call(worker, protocol.AgentsRotateKey, protocol.ByID{ID: "worker"}).APIKey)
 		task := worker.Claim(admin.NewTask("in hand"))
 		Refused(admin, protocol.AgentsDelete, protocol.ByID{ID: "worker"}, protocol.Conflict, "unfinished")
+		Call(admin, protocol.AgentsUpdate, protocol.AgentEdit{ID: "worker", Active: new(false)})
 		Call(d.Operator, protocol.AgentsUpdate, protocol.AgentEdit{ID: "worker", Active: new(false)})
 		Equal(t, "a revoked agent's task", admin.Get(task.ID).Status, protocol.Open)
 		Refused(admin, protocol.AgentsUpdate, protocol.AgentEdit{ID: "worker", Active: new(true)}, protocol.Forbidden, "person")

@@ -68,7 +68,7 @@ func checkAgentNames(d *store.Directory, next, old *store.Actor) error {
 	if next.Name != old.Name && work.PassesForPerson(d, next.Name) {
 		return protocol.NameTaken.Errorf("an agent named %q could be taken for a person; choose another name", next.Name)
 	}
-	if next.DisplayName != old.DisplayName && work.PassesForPerson(d, next.DisplayName) {
+	if next.DisplayName != old.DisplayName && work.SuggestsPerson(d, next.DisplayName) {
 		return protocol.NameTaken.Errorf("an agent shown as %q could be taken for a person; choose another display_name", next.DisplayName)
 	}
 	return nil
@@ -144,6 +144,12 @@ func updateAgent(tx *store.Tx, by *store.Actor, in protocol.AgentEdit) (protocol
 		return protocol.Agent{}, err
 	}
 	next, fields := editedAgent(old, in)
+	if in.Active != nil && by.IsPerson() {
+		// A person's revocation holds even where a key had revoked the agent first.
+		if next.Locked = !next.Active; next.Locked != old.Locked && len(fields) == 0 {
+			fields = []string{"active"}
+		}
+	}
 	switch {
 	case len(fields) == 0:
 		return viewAgent(&tx.Reader, old)
@@ -155,7 +161,6 @@ func updateAgent(tx *store.Tx, by *store.Actor, in protocol.AgentEdit) (protocol
 		err = checkAgentNames(tx.Directory, &next, old)
 	}
 	if err == nil && next.Active != old.Active {
-		next.Locked = !next.Active && by.IsPerson()
 		err = work.ReleaseAllOf(tx, by, old.Number)
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http"
 
@@ -17,7 +18,8 @@ const (
 	rpcUnknownMethod  = -32601
 	rpcInvalidParams  = -32602
 
-	maxRPCBatch = 100
+	maxRPCBatch    = 100
+	maxUnsentBytes = 16 << 20
 )
 
 type rpcRequest struct {
@@ -62,7 +64,7 @@ func (k *socket) receive(message []byte) {
 		k.reply(k.answer(request, nil))
 	default:
 		ctx, done := k.track(request.ID)
-		if !k.start(func() { k.reply(k.call(ctx, request, done)) }) {
+		if !k.start(func() { k.deliver(k.call(ctx, request, done)) }) {
 			done()
 		}
 	}
@@ -79,16 +81,31 @@ func (k *socket) receiveBatch(message []byte) {
 		return
 	}
 	k.start(func() {
-		var answers [][]byte
+		answers, held := []byte{'['}, 0
 		for _, request := range requests {
 			if answer := k.call(k.ctx, request, func() {}); answer != nil {
-				answers = append(answers, answer)
+				answers, held = append(append(answers, answer...), ','), held+len(answer)
 			}
 		}
-		if len(answers) > 0 {
-			k.reply(append(append([]byte{'['}, bytes.Join(answers, []byte{','})...), ']'))
+		if held > 0 {
+			k.reply(append(answers[:len(answers)-1], ']'))
+			k.unsent.Add(-int64(held))
 		}
 	})
+}
+
+// deliver sends an answer that call returned.
+func (k *socket) deliver(answer []byte) {
+	k.reply(answer)
+	k.unsent.Add(-int64(len(answer)))
+}
+
+// checkUnsent keeps a client that asks for much and reads little from filling the daemon's memory.
+func (k *socket) checkUnsent() error {
+	if k.unsent.Load() > maxUnsentBytes {
+		return protocol.RateLimited.Errorf("more than %d bytes of answers are waiting on this connection; read them, or ask for less at once", maxUnsentBytes)
+	}
+	return nil
 }
 
 func (k *socket) refuseUnreadable(err error) {
@@ -130,8 +147,11 @@ func (k *socket) cancel(params jsontext.Value) error {
 	return err
 }
 
-func (k *socket) call(ctx context.Context, request rpcRequest, done func()) []byte {
-	defer done()
+func (k *socket) call(ctx context.Context, request rpcRequest, done func()) (answer []byte) {
+	defer func() {
+		k.unsent.Add(int64(len(answer)))
+		done()
+	}()
 	b := k.server.bindings[request.Method]
 	switch {
 	case request.Method == "":
@@ -153,10 +173,13 @@ func (k *socket) call(ctx context.Context, request rpcRequest, done func()) []by
 			}
 			call.idempotencyKey = inside.Key
 		}
-		return protocol.Unmarshal(request.Params, in)
+		return cmp.Or(k.checkUnsent(), protocol.Unmarshal(request.Params, in))
 	})
 	if refusal != nil {
 		return k.answer(request, refusal)
+	}
+	if err := k.checkUnsent(); err != nil && !b.op.Writes() {
+		return k.answer(request, err)
 	}
 	return k.result(request, out)
 }

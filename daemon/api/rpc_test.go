@@ -68,3 +68,16 @@ func TestWebsocketSpeaksJSONRPC(t *testing.T) {
 	_, _, err := s.conn.Read(t.Context())
 	Equal(t, "the close code", websocket.CloseStatus(err), websocket.StatusMessageTooBig)
 }
+
+func TestABatchCannotFillTheDaemonsMemory(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent := d.Worker("agent")
+	for range 40 {
+		agent.NewTask("bulky", func(f *protocol.TaskFields) { f.Description = strings.Repeat("日", protocol.MaxDescription) })
+	}
+	s := dial(t, d, agent.Key)
+	s.conn.SetReadLimit(20 << 20)
+	s.send("[" + strings.Repeat(`{"id":1,"method":"tasks.list"},`, 99) + `{"id":2,"method":"tasks.list"}]`).expect(`"id":2,"error":{"code":429`)
+	s.send(`{"id":3,"method":"events.unsubscribe"}`).expect(`"id":3,"result"`)
+}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -33,6 +34,7 @@ type socket struct {
 	idlers  chan struct{}
 	slots   chan struct{}
 	workers sync.WaitGroup
+	unsent  atomic.Int64 // bytes of answers
 
 	mu          sync.Mutex
 	closing     bool

@@ -33,6 +33,11 @@ func TestAnAnswerWakesTheWaiter(t *testing.T) {
 		Equal(t, "the decision", []any{decision.Status, decision.Answer, decision.AnsweredBy},
 			[]any{protocol.Answered, protocol.Text("eu"), protocol.Text(OperatorName)})
 		Equal(t, "the holder's state", agent.Get(task.ID).SessionState, protocol.Working)
+
+		late := Call(agent, protocol.TasksHeartbeat, protocol.Heartbeat{StateReport: protocol.StateReport{
+			Fence: task.Fence(), State: protocol.WaitingInput, Detail: "QUESTION: Which region? / OPTIONS: eu / us",
+		}})
+		Equal(t, "a heartbeat that still asks", []any{late.SessionState, late.Decisions[0].Answer}, []any{protocol.Working, protocol.Text("eu")})
 	})
 }
 

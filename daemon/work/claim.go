@@ -115,7 +115,7 @@ func checkUnhindered(r *store.Reader, t *store.Task) error {
 	switch {
 	case t.Parked:
 		return protocol.NotReady.Errorf("task %d is parked until a person lets it go on", t.Number)
-	case t.Status == protocol.Delegated:
+	case t.Status == protocol.Delegated || t.ChildReopened:
 		children, err := r.UnfinishedChildren(t)
 		if err != nil {
 			return err

@@ -62,13 +62,16 @@ func checkCompletable(tx *store.Tx, by *store.Actor, t *store.Task, evidence []p
 	return checkUnhindered(&tx.Reader, t)
 }
 
+// judged reports whether a person is reviewing the task, or has accepted it.
+func judged(t *store.Task) bool { return t.Status == protocol.InReview || t.AcceptedBy != store.Daemon }
+
 func uncomplete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.Task, error) {
 	t, err := Writable(&tx.Reader, by, in)
 	switch {
 	case err != nil:
 	case t.Status != protocol.Completed && t.Status != protocol.InReview:
 		// It is open already, which is what was asked for.
-	case !by.IsPerson() && (t.Status == protocol.InReview || t.AcceptedBy != store.Daemon || tx.Actor(t.CompletedBy).IsPerson()):
+	case !by.IsPerson() && (judged(t) || tx.Actor(t.CompletedBy).IsPerson()):
 		err = personOnly("reopen work that a person is reviewing, has accepted or has closed", t)
 	default:
 		err = reopen(tx, by, t, protocol.TaskReopened, "")

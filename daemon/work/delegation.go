@@ -61,6 +61,11 @@ func settleParent(tx *store.Tx, by *store.Actor, child *store.Task) error {
 	switch {
 	case err != nil:
 		return err
+	case parent.Status == protocol.Claimed:
+		// Its holder keeps the lease, as it does when a dependency is reopened.
+		if parent.ChildReopened = len(unfinished) > 0; parent.ChildReopened {
+			kind = protocol.TaskBlocked
+		}
 	case parent.Status == protocol.Delegated && len(unfinished) == 0:
 		parent.Status = protocol.Open
 	case parent.Status == protocol.Open && len(unfinished) > 0:

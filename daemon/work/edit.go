@@ -122,6 +122,8 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 	switch {
 	case old.Review && !next.Review:
 		return personOnly("do without a review that was asked for", old)
+	case judged(old) && (old.Content != next.Content || old.Description != next.Description):
+		return personOnly("reword work that a person is reviewing or has accepted", old)
 	case dropsEvidence && !manages:
 		return protocol.Forbidden.Errorf("only an admin may clear the evidence_policy of task %d", old.Number)
 	case reassigns && next.AssignedTo != store.Daemon && next.AssignedTo != by.Number && !manages && old.CreatedBy != by.Number:
@@ -144,58 +146,6 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 		if !allowed {
 			return personOnly("change the "+field+" of a task that a person created", old)
 		}
-	}
-	return nil
-}
-
-func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.OK, error) {
-	t, err := Fenced(&tx.Reader, by, in)
-	if err != nil {
-		return protocol.OK{}, err
-	}
-	dependents, err := tx.Dependents(t)
-	if err := cmp.Or(err, checkDelete(tx, by, t, dependents)); err != nil {
-		return protocol.OK{}, err
-	}
-	if err := w.questions.WithdrawAll(tx, by, t); err != nil {
-		return protocol.OK{}, err
-	}
-	wasDone := t.Done()
-	if t.Status == protocol.Claimed {
-		endLease(t, protocol.Open)
-	}
-	t.Deleted = true
-	if _, err := replaceDependencies(tx, by, t, nil); err != nil {
-		return protocol.OK{}, err
-	}
-	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
-		return protocol.OK{}, err
-	}
-	if !wasDone {
-		err = propagate(tx, by, t)
-	}
-	for _, edge := range dependents {
-		err = cmp.Or(err, tx.RemoveDependency(edge))
-	}
-	return protocol.Done, err
-}
-
-func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task, dependents []store.Dependency) error {
-	admin := by.Role.AtLeast(protocol.Admin)
-	switch {
-	case by.IsPerson():
-		return nil
-	case !admin && t.CreatedBy != by.Number:
-		return protocol.Forbidden.Errorf("only its creator or an admin may delete task %d", t.Number)
-	case !admin && t.Status == protocol.Claimed && t.Holder != by.Number:
-		return heldError(&tx.Reader, t)
-	case tx.Actor(t.CreatedBy).IsPerson():
-		return personOnly("delete a task that a person created", t)
-	case slices.ContainsFunc(dependents, func(d store.Dependency) bool { return d.ByPerson }):
-		return personOnly("delete a task that a person made others depend on", t)
-	case t.Status == protocol.InReview, t.Review && !t.Done() && (len(dependents) > 0 || t.Parent != 0):
-		// Deleting it would let what waits on it go on unreviewed.
-		return personOnly("delete a task whose review holds work back", t)
 	}
 	return nil
 }

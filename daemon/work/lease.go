@@ -28,6 +28,14 @@ func (w service) heartbeat(tx *store.Tx, by *store.Actor, in protocol.Heartbeat)
 	tx.Signal(protocol.LeaseRenewed, t.Number, protocol.Renewal{
 		Generation: t.Generation, LeaseExpiresAt: t.LeaseExpiresAt, LeaseSeconds: t.LeaseSeconds, LastActivityAt: t.ActiveAt,
 	})
+	return viewAfterReport(tx, by, t, in.State)
+}
+
+// viewAfterReport gives a holder that says it is waiting the answers that it may be waiting for.
+func viewAfterReport(tx *store.Tx, by *store.Actor, t *store.Task, state protocol.State) (protocol.Task, error) {
+	if state == protocol.WaitingInput {
+		return viewWithDecisions(&tx.Reader, by, t)
+	}
 	return View(&tx.Reader, by, t), nil
 }
 
@@ -39,7 +47,7 @@ func (w service) state(tx *store.Tx, by *store.Actor, in protocol.StateReport) (
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return viewAfterReport(tx, by, t, in.State)
 }
 
 func (w service) report(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.StateReport) error {
@@ -47,11 +55,13 @@ func (w service) report(tx *store.Tx, by *store.Actor, t *store.Task, in protoco
 		if err := question.Validate(); err != nil {
 			return err
 		}
-		if err := SetState(tx, by, t, in.State, in.Detail); err != nil {
+		decision, err := w.questions.Open(tx, by, t, question)
+		if err != nil {
 			return err
 		}
-		_, err := w.questions.Open(tx, by, t, question)
-		return err
+		if decision.Status != protocol.Pending {
+			return Touch(tx, by, t) // it repeats an answered question, so there is nothing to wait for
+		}
 	}
 	return SetState(tx, by, t, in.State, in.Detail)
 }
@@ -130,6 +140,10 @@ func requeue(tx *store.Tx, by *store.Actor, t *store.Task, e ending) error {
 }
 
 func endLease(t *store.Task, status protocol.Status) {
+	if status == protocol.Open && t.ChildReopened {
+		status = protocol.Delegated
+	}
+	t.ChildReopened = false
 	t.Status, t.ClaimedAt, t.LeaseExpiresAt, t.LeaseSeconds, t.ActiveAt, t.State, t.StateDetail = status, 0, 0, 0, 0, "", ""
 }
 

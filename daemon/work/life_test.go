@@ -279,3 +279,55 @@ func TestDuplicatesAreUnfinishedTasksWithTheSameWords(t *testing.T) {
 		Equal(t, "matches for punctuation", scores("?!"), nil)
 	})
 }
+
+func TestDeletingOrRewordingIsNoWayRoundAPerson(t *testing.T) {
+	EachTransport(t, func(t *testing.T, d *Daemon) {
+		agent := d.Worker("agent")
+		for _, hinder := range []func(middle protocol.Task){
+			func(middle protocol.Task) {
+				finish(agent, Call(agent, protocol.TasksDelegate, child(on(middle), "risky", reviewed)))
+			},
+			func(middle protocol.Task) {
+				Call(d.Operator, protocol.TasksUpdate, dependOn(middle, d.Operator.NewTask("gate").ID))
+			},
+			func(middle protocol.Task) {
+				Call(agent, protocol.TasksRelease, protocol.Release{Fence: on(agent.Claim(middle)), Park: true})
+			},
+		} {
+			goal := agent.Claim(d.Operator.NewTask("goal"))
+			middle := Call(agent, protocol.TasksDelegate, child(goal.Fence(), "middle"))
+			hinder(middle)
+			Refused(agent, protocol.TasksDelete, on(middle), protocol.Forbidden, "only a person")
+			Call(d.Operator, protocol.TasksDelete, on(middle))
+			Equal(t, "the goal once a person has deleted it", agent.Get(goal.ID).Status, protocol.Open)
+		}
+
+		task := finish(agent, agent.NewTask("rename a variable", reviewed))
+		reword := protocol.TaskEdit{Fence: on(task), Content: protocol.Set("drop the database")}
+		Refused(agent, protocol.TasksUpdate, reword, protocol.Forbidden)
+		Call(d.Operator, protocol.TasksReview, protocol.Review{ID: task.ID, Verdict: protocol.Accept})
+		Refused(agent, protocol.TasksUpdate, reword, protocol.Forbidden)
+		Refused(agent, protocol.TasksDelete, on(task), protocol.Forbidden)
+	})
+}
+
+func TestAChildThatIsSentBackHoldsItsClaimedParent(t *testing.T) {
+	EachTransport(t, func(t *testing.T, d *Daemon) {
+		agent := d.Worker("agent")
+		parent := agent.NewTask("parent")
+		kid := Call(agent, protocol.TasksDelegate, child(on(parent), "kid"))
+		sendBack := func() {
+			Call(d.Operator, protocol.TasksReview, protocol.Review{ID: kid.ID, Verdict: protocol.Reject, Note: "again"})
+			Refused(agent, protocol.TasksComplete, protocol.Completion{Fence: on(parent)}, protocol.NotReady, "children: 2")
+		}
+		finish(agent, kid)
+		agent.Claim(parent)
+		sendBack()
+		Equal(t, "the released parent", Call(agent, protocol.TasksRelease, protocol.Release{Fence: on(parent)}).Status, protocol.Delegated)
+		finish(agent, kid)
+		agent.Claim(parent)
+		sendBack()
+		finish(agent, kid)
+		Equal(t, "the parent at last", Call(agent, protocol.TasksComplete, protocol.Completion{Fence: on(parent)}).Status, protocol.Completed)
+	})
+}

@@ -3,6 +3,7 @@ package work
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/mtibben/confusables"
@@ -33,18 +34,24 @@ func LooksLike(a, b string) bool {
 	return shape != "" && shape == skeleton(b)
 }
 
-// PassesForPerson reports whether a name looks like an operator's, or like a word for one.
-func PassesForPerson(d *store.Directory, name string) bool {
-	people := append(Each(d.Operators(), func(a *store.Actor) string { return a.Name }), reservedNames...)
-	return slices.ContainsFunc(people, func(person string) bool { return LooksLike(name, person) })
+func operatorSkeletons(d *store.Directory) []string {
+	return Each(d.Operators(), func(a *store.Actor) string { return skeleton(a.Name) })
 }
+
+var reservedSkeletons = sync.OnceValue(func() []string { return Each(reservedNames, skeleton) })
+
+func among(people []string, name string) bool {
+	shape := skeleton(name)
+	return shape != "" && (slices.Contains(people, shape) || slices.Contains(reservedSkeletons(), shape))
+}
+
+// PassesForPerson reports whether a name looks like an operator's, or like a word for one.
+func PassesForPerson(d *store.Directory, name string) bool { return among(operatorSkeletons(d), name) }
 
 // SuggestsPerson is [PassesForPerson] for free text, in which any one word may do it.
 func SuggestsPerson(d *store.Directory, text string) bool {
-	shape := skeleton(text)
-	return slices.ContainsFunc(d.Operators(), func(a *store.Actor) bool {
-		const distinctive = 4 // a shorter name turns up inside other words by chance
-		name := skeleton(a.Name)
-		return len(name) >= distinctive && strings.Contains(shape, name)
-	}) || slices.ContainsFunc(append(wordsOf(text), text), func(word string) bool { return PassesForPerson(d, word) })
+	const distinctive = 4 // a shorter name turns up inside other words by chance
+	people, shape := operatorSkeletons(d), skeleton(text)
+	return slices.ContainsFunc(people, func(name string) bool { return len(name) >= distinctive && strings.Contains(shape, name) }) ||
+		slices.ContainsFunc(append(wordsOf(text), text), func(word string) bool { return among(people, word) })
 }

@@ -17,6 +17,7 @@ import (
 
 const (
 	maxReplyBytes = 256 << 20
+	writeTimeout  = 10 * time.Second
 	dialTimeout   = 10 * time.Second
 	// A connection that dies without a word, as when a laptop changes networks, is found out by a ping.
 	pingEvery, pingTimeout = 45 * time.Second, 15 * time.Second
@@ -161,8 +162,10 @@ func (s *socket) send(r request) error {
 	if len(message) > protocol.MaxBodyBytes {
 		return protocol.TooLarge.Errorf("the request has %d bytes; at most %d are allowed", len(message), protocol.MaxBodyBytes)
 	}
-	// A write that is cancelled half-way would end the connection for every other call.
-	if err := s.conn.Write(context.Background(), websocket.MessageText, message); err != nil {
+	// The call's own context is not used, because a write cancelled half-way ends the connection for every call.
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	if err := s.conn.Write(ctx, websocket.MessageText, message); err != nil {
 		s.close()
 		<-s.ended
 		return unreachable(context.Background(), err)

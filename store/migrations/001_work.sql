@@ -73,6 +73,7 @@ CREATE TABLE tasks (
     parked            BOOLEAN NOT NULL DEFAULT FALSE,
     blockers          INTEGER NOT NULL DEFAULT 0,
     has_dependents    BOOLEAN NOT NULL DEFAULT FALSE,
+    child_reopened    BOOLEAN NOT NULL DEFAULT FALSE,
     decisions         INTEGER NOT NULL DEFAULT 0,
     pending_decisions INTEGER NOT NULL DEFAULT 0,
     completions       INTEGER NOT NULL DEFAULT 0,

@@ -1,0 +1,66 @@
+package work
+
+import (
+	"cmp"
+	"slices"
+
+	"delta/protocol"
+	"delta/store"
+)
+
+func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.OK, error) {
+	t, err := Fenced(&tx.Reader, by, in)
+	if err != nil {
+		return protocol.OK{}, err
+	}
+	dependents, err := tx.Dependents(t)
+	if err := cmp.Or(err, checkDelete(tx, by, t, dependents)); err != nil {
+		return protocol.OK{}, err
+	}
+	if err := w.questions.WithdrawAll(tx, by, t); err != nil {
+		return protocol.OK{}, err
+	}
+	wasDone := t.Done()
+	if t.Status == protocol.Claimed {
+		endLease(t, protocol.Open)
+	}
+	t.Deleted = true
+	if _, err := replaceDependencies(tx, by, t, nil); err != nil {
+		return protocol.OK{}, err
+	}
+	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
+		return protocol.OK{}, err
+	}
+	if !wasDone {
+		err = propagate(tx, by, t)
+	}
+	for _, edge := range dependents {
+		err = cmp.Or(err, tx.RemoveDependency(edge))
+	}
+	return protocol.Done, err
+}
+
+func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task, dependents []store.Dependency) error {
+	admin := by.Role.AtLeast(protocol.Admin)
+	switch {
+	case by.IsPerson():
+		return nil
+	case !admin && t.CreatedBy != by.Number:
+		return protocol.Forbidden.Errorf("only its creator or an admin may delete task %d", t.Number)
+	case !admin && t.Status == protocol.Claimed && t.Holder != by.Number:
+		return heldError(&tx.Reader, t)
+	case tx.Actor(t.CreatedBy).IsPerson():
+		return personOnly("delete a task that a person created", t)
+	case slices.ContainsFunc(dependents, func(d store.Dependency) bool { return d.ByPerson }):
+		return personOnly("delete a task that a person made others depend on", t)
+	case judged(t):
+		return personOnly("delete work that a person is reviewing or has accepted", t)
+	case t.Done() || len(dependents) == 0 && t.Parent == 0:
+		return nil
+	}
+	// Deleting it frees what waits on it, which must not be a way round what holds it back in turn.
+	if t.Review || t.Parked || t.Blockers > 0 || t.PendingDecisions > 0 || t.Status == protocol.Delegated || t.ChildReopened {
+		return personOnly("delete a task that others wait on while it waits for a review, a person or other tasks", t)
+	}
+	return nil
+}
