@@ -112,8 +112,15 @@ func printEvent(event protocol.Event) {
 	if event.TaskNumber != 0 {
 		parts = append(parts, fmt.Sprint("task ", event.TaskNumber))
 	}
-	if text := cmp.Or(gist.Answer, gist.Question, gist.Note, gist.Content, gist.Name, gist.Key, strings.Join(gist.Fields, ", "), gist.State, gist.Agent); text != "" {
+	if subject := cmp.Or(gist.Name, gist.Key); subject != "" {
+		parts = append(parts, marked(cell(subject), gist.Untrusted))
+	}
+	if text := cmp.Or(gist.Answer, gist.Question, gist.Note, gist.Content, strings.Join(gist.Fields, ", "), gist.State, gist.Agent); text != "" {
 		parts = append(parts, marked(protocol.Shorten(cell(text), 120), gist.Untrusted))
 	}
-	say("%6d  %s  %-24s %-20s %s", event.Seq, event.At.Time().Local().Format(time.DateTime), event.Type, actorLabel(event.Actor), strings.Join(parts, ": "))
+	what := strings.Join(parts, ": ")
+	if event.Cause != nil {
+		what += fmt.Sprintf(" (a rule's reaction to event %d)", event.Cause.Event)
+	}
+	say("%6d  %s  %-24s %-20s %s", event.Seq, event.At.Time().Local().Format(time.DateTime), event.Type, actorLabel(event.Actor), what)
 }
