@@ -58,6 +58,8 @@ func (Desk) Open(tx *store.Tx, by *store.Actor, t *store.Task, q protocol.Questi
 	switch {
 	case t.Status == protocol.Completed || t.Status == protocol.InReview:
 		return nil, protocol.Conflict.Errorf("task %d is %s; ask on a task that is still being worked on", t.Number, t.Status)
+	case t.Decisions >= protocol.MaxDecisions:
+		return nil, protocol.Conflict.Errorf("task %d has had %d questions, which is the limit; delegate the rest to a new task", t.Number, t.Decisions)
 	case t.PendingDecisions >= protocol.MaxPendingDecisions:
 		return nil, protocol.Conflict.Errorf("task %d already has %d open questions; wait for answers, or withdraw some", t.Number, t.PendingDecisions)
 	}
