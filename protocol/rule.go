@@ -280,7 +280,9 @@ func (a Action) Validate() error {
 }
 
 // IsIngressLabel reports whether a label is, in any spelling, the one that only the daemon sets.
-func IsIngressLabel(label string) bool { return strings.EqualFold(strings.TrimSpace(label), IngressLabel) }
+func IsIngressLabel(label string) bool {
+	return strings.EqualFold(strings.TrimSpace(label), IngressLabel)
+}
 
 // RunStatus is how a run, or one action of it, ended.
 type RunStatus string
