@@ -111,7 +111,7 @@ func (p Place) Current() (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := jsonServer
+	read := p.jsonServer
 	if p.Harness == hook.Codex {
 		read = tomlServer
 	}

@@ -131,6 +131,44 @@ func TestAllThatWasThereIsKept(t *testing.T) {
 	}
 }
 
+func TestCommentsAreKept(t *testing.T) {
+	const commented = `// my settings
+{
+    "docs": "https://example.com/a//b /* not a comment */", // after a member
+    "hooks": {
+        // none yet
+    },
+    "mcpServers": {
+        /* "delta": {"command": "old"}, */
+        "other": {"command": "other"} // the last
+        // "off": {}
+    }
+}
+// the end
+`
+	const trailingCommas = "{\n  \"version\": 1,\n  \"mcpServers\": {\n    \"other\": {},\n  },\n}\n"
+	for harness, original := range map[hook.Harness]string{hook.Gemini: commented, hook.Cursor: trailingCommas} {
+		place := connect.ProjectPlace(harness, t.TempDir())
+		write(t, place.ToolFile, original)
+		apply(t, place, connection)
+		current, err := place.Current()
+		Must(t, err)
+		Equal(t, "read back", current, connection)
+		Equal(t, "changes on a second run", apply(t, place, connection), 0)
+		if harness == hook.Gemini {
+			Contains(t, read(t, place.ToolFile), "\"other\"}, // the last\n        // \"off\": {}\n        \"delta\": {\n            \"command\": ")
+		}
+		apply(t, place, nil)
+		Equal(t, "after removing", read(t, place.ToolFile), original)
+	}
+
+	place := connect.ProjectPlace(hook.Gemini, t.TempDir())
+	write(t, place.ToolFile, `{"hooks":null,"mcpServers":{ // first`+"\n"+`"delta":{"args":["mcp"]} /* second */,"other":{}}}`)
+	apply(t, place, connection)
+	apply(t, place, nil)
+	Equal(t, "the comments beside Delta's entry", read(t, place.ToolFile), "{\"mcpServers\":{ // first\n /* second */\n\"other\":{}}}\n")
+}
+
 func TestAPersonsOwnAdditionsToDeltasEntriesStay(t *testing.T) {
 	codex := connect.ProjectPlace(hook.Codex, t.TempDir())
 	write(t, codex.ToolFile, "[mcp_servers.\"delta\"]\ncommand = 'deltad'\nargs = [\n'mcp',\n]\ntool_timeout_sec = 90\n"+
@@ -149,7 +187,8 @@ func TestAFileThatCannotBeEditedIsNamed(t *testing.T) {
 		harness         hook.Harness
 		content, saying string
 	}{
-		{hook.Gemini, "{\n  // a comment\n}", "line 2 is not plain JSON"},
+		{hook.Claude, "{\n  // a comment\n}", "line 2 is not plain JSON"},
+		{hook.Gemini, "{\n  /* never closed\n}", "it is not JSON: line 2"},
 		{hook.Gemini, `{"a":1,"a":2}`, "duplicate"},
 		{hook.Gemini, `[]`, "does not hold a JSON object"},
 		{hook.Gemini, `{"hooks":[]}`, `"hooks" is not an object`},

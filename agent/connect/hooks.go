@@ -64,7 +64,7 @@ func (p Place) findHook(d *document, list string) (handler, entry string) {
 }
 
 func (p Place) setHooks(text string, c *Connection) (string, error) {
-	d, h := parseJSON(text), p.Harness
+	d, h := p.parseJSON(text), p.Harness
 	d.expect(hooksPath, "an object", gjson.Result.IsObject)
 	if c != nil && h == hook.Cursor && !d.get("version").Exists() {
 		d.set("version", 1)
