@@ -37,6 +37,7 @@ const (
 // Limits on evidence checks.
 const (
 	MaxEvidenceHosts = 100
+	MaxRemotes       = 100
 	MaxDiffBytes     = 512 << 10
 )
 
@@ -59,6 +60,9 @@ type Repository struct {
 	ProjectName string `json:"project_name,omitzero"`
 	Path        string `json:"path,omitzero"`   // a git repository on the daemon's machine
 	GitHub      string `json:"github,omitzero"` // owner/name
+	// Remotes are the only addresses that the daemon fetches from. Left out, they stay as they are if the path does, and
+	// are otherwise read from the repository.
+	Remotes []string `json:"remotes,omitzero"`
 }
 
 // Validate implements [Validator].
@@ -69,7 +73,14 @@ func (r Repository) Validate() error {
 	if r.Path != "" && !strings.HasPrefix(r.Path, "/") {
 		return Invalid.Errorf("path must be absolute, not %.80q", r.Path)
 	}
-	return CheckText("path", r.Path, MaxURL)
+	if r.Path == "" && len(r.Remotes) > 0 {
+		return Invalid.Errorf("remotes need a path, to whose commits they add")
+	}
+	err := cmp.Or(CheckText("path", r.Path, MaxURL), CheckCount("remotes", len(r.Remotes), MaxRemotes))
+	for _, remote := range r.Remotes {
+		err = cmp.Or(err, RequireLine("a remote", remote, MaxURL))
+	}
+	return err
 }
 
 func isGitHubName(name string) bool {

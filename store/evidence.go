@@ -2,28 +2,36 @@ package store
 
 import "delta/protocol"
 
-const selectRepositories = "SELECT project, path, github FROM repositories"
+// Repository is a project's repository as it was when an operator set it.
+type Repository struct {
+	protocol.Repository
+	GitDir       string // holds its objects
+	ObjectFormat string
+}
 
-func repositoryFields(r *protocol.Repository) []any { return []any{&r.ProjectID, &r.Path, &r.GitHub} }
+const repositoryColumns = "project, path, github, remotes, git_dir, object_format"
+
+func (r *Repository) fields() []any {
+	return []any{&r.ProjectID, &r.Path, &r.GitHub, asJSON(&r.Remotes), &r.GitDir, &r.ObjectFormat}
+}
 
 // Repositories lists the repositories that operators have set.
-func (r *Reader) Repositories() ([]protocol.Repository, error) {
-	return all(r, repositoryFields, selectRepositories+" WHERE project = '' OR project IN (SELECT id FROM projects) ORDER BY project")
+func (r *Reader) Repositories() ([]Repository, error) {
+	return all(r, (*Repository).fields, "SELECT "+repositoryColumns+" FROM repositories WHERE project = '' OR project IN (SELECT id FROM projects) ORDER BY project")
 }
 
 // Repository returns a project's repository, which is empty if none is set.
-func (r *Reader) Repository(project protocol.ID) (repository protocol.Repository, err error) {
-	_, err = r.one(selectRepositories+" WHERE project = ?", []any{project}, repositoryFields(&repository)...)
+func (r *Reader) Repository(project protocol.ID) (repository Repository, err error) {
+	_, err = r.one("SELECT "+repositoryColumns+" FROM repositories WHERE project = ?", []any{project}, repository.fields()...)
 	return repository, err
 }
 
 // SaveRepository sets a project's repository. An empty one is removed.
-func (tx *Tx) SaveRepository(r protocol.Repository) error {
-	if r.Path == "" && r.GitHub == "" {
-		return tx.exec("DELETE FROM repositories WHERE project = ?", r.ProjectID)
+func (tx *Tx) SaveRepository(r Repository) error {
+	if err := tx.exec("DELETE FROM repositories WHERE project = ?", r.ProjectID); err != nil || r.Path == "" && r.GitHub == "" {
+		return err
 	}
-	return tx.exec(`INSERT INTO repositories (project, path, github) VALUES (?, ?, ?)
-		ON CONFLICT (project) DO UPDATE SET path = excluded.path, github = excluded.github`, repositoryFields(&r)...)
+	return tx.exec("INSERT INTO repositories ("+repositoryColumns+") VALUES (?, ?, ?, ?, ?, ?)", r.fields()...)
 }
 
 // EvidenceHosts lists the hosts whose URLs may be fetched.

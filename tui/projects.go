@@ -46,6 +46,9 @@ func (s *projects) preview(p *look.Page) look.Line {
 	p.Headline(false, project.Name)
 	p.Heading("Where evidence is checked", "")
 	p.Field("Git", look.Plain.Text(repository.Path))
+	for _, remote := range repository.Remotes {
+		p.Field("Fetches", look.Plain.Text(remote))
+	}
 	p.Field("GitHub", look.Plain.Text(repository.GitHub))
 	p.Field("URL hosts", look.Plain.Text(strings.Join(s.evidence.value.Hosts, ", ")))
 	if repository.Path+repository.GitHub == "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -102,6 +103,7 @@ func printEvidenceDiffs(diffs []evidenceDiff) {
 
 func evidenceRepoCommand(a *app) *cobra.Command {
 	var project, path, github string
+	var remotes []string
 	var remove bool
 	var cmd *cobra.Command
 	cmd = command("repo", "Set the repository of a project, or of the tasks that have none", func(ctx context.Context, _ []string) error {
@@ -119,14 +121,19 @@ func evidenceRepoCommand(a *app) *cobra.Command {
 			}
 			in.Path, in.GitHub = edited(cmd, "path", path).Or(old.Path), edited(cmd, "github", github).Or(old.GitHub)
 		}
+		if remotes != nil {
+			in.Remotes = slices.DeleteFunc(remotes, func(remote string) bool { return remote == "" })
+		}
 		return call(ctx, a, protocol.EvidenceSetRepository, in, printEvidenceSettings)
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&project, "project", "", "the project's `name` (default: the tasks that have no project)")
 	flags.StringVar(&path, "path", "", "a git repository's `folder` on the daemon's machine")
 	flags.StringVar(&github, "github", "", "the repository on GitHub, as `owner/name`")
+	flags.StringArrayVar(&remotes, "remote", nil, "an `address` to fetch from, or '' for none; may repeat (default: the remotes that a new --path has now)")
 	flags.BoolVar(&remove, "remove", false, "forget the repository")
-	cmd.MarkFlagsOneRequired("path", "github", "remove")
+	cmd.MarkFlagsOneRequired("path", "github", "remote", "remove")
+	cmd.MarkFlagsMutuallyExclusive("remove", "remote")
 	cmd.MarkFlagsMutuallyExclusive("remove", "path")
 	cmd.MarkFlagsMutuallyExclusive("remove", "github")
 	return cmd
@@ -163,8 +170,8 @@ func evidenceHostsCommand(a *app) *cobra.Command {
 }
 
 func printEvidenceSettings(settings protocol.EvidenceSettings) {
-	printTable(settings.Repositories, "No repository is set.", "PROJECT|GITHUB|PATH", func(r protocol.Repository) []any {
-		return []any{cmp.Or(r.ProjectName, "(no project)"), r.GitHub, r.Path}
+	printTable(settings.Repositories, "No repository is set.", "PROJECT|GITHUB|PATH|FETCHES FROM", func(r protocol.Repository) []any {
+		return []any{cmp.Or(r.ProjectName, "(no project)"), r.GitHub, r.Path, r.Remotes}
 	})
 	fmt.Println("Hosts:", cmp.Or(cell(settings.Hosts), "none"))
 }

@@ -53,13 +53,13 @@ func checkAgain(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task,
 
 func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) (protocol.Diff, error) {
 	var item protocol.Evidence
-	repository, err := store.Reading(ctx, c.db, func(r *store.Reader) (protocol.Repository, error) {
+	repository, err := store.Reading(ctx, c.db, func(r *store.Reader) (store.Repository, error) {
 		t, err := work.Lookup(r, in.ID)
 		if err != nil {
-			return protocol.Repository{}, err
+			return store.Repository{}, err
 		}
 		if in.Index < 0 || in.Index >= len(t.Evidence) {
-			return protocol.Repository{}, protocol.NotFound.Errorf("task %d has %d items of evidence, counted from 0", t.Number, len(t.Evidence))
+			return store.Repository{}, protocol.NotFound.Errorf("task %d has %d items of evidence, counted from 0", t.Number, len(t.Evidence))
 		}
 		item = t.Evidence[in.Index]
 		return r.Repository(t.Project)
@@ -67,9 +67,11 @@ func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) 
 	if err != nil {
 		return protocol.Diff{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout+lookupTimeout)
 	defer cancel()
-	return lookup{repository: repository, github: c.github}.diff(ctx, item)
+	scratches := newScratches(ctx)
+	defer scratches.remove()
+	return lookup{repository: repository, github: c.github, scratches: scratches}.diff(ctx, item)
 }
 
 // Inbox lists the tasks whose evidence was contradicted, until a person has reviewed them. An agent cannot clear an

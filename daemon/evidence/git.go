@@ -4,79 +4,49 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"delta/protocol"
 )
 
-const fetchTimeout = time.Minute
-
-// gitRepository is the path of a repository that an operator named.
-type gitRepository string
-
-func (g gitRepository) command(ctx context.Context, args ...string) *exec.Cmd {
-	// Agents write to the repository, so none of its hooks run, and no object stands in for another.
-	command := exec.CommandContext(ctx, "git", append([]string{
-		"-C", string(g), "--no-replace-objects",
-		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "protocol.ext.allow=never",
-	}, args...)...)
-	command.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
-	isolate(command)
-	command.WaitDelay = time.Second
-	return command
-}
-
-// open says, in git's words, why the repository cannot be read.
-func (g gitRepository) open(ctx context.Context) error {
-	_, err := g.command(ctx, "rev-parse", "--git-dir").Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return errors.New(protocol.PrintableLine(string(exit.Stderr)))
-	}
-	return err
-}
-
-// fetches lets the checks of one round share one fetch of each repository.
-type fetches struct{ started sync.Map }
-
-func (f *fetches) once(ctx context.Context, g gitRepository) error {
-	fetch, _ := f.started.LoadOrStore(g, sync.OnceValue(func() error {
-		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-		defer cancel()
-		return g.command(ctx, "fetch", "--all", "--quiet", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules").Run()
-	}))
-	return fetch.(func() error)()
-}
-
-// resolve returns the whole hash of the commit that begins with the given digits.
-func (g gitRepository) resolve(ctx context.Context, digits string) (string, error) {
-	output, err := g.command(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", digits+"^{commit}").Output()
-	// A branch that is named like a hash would resolve too, to whatever it points at.
-	if hash := strings.TrimSpace(string(output)); err == nil && strings.HasPrefix(hash, digits) {
+// resolve returns the whole hash of the commit that begins with the given digits. It fetches if that is missing.
+func (s *scratch) resolve(ctx context.Context, digits string) (string, error) {
+	if hash, found := s.find(ctx, digits); found {
 		return hash, nil
 	}
-	if g.open(ctx) != nil {
-		return "", unreachable("the project's repository cannot be read")
+	fetchErr := s.fetch()
+	if hash, found := s.find(ctx, digits); found {
+		return hash, nil
 	}
-	return "", unreachable("the project's repository has no such commit; it may not have been pushed yet")
+	const missing = "the project's repository has no such commit; it may not have been pushed yet"
+	if fetchErr != nil {
+		return "", unreachable(missing + ", and git fetch failed")
+	}
+	return "", unreachable(missing)
 }
 
-// changes describes a commit against its first parent, without any program that the repository's settings name.
-func (g gitRepository) changes(ctx context.Context, hash string, format ...string) *exec.Cmd {
+func (s *scratch) find(ctx context.Context, digits string) (hash string, found bool) {
+	output, err := s.command(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", digits+"^{commit}").Output()
+	hash = strings.TrimSpace(string(output))
+	// A branch that is named like a hash would resolve too, to whatever it points at.
+	return hash, err == nil && strings.HasPrefix(hash, digits)
+}
+
+// changes describes a commit against its first parent, without any program that the user's own git settings name.
+func (s *scratch) changes(ctx context.Context, hash string, format ...string) *exec.Cmd {
 	args := append([]string{
 		"diff-tree", "-r", "--root", "--always", "--find-renames", "--diff-merges=first-parent", "--no-ext-diff", "--no-textconv", "--no-color",
 	}, format...)
-	return g.command(ctx, append(args, "--end-of-options", hash, "--")...)
+	return s.command(ctx, append(args, "--end-of-options", hash, "--")...)
 }
 
-func (g gitRepository) commit(ctx context.Context, digits string) (c commit, err error) {
-	if c.hash, err = g.resolve(ctx, digits); err != nil {
+func (s *scratch) commit(ctx context.Context, digits string) (c commit, err error) {
+	if c.hash, err = s.resolve(ctx, digits); err != nil {
 		return c, err
 	}
-	output, err := g.changes(ctx, c.hash, "--format=%ct", "--shortstat").Output()
+	output, err := s.changes(ctx, c.hash, "--format=%ct", "--shortstat").Output()
 	if err != nil {
 		return c, err
 	}
@@ -97,12 +67,12 @@ func (g gitRepository) commit(ctx context.Context, digits string) (c commit, err
 	return c, err
 }
 
-func (g gitRepository) diff(ctx context.Context, digits string) (protocol.Diff, error) {
-	hash, err := g.resolve(ctx, digits)
+func (s *scratch) diff(ctx context.Context, digits string) (protocol.Diff, error) {
+	hash, err := s.resolve(ctx, digits)
 	if err != nil {
 		return protocol.Diff{}, err
 	}
-	command := g.changes(ctx, hash, "--format=medium", "--stat", "--patch")
+	command := s.changes(ctx, hash, "--format=medium", "--stat", "--patch")
 	output, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()

@@ -72,20 +72,81 @@ func TestACommitThatIsPushedLaterIsFoundAfterARestart(t *testing.T) {
 	Equal(t, "after the push", s.checkedAfter(task, func() { s.Advance(time.Minute) })[0].Check, protocol.Confirmed)
 }
 
+func TestOnlyTheRecordedRemotesAreFetched(t *testing.T) {
+	t.Parallel()
+	origin := newRepo(t)
+	origin.commit("a.txt", "a\n")
+	ours, elsewhere := origin.clone(), origin.clone()
+	pushed, stray := origin.commit("b.txt", "b\n"), elsewhere.commit("c.txt", "c\n")
+	s := newScene(t, protocol.Repository{Path: ours.path})
+	ours.git("remote", "set-url", "origin", elsewhere.path)
+	ours.git("config", "url."+elsewhere.path+".insteadOf", origin.path)
+	set := func(repository protocol.Repository) []string {
+		return Call(s.Operator, protocol.EvidenceSetRepository, repository).Repositories[0].Remotes
+	}
+	Equal(t, "the remotes after saving again", set(protocol.Repository{Path: ours.path}), []string{origin.path})
+	refs := ours.git("for-each-ref") + ours.git("count-objects", "-v")
+	s.expect(
+		expectation{protocol.EvidenceCommit, pushed, protocol.Confirmed, "changes 1 file"},
+		expectation{protocol.EvidenceCommit, stray, protocol.Unreachable, "no such commit"},
+	)
+	Equal(t, "the project's repository", ours.git("for-each-ref")+ours.git("count-objects", "-v"), refs)
+
+	set(protocol.Repository{Path: ours.path, Remotes: []string{"missing", elsewhere.path}})
+	s.expect(
+		expectation{protocol.EvidenceCommit, stray, protocol.Confirmed, "changes 1 file"},
+		expectation{protocol.EvidenceCommit, pushed, protocol.Unreachable, "git fetch failed"},
+	)
+	Equal(t, "no remotes", len(set(protocol.Repository{Path: ours.path, Remotes: []string{}})), 0)
+}
+
+func TestSecretsStayOutOfModelOutput_ARemoteIsRecordedWithoutItsCredentials(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.git("remote", "add", "a", "https://bot:hunter2@git.invalid/web.git")
+	r.git("remote", "add", "b", "git@git.invalid:web.git")
+	r.git("remote", "add", "c", "../web")
+	settings := Call(Start(t).Operator, protocol.EvidenceSetRepository, protocol.Repository{Path: r.path})
+	Equal(t, "remotes", settings.Repositories[0].Remotes, []string{"https://git.invalid/web.git", "git@git.invalid:web.git", filepath.Join(r.path, "../web")})
+}
+
+func TestRepositoriesOfEveryLayoutAreRead(t *testing.T) {
+	t.Parallel()
+	origin := &repo{t: t, path: t.TempDir(), date: Epoch}
+	origin.git("init", "--quiet", "--object-format=sha256")
+	origin.commit("a.txt", "a\n")
+	origin.commit("a.txt", "b\n")
+	folder := t.TempDir()
+	origin.git("clone", "--quiet", "--depth=1", "file://"+origin.path, filepath.Join(folder, "shallow"))
+	origin.git("clone", "--quiet", "--bare", origin.path, filepath.Join(folder, "bare"))
+	origin.git("worktree", "add", "--quiet", "--detach", filepath.Join(folder, "a worktree"))
+	hash := origin.commit("a.txt", "c\n")
+	s := newScene(t, protocol.Repository{})
+	for _, layout := range []string{"shallow", "bare", "a worktree"} {
+		Call(s.Operator, protocol.EvidenceSetRepository, protocol.Repository{Path: filepath.Join(folder, layout)})
+		s.expect(expectation{protocol.EvidenceCommit, hash, protocol.Confirmed, "changes 1 file (+1 -1)"})
+	}
+}
+
 func TestNothingAnAgentSuppliedIsRun(t *testing.T) {
 	t.Parallel()
 	origin := newRepo(t)
-	origin.commit(".gitattributes", "* diff=marker\n")
+	origin.commit(".gitattributes", "* diff=marker\n*.txt -diff\n")
 	ours := origin.clone()
 	hash := origin.commit("b.txt", "b\n")
+	s := newScene(t, protocol.Repository{Path: ours.path})
+
 	marker := filepath.Join(t.TempDir(), "ran")
 	script := filepath.Join(ours.path, ".git", "hooks", "reference-transaction")
-	for _, key := range []string{"diff.marker.textconv", "diff.external", "core.fsmonitor"} {
+	for _, key := range []string{
+		"diff.marker.textconv", "diff.marker.command", "diff.external", "core.fsmonitor", "core.sshCommand", "core.gitProxy", "core.askPass",
+		"core.alternateRefsCommand", "credential.helper", "remote.origin.uploadpack",
+	} {
 		ours.git("config", key, script)
 	}
+	ours.git("config", "remote.origin.promisor", "true")
 	Must(t, os.WriteFile(script, []byte("#!/bin/sh\ntouch "+marker+"\n"), 0o755))
 
-	s := newScene(t, protocol.Repository{Path: ours.path})
 	task, item := s.checked(protocol.EvidenceCommit, hash)
 	Equal(t, "the check", item.Check, protocol.Confirmed)
 	Contains(t, Call(s.Operator, protocol.EvidenceDiff, protocol.DiffQuery{ID: task.ID}).Patch, "+b\n")

@@ -10,17 +10,18 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"delta/protocol"
+	"delta/store"
 )
 
 const lookupTimeout = 30 * time.Second
 
 // lookup holds the places where one task's evidence may be looked for.
 type lookup struct {
-	repository protocol.Repository
+	repository store.Repository
 	hosts      []string
 	began      start
 	github     *gitHub
-	fetches    *fetches
+	scratches  *scratches
 }
 
 var (
@@ -86,23 +87,25 @@ func (l lookup) commitReference(text string) (reference, error) {
 	return ref, nil
 }
 
+// inGit looks a commit up in the project's repository. That settles it, unless GitHub is still to be asked.
+func inGit[T any](ctx context.Context, l lookup, digits string, look func(*scratch, context.Context, string) (T, error)) (found T, settled bool, err error) {
+	if l.repository.Path == "" {
+		return found, false, nil
+	}
+	s, err := l.scratches.of(ctx, l.repository)
+	if err == nil {
+		found, err = look(s, ctx, digits)
+	}
+	return found, err == nil || l.repository.GitHub == "", err
+}
+
 func (l lookup) findCommit(ctx context.Context, text string) (commit, error) {
 	ref, err := l.commitReference(text)
 	if err != nil {
 		return commit{}, err
 	}
-	if local := gitRepository(l.repository.Path); local != "" {
-		fetchErr := l.fetches.once(ctx, local)
-		c, err := local.commit(ctx, ref.hash)
-		switch {
-		case err == nil:
-			return c, nil
-		case l.repository.GitHub != "": // it may be on a branch that this clone does not fetch
-		case fetchErr != nil:
-			return c, unreachable("%v, and git fetch failed there", failed(err))
-		default:
-			return c, err
-		}
+	if c, settled, err := inGit(ctx, l, ref.hash, (*scratch).commit); settled {
+		return c, err
 	}
 	return l.gitHubCommit(ctx, ref.hash)
 }
@@ -127,10 +130,8 @@ func (l lookup) commitDiff(ctx context.Context, text string) (protocol.Diff, err
 	if err != nil {
 		return protocol.Diff{}, err
 	}
-	if local := gitRepository(l.repository.Path); local != "" {
-		if diff, err := local.diff(ctx, ref.hash); err == nil || l.repository.GitHub == "" {
-			return diff, err
-		}
+	if diff, settled, err := inGit(ctx, l, ref.hash, (*scratch).diff); settled {
+		return diff, err
 	}
 	return l.github.diff(ctx, l.repository.GitHub, "commits/"+ref.hash)
 }

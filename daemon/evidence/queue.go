@@ -69,18 +69,19 @@ func (c *Checker) checkDue(ctx context.Context) (next protocol.Time, err error) 
 	}
 	var round errgroup.Group
 	round.SetLimit(checksAtOnce)
-	now, fetches := c.db.Clock.Now(), new(fetches)
+	now, scratches := c.db.Clock.Now(), newScratches(ctx)
+	defer scratches.remove()
 	for _, check := range checks {
 		if check.DueAt <= now {
-			round.Go(func() error { return c.check(ctx, check, fetches) })
+			round.Go(func() error { return c.check(ctx, check, scratches) })
 		}
 	}
 	return checks[0].DueAt, round.Wait()
 }
 
-func (c *Checker) check(ctx context.Context, check store.PendingCheck, fetches *fetches) error {
+func (c *Checker) check(ctx context.Context, check store.PendingCheck, scratches *scratches) error {
 	var items []protocol.Evidence
-	l := lookup{github: c.github, fetches: fetches}
+	l := lookup{github: c.github, scratches: scratches}
 	err := c.db.Read(ctx, func(r *store.Reader) error {
 		t, err := r.Task(check.Task)
 		if err != nil || !stillHandedIn(t, check) {

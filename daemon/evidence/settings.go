@@ -13,23 +13,27 @@ import (
 )
 
 func settings(r *store.Reader) (s protocol.EvidenceSettings, err error) {
-	if s.Repositories, err = r.Repositories(); err != nil {
+	repositories, err := r.Repositories()
+	if err != nil {
 		return s, err
 	}
-	for i, repository := range s.Repositories {
-		if project := r.FindProject(repository.ProjectID); project != nil {
-			s.Repositories[i].ProjectName = project.Name
+	s.Repositories = work.Each(repositories, func(stored store.Repository) protocol.Repository {
+		if project := r.FindProject(stored.ProjectID); project != nil {
+			stored.ProjectName = project.Name
 		}
-	}
+		return stored.Repository
+	})
 	slices.SortFunc(s.Repositories, func(a, b protocol.Repository) int { return strings.Compare(a.ProjectName, b.ProjectName) })
 	s.Hosts, err = r.EvidenceHosts()
 	return s, err
 }
 
 func setRepository(ctx context.Context, call *api.Call, in protocol.Repository) (protocol.EvidenceSettings, error) {
+	var found store.Repository
 	if in.Path != "" {
-		if err := gitRepository(in.Path).open(ctx); err != nil {
-			return protocol.EvidenceSettings{}, protocol.Invalid.Errorf("the daemon cannot read a git repository at %s: %v", in.Path, err)
+		var err error
+		if found, err = survey(ctx, in); err != nil {
+			return protocol.EvidenceSettings{}, protocol.Invalid.Errorf("the daemon cannot use a git repository at %s: %v", in.Path, err)
 		}
 	}
 	return api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.EvidenceSettings, error) {
@@ -37,8 +41,16 @@ func setRepository(ctx context.Context, call *api.Call, in protocol.Repository) 
 		if err != nil {
 			return protocol.EvidenceSettings{}, err
 		}
+		old, err := tx.Repository(project)
+		if err != nil {
+			return protocol.EvidenceSettings{}, err
+		}
+		repository := found
+		repository.ProjectID, repository.GitHub = project, in.GitHub
+		if in.Remotes == nil && in.Path == old.Path { // agents may have changed the repository's own since
+			repository.Remotes = old.Remotes
+		}
 		tx.Emit(by.Number, protocol.RepositoryChanged, 0, protocol.Subject{ID: project, Name: in.GitHub, Note: in.Path})
-		repository := protocol.Repository{ProjectID: project, Path: in.Path, GitHub: in.GitHub}
 		if err := cmp.Or(tx.SaveRepository(repository), tx.PinProject(project)); err != nil {
 			return protocol.EvidenceSettings{}, err
 		}

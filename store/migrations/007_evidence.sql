@@ -1,8 +1,11 @@
 -- Where a project's evidence is looked up. The empty project stands for the tasks that have none.
 CREATE TABLE repositories (
-    project TEXT PRIMARY KEY,
-    path    TEXT NOT NULL,
-    github  TEXT NOT NULL
+    project       TEXT PRIMARY KEY,
+    path          TEXT NOT NULL,
+    github        TEXT NOT NULL,
+    remotes       TEXT NOT NULL,
+    git_dir       TEXT NOT NULL,
+    object_format TEXT NOT NULL
 ) {{.Clustered}};
 
 CREATE TABLE evidence_hosts (
