@@ -27,12 +27,16 @@ func open(tx *store.Tx, by *store.Actor, in protocol.NewConversation) (protocol.
 }
 
 func create(tx *store.Tx, by *store.Actor, in protocol.NewConversation) (*store.Task, error) {
-	// The title is the agent's text like any other.
+	// The ingress work that the agent holds may be another terminal's, and a task's taint is for good. So the task stays
+	// clean and takes none of the agent's words; each write under it is judged when it is made.
 	source, err := work.Taint(tx, by, nil)
 	if err != nil {
 		return nil, err
 	}
-	t, err := work.Create(tx, by, protocol.TaskFields{Content: in.Title}, work.Origin{Conversation: true, Ingress: source})
+	if source != "" {
+		in.Title = "Conversation"
+	}
+	t, err := work.Create(tx, by, protocol.TaskFields{Content: in.Title}, work.Origin{Conversation: true})
 	if err != nil {
 		return nil, err
 	}
