@@ -113,7 +113,7 @@ func (r *Reader) Contradiction(task int64) (*Contradiction, error) {
 // ReviewableContradictions returns the oldest contradictions on tasks that a person could review now.
 func (r *Reader) ReviewableContradictions(most int) ([]Contradiction, error) {
 	return all(r, (*Contradiction).fields, selectContradictions+` WHERE EXISTS (SELECT 1 FROM tasks WHERE number = contradictions.task
-		AND accepted_by = 0 AND NOT deleted AND status IN (?, ?)) ORDER BY found_at, task LIMIT ?`, protocol.InReview, protocol.Completed, most)
+		AND NOT deleted AND status IN (?, ?)) ORDER BY found_at, task LIMIT ?`, protocol.InReview, protocol.Completed, most)
 }
 
 // SaveContradiction stores a contradiction, in place of any earlier one on its task.

@@ -20,7 +20,7 @@ func (sh *shell) taskActions(selected protocol.Task, targets []protocol.Task) []
 	}
 	return []action{
 		alters("A", "answer", func() { sh.answer(file.Decisions[asked]) }).when(asked >= 0),
-		bulk("a", "accept", func(t *protocol.Task) bool { return known && finished(t) && t.AcceptedBy == "" }, sh.accept),
+		bulk("a", "accept", func(t *protocol.Task) bool { return known && acceptable(t) }, sh.accept),
 		alters("b", "send back", func() { sh.sendBack(selected) }).when(finished(&selected)),
 		bulk("u", "let it go on", func(t *protocol.Task) bool { return t.Parked }, sh.unpark),
 		bulk("r", "release", held, sh.release),
@@ -44,6 +44,11 @@ func held(t *protocol.Task) bool { return t.Status == protocol.Claimed }
 
 func finished(t *protocol.Task) bool {
 	return t.Status == protocol.InReview || t.Status == protocol.Completed
+}
+
+// acceptable includes accepted work, if its evidence may have been contradicted since.
+func acceptable(t *protocol.Task) bool {
+	return finished(t) && (t.AcceptedBy == "" || slices.ContainsFunc(t.Evidence, func(item protocol.Evidence) bool { return item.Check == protocol.Contradicted }))
 }
 
 func unfinished(t *protocol.Task) bool { return t.Status != "" && !finished(t) && !t.Conversation }

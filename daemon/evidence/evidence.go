@@ -92,6 +92,8 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 		}
 		if found.Completion != t.Completions {
 			items[i].Title = "(an earlier hand-in) " + items[i].Title
+		} else if t.AcceptedBy != store.Daemon {
+			items[i].Title = "(already accepted) " + items[i].Title
 		}
 	}
 	return items, nil

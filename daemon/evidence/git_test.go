@@ -203,6 +203,32 @@ func TestAContradictionStaysInTheInboxUntilAPersonHasReviewedIt(t *testing.T) {
 	Equal(t, "after the review", s.contradictions(), nil)
 }
 
+func TestAContradictionThatIsFoundAfterAcceptanceReachesTheInbox(t *testing.T) {
+	t.Parallel()
+	origin := newRepo(t)
+	origin.commit("a.txt", "a\n")
+	theirs := origin.clone()
+	theirs.date = Epoch.Add(-time.Hour)
+	old := theirs.commit("b.txt", "b\n")
+	theirs.date = Epoch
+	fresh := theirs.commit("c.txt", "c\n")
+	s := newScene(t, protocol.Repository{Path: origin.path})
+	task := s.Operator.NewTask("Fix the retry")
+	s.checkedAfter(task, func() { s.handIn(task, cite(protocol.EvidenceCommit, old), cite(protocol.EvidenceCommit, fresh)) })
+	accept := protocol.Review{ID: task.ID, Verdict: protocol.Accept}
+	Call(s.Operator, protocol.TasksReview, accept)
+
+	theirs.git("push", "--quiet", "origin", old+":refs/heads/fix")
+	s.checkedAfter(task, func() { s.Advance(time.Minute) })
+	Equal(t, "the inbox", s.contradictions(), []string{"(already accepted) Fix the retry by api-1"})
+	Call(s.Operator, protocol.TasksReview, accept)
+	Refused(s.Operator, protocol.TasksReview, accept, protocol.Conflict, "already accepted")
+
+	theirs.git("push", "--quiet", "origin", fresh+":refs/heads/fix")
+	Equal(t, "the other item", s.checkedAfter(task, func() { s.Advance(5 * time.Minute) })[1].Check, protocol.Confirmed)
+	Equal(t, "the inbox after the second review", s.contradictions(), nil)
+}
+
 func TestWorkFromAnEarlierClaimCounts(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t)

@@ -23,19 +23,15 @@ const (
 // retryPauses space the attempts at an item that may yet appear: a commit that is not pushed, a run that is not over.
 var retryPauses = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 4 * time.Hour}
 
-// HandIns queues a check for each hand-in that has evidence, and closes a contradiction once a person has reviewed it.
+// HandIns queues a check for each hand-in that has evidence.
 func HandIns() duty.Consumer {
-	isReview := func(e *store.Event) bool { return e.Type == protocol.TaskAccepted || e.Type == protocol.TaskRejected }
 	return duty.Consumer{
 		Name: "evidence",
 		Wants: func(e *store.Event) bool {
 			handIn := e.Type == protocol.TaskCompleted || e.Type == protocol.TaskHandedIn
-			return handIn && strings.Contains(e.Data, `"evidence":[`) || isReview(e)
+			return handIn && strings.Contains(e.Data, `"evidence":[`)
 		},
 		Apply: func(tx *store.Tx, e *store.Event) error {
-			if isReview(e) {
-				return tx.DropContradiction(e.Task)
-			}
 			t, err := tx.Task(e.Task)
 			if err != nil || t == nil || !slices.ContainsFunc(t.Evidence, awaitsCheck) {
 				return err
@@ -152,7 +148,7 @@ func record(tx *store.Tx, check store.PendingCheck, findings []finding) error {
 	if err := work.Record(tx, tx.Actor(store.Daemon), t, protocol.EvidenceChecked, change); err != nil {
 		return err
 	}
-	return trackContradiction(tx, t, change)
+	return trackContradiction(tx, t, before, change)
 }
 
 func reschedule(tx *store.Tx, check store.PendingCheck, findings []finding) error {
@@ -168,15 +164,21 @@ func reschedule(tx *store.Tx, check store.PendingCheck, findings []finding) erro
 	return tx.PostponeCheck(check.Task, next)
 }
 
-func trackContradiction(tx *store.Tx, t *store.Task, change protocol.EvidenceChange) error {
+// trackContradiction reports what this round has found, and nothing that a person may have reviewed already.
+func trackContradiction(tx *store.Tx, t *store.Task, before []protocol.Evidence, change protocol.EvidenceChange) error {
 	known, err := tx.Contradiction(t.Number)
 	if err != nil {
 		return err
 	}
 	reported := known != nil && known.Completion == t.Completions
-	item := slices.Index(change.Checks, protocol.Contradicted)
+	item := -1
+	for i, check := range slices.Backward(change.Checks) {
+		if check == protocol.Contradicted && before[i].Check != check {
+			item = i
+		}
+	}
 	switch {
-	case item < 0 && reported:
+	case reported && !slices.Contains(change.Checks, protocol.Contradicted):
 		return tx.DropContradiction(t.Number)
 	case item < 0 || reported:
 		return nil

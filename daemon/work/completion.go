@@ -112,6 +112,9 @@ func review(tx *store.Tx, by *store.Actor, in protocol.Review) (protocol.Task, e
 	default:
 		err = accept(tx, by, t, in.Note)
 	}
+	if err == nil {
+		err = tx.DropContradiction(t.Number)
+	}
 	if err != nil {
 		return protocol.Task{}, err
 	}
@@ -128,7 +131,10 @@ func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {
 
 func accept(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {
 	if t.AcceptedBy != store.Daemon {
-		return protocol.Conflict.Errorf("%s has already accepted task %d", tx.Actor(t.AcceptedBy).Name, t.Number)
+		// Evidence that has been contradicted since is a new thing to decide on.
+		if late, err := tx.Contradiction(t.Number); late == nil {
+			return cmp.Or(err, error(protocol.Conflict.Errorf("%s has already accepted task %d", tx.Actor(t.AcceptedBy).Name, t.Number)))
+		}
 	}
 	if note != "" {
 		if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.AcceptanceNote, Content: note}); err != nil {
