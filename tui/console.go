@@ -60,9 +60,7 @@ func (c *console) section() section {
 
 func (c *console) show(screen, section int) {
 	c.at, c.screens[screen].at, c.trail, c.reading = screen, section, nil, false
-	// Nobody has been reading the selected row, so it need not stay if its item has gone.
-	c.section().list().moveOn = true
-	c.refreshAll()
+	c.section().list().revisit()
 }
 
 // Init implements [tea.Model].

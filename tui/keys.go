@@ -161,10 +161,8 @@ func (c *console) back() {
 		r.filter = ""
 	case len(c.trail) > 0:
 		c.trail = c.trail[:len(c.trail)-1]
-		c.section().list().moveOn = true
-		c.refreshAll()
+		c.section().list().revisit()
 	case r.gone:
-		r.moveOn = true
-		c.refreshAll()
+		r.revisit()
 	}
 }

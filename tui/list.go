@@ -48,6 +48,8 @@ type rows struct {
 	more   bool
 	note   look.Line // stands in for the count
 
+	moved, revisited bool // since the last pass
+
 	top, scroll int // the first row shown, and the preview's first line
 }
 
@@ -77,7 +79,11 @@ func (r *rows) targetIDs() (ids []string) {
 	return ids
 }
 
+// revisit is for a list that nobody has been reading: its selected row need not stay if the item has gone.
+func (r *rows) revisit() { r.moveOn, r.revisited = true, true }
+
 func (r *rows) moveTo(index int) {
+	r.moved = true
 	if index = max(0, min(index, len(r.ids)-1)); index != r.cursor {
 		r.cursor, r.scroll, r.absent, r.gone, r.moveOn = index, 0, false, false, false
 	}
@@ -121,7 +127,9 @@ func (l *listOf[T]) want(sh *shell, key string, concern concern, fetch fetcher[[
 	if l.source.loaded {
 		l.take(l.source.value, l.source.replies)
 	}
-	l.err = l.source.err
+	if l.err = l.source.err; l.revisited {
+		l.revisited, l.source.pass = false, 0
+	}
 	l.source.want(sh, key, concern, fetch)
 }
 
@@ -133,12 +141,17 @@ func (l *listOf[T]) wantPages(sh *shell, key string, concern concern, page func(
 	if key != l.source.key || l.limit == 0 {
 		l.limit, l.restart, l.source.loaded = firstPage, true, false
 	}
-	if l.source.loaded && !l.source.busy && l.source.need != atOnce {
+	if l.source.loaded && l.source.replies != l.shown.replies {
 		l.more = len(l.source.value) >= l.limit
-		if l.more && l.limit < mostRows && l.cursor+firstPage/2 >= len(l.ids) {
-			l.limit, l.source.need = 2*l.limit, atOnce
-		}
 	}
+	// Only the person's own moves load more. A row that new ones push down must not drag pages in behind it.
+	switch full := len(l.source.value) >= l.limit; {
+	case l.moved && full && l.limit < mostRows && l.cursor+firstPage/2 >= len(l.ids):
+		l.limit, l.source.pass = 2*l.limit, 0
+	case l.moved && l.cursor == 0:
+		l.limit = firstPage
+	}
+	l.moved = false
 	l.want(sh, key, concern, page(l.limit))
 }
 

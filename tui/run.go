@@ -32,7 +32,7 @@ type Options struct {
 // framesPerSecond is Bubble Tea's most. At its default, the wait for the next frame alone can pass 16 ms.
 const framesPerSecond = 120
 
-// Run shows the console until the person quits or ctx ends.
+// Run shows the console until the person quits or ctx ends. Signals are the caller's to handle.
 func Run(ctx context.Context, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -41,7 +41,10 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	sh := newShell(ctx, options)
-	settings := []tea.ProgramOption{tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond)}
+	settings := []tea.ProgramOption{
+		tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond),
+		tea.WithoutSignalHandler(), // Bubble Tea's own deadlocks when the same signal also ends ctx
+	}
 	if options.Terminal != nil {
 		settings = append(settings, tea.WithInput(options.Terminal), tea.WithOutput(options.Terminal))
 	}

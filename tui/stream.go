@@ -88,7 +88,9 @@ func (sh *shell) awaitNews() {
 
 func (sh *shell) hear(events []protocol.Event) {
 	for i := range events {
-		sh.notice(&events[i])
+		if sh.notice(&events[i]); events[i].Type.Subject() == "database" { // an erasure or an import can change anything
+			sh.refreshAll()
+		}
 	}
 	sh.head = events[len(events)-1].Seq
 }

@@ -24,7 +24,7 @@ func (sh *shell) taskActions(selected protocol.Task, targets []protocol.Task) []
 		alters("b", "send back", func() { sh.sendBack(selected) }).when(finished(&selected)),
 		bulk("u", "let it go on", func(t *protocol.Task) bool { return t.Parked }, sh.unpark),
 		bulk("r", "release", held, sh.release),
-		bulk("R", "reassign", unfinished, sh.reassign),
+		bulk("R", "reassign", unfinished, sh.reassign).when(sh.agents.loaded),
 		alters("c", "comment", func() { sh.comment(selected) }),
 		alters("e", "edit", func() { sh.editTaskForm(file).open() }).when(known),
 		opens("f", "facts", func() { sh.visit(newFacts(sh, selected)) }),

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 
 // A preview shows this many of a task's comments or relatives.
 const mostListed = 25
+
+// A longer title is shown whole further down, so that it cannot push the evidence out of sight.
+const longestHeadline = 160
 
 // drawTask shows what the row knows at once, and the rest when it has come.
 func (sh *shell) drawTask(p *look.Page, t *protocol.Task) look.Line {
@@ -32,7 +36,7 @@ func drawFailure(p *look.Page, err error) {
 }
 
 func (sh *shell) drawHead(p *look.Page, t *protocol.Task) {
-	p.Headline(t.Untrusted(), t.Content)
+	p.Headline(t.Untrusted(), protocol.Shorten(t.Content, longestHeadline))
 	labels := each(t.Labels, func(label string) look.Line { return look.Muted.Text(label) })
 	p.Add(look.Dotted(sh.standing(t), priorityMark(t.Priority), look.Plain.Text(string(t.ProjectName)), look.Join(look.Muted.Text(", "), labels...),
 		pick(t.DueDate == "", "", look.Warn.Textf("due %s", t.DueDate)), pick(t.Review && !t.Completed && t.Status != protocol.InReview, look.Muted.Text("needs review"), "")))
@@ -44,7 +48,14 @@ func (sh *shell) drawFile(p *look.Page, f *taskFile) {
 	if f.Status == protocol.Claimed {
 		sh.drawLease(p, f)
 	}
+	if f.PendingDecisions == 0 {
+		sh.drawOutput(p, f)
+	}
 	drawEvidence(p, f)
+	if protocol.Shorten(f.Content, longestHeadline) != f.Content {
+		p.Heading("Whole title", "")
+		p.Quote(look.VoiceOf(f.Untrusted(), false), "", f.Content)
+	}
 	if f.Description != "" {
 		p.Heading("Description", "")
 		p.Quote(look.VoiceOf(f.Untrusted(), false), "", string(f.Description))
@@ -54,7 +65,9 @@ func (sh *shell) drawFile(p *look.Page, f *taskFile) {
 		byPerson := f.HandoffByOperator != ""
 		p.Quote(look.VoiceOf(f.Untrusted(), byPerson), pick(byPerson, look.Person(f.HandoffByOperator), sh.named(f.HandoffBy)), string(f.HandoffNote))
 	}
-	sh.drawFacts(p, f.facts)
+	if sh.drawFacts(p, f.facts); f.PendingDecisions > 0 { // an answer rests on the facts more than on the output
+		sh.drawOutput(p, f)
+	}
 	if len(f.Evidence) > 0 {
 		sh.drawPatches(p, f)
 	}
@@ -76,9 +89,9 @@ func (sh *shell) drawStanding(p *look.Page, f *taskFile) {
 		p.Field("Finished by", look.Dotted(sh.named(f.CompletedBy), sh.ago(f.CompletedAt)))
 	}
 	p.Field("Accepted by", pick(f.AcceptedBy == "", "", look.Person(f.AcceptedBy)))
-	p.Field("Not ready", look.Warn.Text(string(f.NotReady)))
+	p.Field("Not ready", pick(finished(&f.Task), "", look.Warn.Text(string(f.NotReady))))
 	p.Field("Failures", pick(f.Failures == 0, "", look.Bad.Textf("%d of %d", f.Failures, protocol.FailuresToPark)))
-	p.Field("Assigned to", sh.named(f.AssignedTo))
+	p.Field("Assigned to", pick(f.AssignedTo == cmp.Or(f.CompletedBy, f.ClaimedBy), "", sh.named(f.AssignedTo)))
 	p.Field("Made by", look.Dotted(origin(f.origin), sh.ago(f.CreatedAt)))
 }
 
@@ -106,9 +119,12 @@ func (sh *shell) drawLease(p *look.Page, f *taskFile) {
 	p.Field("Reserved", look.Join("  ", each(f.reservations, func(r protocol.Reservation) look.Line {
 		return look.VoiceOf(r.Untrusted, false).Whole(r.Pattern)
 	})...))
-	if output := sh.dossier.output.value; len(output.Lines) > 0 && output.Generation == f.ClaimGeneration {
+}
+
+func (sh *shell) drawOutput(p *look.Page, f *taskFile) {
+	if output := sh.dossier.output.value; held(&f.Task) && len(output.Lines) > 0 && output.Generation == f.ClaimGeneration {
 		p.Heading("Live output", sh.ago(output.At))
-		p.Verbatim(voice, strings.Join(output.Lines, "\n"))
+		p.Verbatim(look.VoiceOf(f.Untrusted(), false), strings.Join(output.Lines, "\n"))
 	}
 }
 

@@ -58,7 +58,7 @@ func run(url string, options tui.Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return errors.New("the console needs a terminal; scripts can use deltad, such as deltad task list --json")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	address := client.Options{Socket: options.Home.Socket(), URL: url}
 	options.Client = client.New(address)

@@ -26,6 +26,11 @@ func get(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Activity, e
 		return protocol.Activity{}, err
 	}
 	s := newSeries(r, events)
+	if first := slices.IndexFunc(events, func(e *store.Event) bool { return e.Type == protocol.TaskCreated }); first >= 0 {
+		if s.conversations, err = r.ConversationsFrom(events[first].Task); err != nil {
+			return protocol.Activity{}, err
+		}
+	}
 	for i, e := range events {
 		// Accepting work completes it, but it was counted when it was handed in.
 		accepted := e.Type == protocol.TaskCompleted && i > 0 && events[i-1].Type == protocol.TaskAccepted && events[i-1].Task == e.Task
@@ -52,6 +57,8 @@ type series struct {
 	growth   []int               // of the depth, in each step
 	places   map[protocol.ID]int // in Agents
 	finisher map[int64]protocol.ID
+
+	conversations []int64 // they are created as tasks are, but never queued
 }
 
 func newSeries(r *store.Reader, events []*store.Event) *series {
@@ -74,7 +81,9 @@ func (s *series) count(e *store.Event) error {
 	step := min(int((e.At-s.From)*protocol.ActivitySteps/(s.To-s.From)), protocol.ActivitySteps-1)
 	switch e.Type {
 	case protocol.TaskCreated, protocol.TaskReopened:
-		s.growth[step]++
+		if !slices.Contains(s.conversations, e.Task) {
+			s.growth[step]++
+		}
 	case protocol.TaskRejected:
 		s.growth[step]++
 		if agent, known := s.finisher[e.Task]; known {
@@ -97,7 +106,7 @@ func (s *series) count(e *store.Event) error {
 		if err != nil {
 			return err
 		}
-		if t != nil && t.CompletedAt == 0 {
+		if t != nil && t.CompletedAt == 0 && !t.Conversation {
 			s.growth[step]--
 		}
 	}

@@ -1,0 +1,111 @@
+// Command screenshots walks through the running demo, and draws each screen as a PNG. It needs rsvg-convert and the
+// font DejaVu Sans Mono, and runs from the repository's root.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"image/color"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"golang.org/x/sync/errgroup"
+
+	"delta/tui/virtual"
+)
+
+// shot is one picture: the keys that lead to it from the one before, and a text that shows it has loaded.
+type shot struct{ name, keys, shows string }
+
+// walk is a run of the demo in one kind of terminal.
+type walk struct {
+	width, height int
+	paper, ink    color.RGBA
+	shots         []shot
+}
+
+var walks = []walk{
+	{132, 38, color.RGBA{0x1a, 0x1b, 0x26, 0xff}, color.RGBA{0xc8, 0xd0, 0xf0, 0xff}, []shot{
+		{"inbox", "g", "enter answer"},
+		{"answer", virtual.Enter, "Write another answer"},
+		{"", virtual.Escape, "enter answer"},
+		{"", "/login redirect" + virtual.Enter, "Diff"},
+		{"review", virtual.Escape, "question"},
+		{"leases", "2", "Held by"},
+		{"", "3", "Made by"},
+		{"", "/label:ingress" + virtual.Enter, "outside text"},
+		{"tasks", virtual.Escape, "blocked"},
+		{"agents", "4", "added"},
+		{"memory", "5", "Read by"},
+		{"rules", "6", "Runs"},
+		{"activity", "7", "Queue depth"},
+	}},
+	{80, 24, color.RGBA{0xfb, 0xfb, 0xfd, 0xff}, color.RGBA{0x2b, 0x2f, 0x3d, 0xff}, []shot{{"small-light", "g", "asked"}}},
+}
+
+func main() {
+	demo := flag.String("demo", "", "a built demo, instead of building one")
+	folder := flag.String("to", "screenshots", "where the pictures go")
+	flag.Parse()
+	if err := run(*demo, *folder); err != nil {
+		fmt.Fprintln(os.Stderr, "screenshots:", err)
+		os.Exit(1)
+	}
+}
+
+func run(demo, folder string) error {
+	if demo == "" {
+		demo = "bin/deltademo"
+		if output, err := exec.Command("go", "build", "-o", demo, "./cmd/deltademo").CombinedOutput(); err != nil {
+			return fmt.Errorf("building the demo: %w\n%s", err, output)
+		}
+	}
+	var group errgroup.Group
+	for _, w := range walks {
+		group.Go(func() error {
+			frames, err := w.capture(demo)
+			for name, frame := range frames {
+				err = errors.Join(err, w.draw(frame, filepath.Join(folder, name+".png")))
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (w walk) capture(demo string) (frames map[string][][]uv.Cell, err error) {
+	const warmUp, beat = 8 * time.Second, 400 * time.Millisecond
+	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	defer cancel()
+	terminal, err := virtual.Open(w.width, w.height, w.paper)
+	if err != nil {
+		return nil, err
+	}
+	defer terminal.Close()
+	command := exec.Command(demo)
+	if err := terminal.Start(command); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, command.Process.Signal(syscall.SIGTERM), command.Wait()) }()
+	if err := terminal.AwaitText(ctx, "question"); err != nil {
+		return nil, err
+	}
+	time.Sleep(warmUp) // for the agents to get busy
+
+	frames = map[string][][]uv.Cell{}
+	for _, s := range w.shots {
+		if err := errors.Join(terminal.Type(s.keys), terminal.AwaitText(ctx, s.shows)); err != nil {
+			return frames, err
+		}
+		if time.Sleep(beat); s.name != "" {
+			frames[s.name] = terminal.Cells()
+		}
+	}
+	return frames, nil
+}

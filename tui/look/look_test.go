@@ -1,0 +1,72 @@
+package look_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
+	"pgregory.net/rapid"
+
+	"delta/tui/look"
+)
+
+func TestMain(m *testing.M) {
+	lipgloss.SetColorProfile(termenv.TrueColor)
+	os.Exit(m.Run())
+}
+
+var (
+	styles    = regexp.MustCompile(`\x1b\[[\d;]*m`)
+	forbidden = regexp.MustCompile(`[\p{Cc}\x{202e}◆┃]`)
+)
+
+// awkward makes texts of Markdown, escapes and wide characters, in which each Q stands for a word that must be seen.
+func awkward() *rapid.Generator[string] {
+	pieces := []string{
+		"Q", "Q", "Q", " ", "  ", "\n", "\n\n", "\r", "\t", "宽", "⚠️", "🚀", "\x1b[2J", "\u202e", "&#27;", "◆", "┃", "-", "- ", "1. ", "> ", "# ", "```",
+		"`", "*", "**", "_", "[", "]", "](", ")", "![", "]: ", `"`, "<!--", "-->", "<b>", "\\", "---", "@@", "+", strings.Repeat("Q", 70),
+	}
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40), func(parts []string) string { return strings.Join(parts, "") })
+}
+
+func TestNoTextEscapesHidesOrOverflows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, width := awkward().Draw(t, "text"), rapid.IntRange(20, 90).Draw(t, "width")
+		for name, set := range map[string]func(*look.Page){
+			"markdown": func(p *look.Page) { p.Quote(look.Agent, "", text) },
+			"outside":  func(p *look.Page) { p.Quote(look.Outside, "", text) },
+			"verbatim": func(p *look.Page) { p.Verbatim(look.Agent, text) },
+			"diff":     func(p *look.Page) { p.Diff(text) },
+			"field":    func(p *look.Page) { p.Field("Label", look.Warn.Text(text)) },
+		} {
+			page := look.Page{Width: width}
+			set(&page)
+			seen := 0
+			for _, line := range page.Lines {
+				if seen += strings.Count(line.Bare(), "Q"); line.Width() > width || forbidden.MatchString(styles.ReplaceAllString(string(line), "")) {
+					t.Fatalf("%s drew %q", name, line)
+				}
+			}
+			if want := strings.Count(text, "Q"); seen != want {
+				t.Fatalf("%s shows %d of %d words: %q", name, seen, want, page.Lines)
+			}
+		}
+	})
+}
+
+func TestBoxesAndOverlaysKeepTheirSize(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		line, width := look.Good.Text(awkward().Draw(t, "text")), rapid.IntRange(12, 90).Draw(t, "width")
+		box := look.Box{Title: line, Corner: line, Foot: line, Lines: []look.Line{line, line, line}}
+		lines := box.Draw(width, 5)
+		look.Overlay(lines, box.Draw(7, 3), rapid.IntRange(0, width-7).Draw(t, "x"), 1)
+		for _, drawn := range lines {
+			if drawn.Width() != width || len(lines) != 5 {
+				t.Fatalf("%q is %d wide", drawn, drawn.Width())
+			}
+		}
+	})
+}
