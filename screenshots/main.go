@@ -31,16 +31,22 @@ type walk struct {
 }
 
 var walks = []walk{
-	{132, 38, color.RGBA{0x1a, 0x1b, 0x26, 0xff}, color.RGBA{0xc8, 0xd0, 0xf0, 0xff}, []shot{
+	{136, 42, color.RGBA{0x1a, 0x1b, 0x26, 0xff}, color.RGBA{0xc8, 0xd0, 0xf0, 0xff}, []shot{
 		{"inbox", "g", "enter answer"},
 		{"answer", virtual.Enter, "Write another answer"},
 		{"", virtual.Escape, "enter answer"},
 		{"", "/login redirect" + virtual.Enter, "Diff"},
 		{"review", virtual.Escape, "question"},
-		{"leases", "2", "Held by"},
+		{"", "2", "Held by"},
+		{"", "/p:3" + virtual.Enter, "Live output"},
+		{"leases", virtual.Escape, "waiting"},
 		{"", "3", "Made by"},
 		{"", "/label:ingress" + virtual.Enter, "outside text"},
 		{"tasks", virtual.Escape, "blocked"},
+		{"form", "n" + "Add rate limits to the search API" + virtual.Tab + "Allow **20** calls a second for each key.", "New task"},
+		{"", virtual.Escape, "enter tree"},
+		{"help", "?", "Whose words"},
+		{"", virtual.Escape, "enter tree"},
 		{"agents", "4", "added"},
 		{"memory", "5", "Read by"},
 		{"rules", "6", "Runs"},

@@ -26,7 +26,7 @@ type eventLog struct {
 
 func newEventLog(sh *shell, pulse *pulse) *eventLog {
 	l := &eventLog{shell: sh, pulse: pulse}
-	l.init("Events", []look.Column{{Title: "TIME", Width: 8}, {Title: "WHO", Width: 9}, {Title: "TASK", Width: 4, Right: true, Grows: true}, {Title: "EVENT"}},
+	l.init("Events", []look.Column{{Title: "TIME", Width: 8}, {Title: "WHO", Width: 6, Grows: true}, {Title: "TASK", Width: 4, Right: true, Grows: true}, {Title: "EVENT"}},
 		func(e protocol.Event) string { return strconv.FormatInt(e.Seq, 10) },
 		func(e protocol.Event) []look.Line {
 			return []look.Line{
@@ -156,7 +156,7 @@ func (l *eventLog) drawCharts(p *look.Page) {
 	}
 	span := look.Span(series.To.Sub(series.From))
 	p.Heading("Throughput", look.Muted.Textf("%s finished in %s", humanize.Comma(int64(sum(series.Finished))), span))
-	p.Chart(look.Chart{Style: look.Good, Values: series.Finished, Label: shortNumber, From: span + " ago", To: "now"}, height)
+	p.Chart(throughput(series, series.Finished), height)
 	p.Heading("Queue depth", look.Muted.Textf("%s to do", humanize.Comma(int64(series.Depth[len(series.Depth)-1]))))
 	p.Chart(look.Chart{Style: look.Accent, Values: series.Depth, Label: shortNumber, From: span + " ago", To: "now"}, height)
 
@@ -169,6 +169,14 @@ func (l *eventLog) drawCharts(p *look.Page) {
 	duration := func(ms int) string { return look.Span(time.Duration(ms) * time.Millisecond) }
 	p.Heading("Time to answer", look.Muted.Textf("median %s of the last %d", duration(slices.Sorted(slices.Values(waits))[len(waits)/2]), len(waits)))
 	p.Chart(look.Chart{Style: look.Warn, Values: waits, Label: duration, From: "earlier", To: "latest", Spaced: true}, height)
+}
+
+func throughput(series protocol.Activity, finished []int) look.Chart {
+	const bars = 12
+	return look.Chart{
+		Style: look.Good, Values: look.Summed(finished, bars), Spaced: true, Label: shortNumber,
+		From: look.Span(series.To.Sub(series.From)) + " ago", To: "now",
+	}
 }
 
 func shortNumber(n int) string {

@@ -27,12 +27,12 @@ type agentWork struct{ held, recent, conversations protocol.TaskList }
 func newAgents(sh *shell, pulse *pulse) *agents {
 	a := &agents{shell: sh, pulse: pulse}
 	a.init("Agents", []look.Column{
-		{Title: "NAME", Width: 9, Grows: true}, {Title: "ROLE", Width: 11, From: 72}, {Title: "SEEN", Width: 9}, {Title: "WORKING ON"},
-		{Title: "FINISHED", Width: 12, From: 56},
+		{Title: "NAME", Width: 5, Grows: true}, {Title: "ROLE", Width: 6, Grows: true, From: 60}, {Title: "SEEN", Width: 5, Grows: true}, {Title: "WORKING ON"},
+		{Title: "FINISHED", Width: 8, Grows: true, From: 48},
 	}, func(agent protocol.Agent) string { return string(agent.ID) }, func(agent protocol.Agent) []look.Line {
 		results := a.results(agent.ID)
 		return []look.Line{
-			look.Code.Text(protocol.Shorten(agent.Name, 20)), look.Muted.Text(string(agent.Role)), a.presence(agent), a.currentWork(agent.ID),
+			look.Code.Text(agent.Name), look.Muted.Text(protocol.Shorten(string(agent.Role), 6)), a.presence(agent), a.currentWork(agent.ID),
 			look.Good.Sparkline(results.Finished, 8) + pick(results.Failed+results.SentBack == 0, "", look.Bad.Textf(" ✗%d", results.Failed+results.SentBack)),
 		}
 	}, func(agent protocol.Agent) string { return agent.Name })
@@ -73,7 +73,7 @@ func (a *agents) load() {
 	// Being seen is no event, but what an agent does mostly is one.
 	a.want(sh, "", func(e *protocol.Event) urgency { return pick(e.Type.Subject() == "agent", soon, eventually) },
 		read(sh, protocol.AgentsList, protocol.AgentFilter{}))
-	a.leases.want(sh, "", paced(eventually, "task"),
+	a.leases.want(sh, "", paced(shortly, "task"),
 		read(sh, protocol.TasksList, protocol.TaskFilter{Status: protocol.Claimed, Paging: protocol.Paging{Limit: protocol.MaxPage}}))
 	id := a.current().ID
 	if id == "" {
@@ -105,7 +105,7 @@ func (a *agents) preview(p *look.Page) look.Line {
 	if results, series := a.results(agent.ID), a.pulse.activity.value; results.ID != "" {
 		p.Heading("Results", look.Dotted(look.Good.Textf("%d finished", sum(results.Finished)),
 			pick(results.Failed == 0, "", look.Bad.Textf("%d failed", results.Failed)), pick(results.SentBack == 0, "", look.Warn.Textf("%d sent back", results.SentBack))))
-		p.Chart(look.Chart{Style: look.Good, Values: results.Finished, Label: shortNumber, From: look.Span(series.To.Sub(series.From)) + " ago", To: "now"}, 3)
+		p.Chart(throughput(series, results.Finished), 4)
 	}
 	a.drawTaskRows(p, "Holds", a.work.value.held.Items)
 	a.drawTaskRows(p, "Worked on", a.work.value.recent.Items)

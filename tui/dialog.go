@@ -61,10 +61,11 @@ func (sh *shell) topDialog() dialog { return sh.dialogs[len(sh.dialogs)-1] }
 func (c *console) pressInDialog(key tea.KeyMsg) {
 	d := c.topDialog()
 	switch w := d.base(); key.Type {
-	case tea.KeyPgDown:
-		w.scrollBy(c.height / 2)
-	case tea.KeyPgUp:
-		w.scrollBy(-c.height / 2)
+	case tea.KeyPgDown, tea.KeyPgUp:
+		lines := pick(key.Type == tea.KeyPgUp, -c.height/2, c.height/2)
+		if w.scrollBy(lines); c.besidePreview() {
+			c.scrollPreview(lines)
+		}
 	default:
 		w.scrolled, c.target = false, w.on
 		d.press(key)
@@ -104,7 +105,8 @@ func (c *console) drawDialog(lines []look.Line) {
 	height := len(box.Lines) + 2
 	x, y := (c.width-width)/2, (c.height-height)/2
 	if c.besidePreview() {
-		x, y, height = 0, 1, max(height, c.layout().preview.height)
+		places := c.layout()
+		x, y, height = 0, 1, max(height, pick(height <= places.list.height, places.list, places.preview).height)
 	} else if w.atTop {
 		y = min(y, c.height/6)
 	}

@@ -9,7 +9,7 @@ import (
 	"delta/protocol"
 )
 
-const timelineLength = 30
+const timelineLength = 50
 
 // dossier is all that is known about the one task that is being previewed.
 type dossier struct {

@@ -150,6 +150,9 @@ func (c *console) drawGlance(at area) []look.Line {
 func (c *console) drawPreview(at area) []look.Line {
 	s, box := c.section(), look.Box{Focused: c.reading && len(c.dialogs) == 0}
 	r, page := s.list(), look.Page{Width: at.width - look.BoxMargin, Height: at.height - 2}
+	if c.wide() {
+		page.Lines, page.Height = []look.Line{""}, page.Height-1
+	}
 	if r.gone {
 		page.Add(look.Notice.Text(" gone ") + look.Warn.Text(" This ended or was dealt with elsewhere. ") + look.Hint("esc", "moves on."))
 		page.Gap()
@@ -161,7 +164,7 @@ func (c *console) drawPreview(at area) []look.Line {
 	r.scroll = max(0, min(r.scroll, len(page.Lines)-room))
 	box.Lines = look.Window(page.Lines, r.scroll, room)
 	if below := len(page.Lines) - r.scroll - room; below > 0 {
-		box.Foot = look.Hint(pick(c.reading, "↓", "J"), count(below, "more line"))
+		box.Foot = look.Hint(pick(len(c.dialogs) > 0, "pgdown", pick(c.reading, "↓", "J")), count(below, "more line"))
 	}
 	return box.Draw(at.width, at.height)
 }

@@ -12,7 +12,7 @@ import (
 
 // happening words an event's type. Most are about tasks, so that subject goes unsaid.
 func happening(kind protocol.EventType) look.Line {
-	style := look.Plain
+	style := look.Muted
 	switch kind {
 	case protocol.TaskCompleted, protocol.TaskAccepted, protocol.TaskHandedIn, protocol.DecisionAnswered:
 		style = look.Good
@@ -25,6 +25,11 @@ func happening(kind protocol.EventType) look.Line {
 		style = look.Bad
 	}
 	return style.Text(strings.NewReplacer(".", " ", "_", " ").Replace(strings.TrimPrefix(string(kind), "task.")))
+}
+
+// isRead tells the events that every briefing makes.
+func isRead(kind protocol.EventType) bool {
+	return kind == protocol.MemoryRead || kind == protocol.CommitRead
 }
 
 // eventData is the union of the fields that are worth a line.

@@ -28,7 +28,7 @@ type field struct {
 // newInput does not blink, so that an idle console draws nothing.
 func newInput() textinput.Model {
 	input := textinput.New()
-	input.Prompt, input.PlaceholderStyle = "", look.Faint.Gloss()
+	input.Prompt, input.PlaceholderStyle = "", look.Muted.Gloss()
 	input.KeyMap.Paste.SetEnabled(false) // the terminal pastes
 	input.Cursor.SetMode(cursor.CursorStatic)
 	return input
@@ -50,7 +50,7 @@ func areaField(label, value, hint string) *field {
 	const height = 5
 	area := textarea.New()
 	area.Prompt, area.Placeholder, area.ShowLineNumbers, area.MaxHeight = "", hint, false, 0
-	area.FocusedStyle = textarea.Style{Placeholder: look.Faint.Gloss()}
+	area.FocusedStyle = textarea.Style{Placeholder: look.Muted.Gloss()}
 	area.BlurredStyle = area.FocusedStyle
 	area.KeyMap.InsertNewline = key.NewBinding(key.WithKeys("ctrl+j", "alt+enter"))
 	area.KeyMap.Paste.SetEnabled(false)

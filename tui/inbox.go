@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -27,7 +28,7 @@ type inbox struct {
 func newInbox(sh *shell) *inbox {
 	in := &inbox{shell: sh}
 	in.init("Needs you", []look.Column{
-		{Title: "KIND", Width: 10}, {Title: "WHAT"}, {Title: "AGENT", Width: 9, From: 48}, {Title: "HOLDS UP", Width: 8, Right: true, From: 72},
+		{Title: "KIND", Width: 10}, {Title: "WHAT"}, {Title: "AGENT", Width: 5, Grows: true, From: 48}, {Title: "HOLDS UP", Width: 8, Right: true, From: 72},
 		{Title: "AGE", Width: 3, Right: true},
 	}, itemID, func(item protocol.InboxItem) []look.Line {
 		return []look.Line{
@@ -40,7 +41,28 @@ func newInbox(sh *shell) *inbox {
 
 // itemID tells one hand-in from the next, so that a verdict cannot fall on work that nobody has read.
 func itemID(item protocol.InboxItem) string {
-	return item.Key() + pick(item.Kind == protocol.InboxReview, item.Since.String(), "")
+	if item.Kind == protocol.InboxReview || item.Kind == protocol.InboxContradicted {
+		return fmt.Sprint(item.TaskID, item.Since)
+	}
+	return item.Key()
+}
+
+// readInbox makes one item of a review and the contradiction of its evidence, at the place of the more urgent.
+func (in *inbox) readInbox(ctx context.Context) ([]protocol.InboxItem, error) {
+	all, err := protocol.InboxList.Call(ctx, in, protocol.None{})
+	var items []protocol.InboxItem
+	contradicted := map[protocol.ID]int{}
+	for _, item := range all {
+		if at, twice := contradicted[item.TaskID]; twice && item.Kind == protocol.InboxReview {
+			items[at].Since = item.Since
+			continue
+		}
+		if item.Kind == protocol.InboxContradicted {
+			contradicted[item.TaskID] = len(items)
+		}
+		items = append(items, item)
+	}
+	return items, err
 }
 
 type inboxKind struct {
@@ -95,7 +117,7 @@ func (in *inbox) lists(task protocol.ID) bool {
 }
 
 func (in *inbox) loadItems() {
-	in.want(in.shell, "", in.concern, read(in, protocol.InboxList, protocol.None{}))
+	in.want(in.shell, "", in.concern, in.readInbox)
 	if in.announced != in.source.replies {
 		in.announced = in.source.replies
 		in.announce(in.source.value)

@@ -3,7 +3,7 @@ package tui
 import tea "github.com/charmbracelet/bubbletea"
 
 // From wideFrom columns on, the preview stands beside the list; below, under it.
-const wideFrom, leastWidth, leastHeight = 104, 40, 12
+const wideFrom, roomyFrom, leastWidth, leastHeight = 104, 160, 40, 12
 
 type area struct{ x, y, width, height int }
 
@@ -23,7 +23,7 @@ func (c *console) layout() (l layout) {
 	}
 	switch {
 	case c.wide():
-		left := c.width / 2
+		left := c.width * pick(c.width < roomyFrom, 53, 50) / 100
 		l.list, l.preview = area{0, 1, left, height}, area{left, 1, c.width - left, height}
 		if c.section() == section(c.inbox) && height >= 20 {
 			l.list.height = height * 9 / 20

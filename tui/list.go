@@ -139,7 +139,7 @@ func (l *listOf[T]) wantPages(sh *shell, key string, concern concern, page func(
 		key += "\n" + l.filter
 	}
 	if key != l.source.key || l.limit == 0 {
-		l.limit, l.restart, l.source.loaded = firstPage, true, false
+		l.limit, l.restart, l.moveOn, l.source.loaded = firstPage, l.filter != "", true, false
 	}
 	if l.source.loaded && l.source.replies != l.shown.replies {
 		l.more = len(l.source.value) >= l.limit

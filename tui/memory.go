@@ -68,7 +68,7 @@ type keepsakes struct {
 
 func (k *keepsakes) titled(name, kindTitle string) *keepsakes {
 	k.init(name, []look.Column{
-		{Title: "AGENT", Width: 9}, {Title: kindTitle, Width: 10, From: 56}, {Title: strings.ToUpper(k.noun)}, {Title: "AGE", Width: 3, Right: true},
+		{Title: "AGENT", Width: 5, Grows: true}, {Title: kindTitle, Width: len(kindTitle), Grows: true, From: 56}, {Title: strings.ToUpper(k.noun)}, {Title: "AGE", Width: 3, Right: true},
 	}, func(item keepsake) string { return string(item.id) }, func(item keepsake) []look.Line {
 		return []look.Line{k.named(item.agent), look.Muted.Cell(item.kind), item.voice().Cell(item.text), k.age(item.at)}
 	}, func(item keepsake) string { return item.text })
@@ -144,7 +144,7 @@ func (k *keepsakes) load() {
 		agent, k.note = k.scope.agent, k.scope.label()
 	}
 	k.wantPages(sh, string(agent), func(e *protocol.Event) urgency {
-		return soon.when(e.Type.Subject() == k.noun && (k.scope == nil || e.Type != protocol.MemoryRead && e.Type != protocol.CommitRead))
+		return soon.when(e.Type.Subject() == k.noun && (k.scope == nil || !isRead(e.Type)))
 	}, func(limit int) fetcher[[]keepsake] { return k.fetch(agent, strings.TrimSpace(k.filter), limit) })
 	if item, ok := k.selected(); ok && !k.gone {
 		k.readers.want(sh, string(item.id), about(k.noun), read(sh, k.reads, protocol.ReadFilter{ID: item.id, PerTask: true, Paging: logPage}))

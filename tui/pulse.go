@@ -12,7 +12,7 @@ type pulse struct {
 
 // load leaves the series, which cost the most, until the first screen is up.
 func (p *pulse) load(withSeries bool) {
-	p.stats.want(p.shell, "", about("task"), read(p, protocol.FiguresStats, protocol.None{}))
+	p.stats.want(p.shell, "", paced(shortly, "task"), read(p, protocol.FiguresStats, protocol.None{}))
 	p.claims.want(p.shell, "", about("claims"), read(p, protocol.ClaimsStatus, protocol.None{}))
 	if withSeries {
 		p.activity.want(p.shell, "", paced(eventually, "task", "decision"), read(p, protocol.ActivityGet, protocol.None{}))

@@ -14,6 +14,7 @@ type urgency int
 const (
 	never urgency = iota
 	eventually
+	shortly
 	soon
 	atOnce
 )
@@ -24,6 +25,8 @@ func (u urgency) rest(took time.Duration) time.Duration {
 	switch took = min(took, 500*time.Millisecond); u {
 	case eventually:
 		return max(time.Second, 50*took)
+	case shortly:
+		return max(200*time.Millisecond, 10*took)
 	case soon:
 		return max(15*time.Millisecond, 3*took/2)
 	}

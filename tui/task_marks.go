@@ -21,7 +21,7 @@ func summaryLine(t protocol.TaskSummary) look.Line {
 }
 
 func priorityMark(priority int) look.Line {
-	return map[int]look.Style{1: look.Bad, 2: look.Warn, 3: look.Muted, 4: look.Faint}[max(1, min(priority, 4))].Textf("P%d", priority)
+	return pick(priority >= protocol.DefaultPriority, look.Muted, pick(priority == protocol.FirstPriority, look.Bad, look.Warn)).Textf("P%d", priority)
 }
 
 func statusMark(status protocol.Status) look.Line {

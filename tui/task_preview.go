@@ -138,11 +138,11 @@ func drawEvidence(p *look.Page, f *taskFile) {
 	}
 	voice := look.VoiceOf(f.Untrusted(), false)
 	for _, item := range f.Evidence {
-		p.Add(look.Dotted(checkMark(item.Check)+" "+look.Strong.Text(strings.ReplaceAll(string(item.Kind), "_", " ")), look.Muted.Text(item.Reason)))
-		p.Verbatim(voice, item.Ref)
-		if item.Summary != "" {
-			p.Verbatim(voice, string(item.Summary))
+		p.Add(look.Strong.Text(strings.ReplaceAll(string(item.Kind), "_", " ")) + "  " + checkMark(item.Check))
+		if item.Reason != "" {
+			p.Add(look.Muted.Text(item.Reason))
 		}
+		p.Verbatim(voice, item.Ref+pick(strings.Contains(item.Ref, "\n"), "\n", "  ")+string(item.Summary))
 	}
 }
 
@@ -209,9 +209,11 @@ func drawLinks(p *look.Page, f *taskFile) {
 
 func (sh *shell) drawTimeline(p *look.Page, events []protocol.Event) {
 	if len(events) > 0 {
-		p.Heading("Timeline", pick(len(events) < timelineLength, "", look.Muted.Textf("the last %d", timelineLength)))
+		p.Heading("Timeline", pick(len(events) < timelineLength, "", look.Muted.Text("Activity has the rest")))
 	}
 	for _, e := range slices.Backward(events) {
-		p.Row(sh.age(e.At).FitRight(4) + "  " + look.Join(" ", actor(e.Actor), happening(e.Type), particulars(e)))
+		if !isRead(e.Type) {
+			p.Row(sh.age(e.At).FitRight(4) + "  " + look.Join(" ", actor(e.Actor), happening(e.Type), particulars(e)))
+		}
 	}
 }

@@ -26,8 +26,8 @@ type taskList struct {
 func newTaskList(sh *shell, name string, base protocol.TaskFilter, advice func(*look.Page)) *taskList {
 	l := &taskList{shell: sh, base: base, advice: advice, stands: func(_, _ *protocol.Task) bool { return true }}
 	l.init(name, []look.Column{
-		{Title: "#", Width: 4, Right: true, Grows: true}, {Title: "", Width: 2}, {Title: "TASK"}, {Title: "PROJECT", Width: 10, From: 90},
-		{Title: "AGENT", Width: 9, From: 56}, {Title: "STATE", Width: 11}, {Title: "AGE", Width: 3, Right: true, From: 72},
+		{Title: "#", Width: 2, Right: true, Grows: true}, {Title: "", Width: 2}, {Title: "TASK"}, {Title: "PROJECT", Width: 10, From: 90},
+		{Title: "AGENT", Width: 5, Grows: true, From: 56}, {Title: "STATE", Width: 11}, {Title: "AGE", Width: 3, Right: true, From: 72},
 	}, func(t protocol.Task) string { return string(t.ID) }, func(t protocol.Task) []look.Line {
 		return []look.Line{
 			look.Muted.Textf("%d", t.Number), priorityMark(t.Priority), taskTitle(&t), look.Muted.Text(string(t.ProjectName)),
@@ -74,7 +74,7 @@ func newLeases(sh *shell) *taskList {
 		look.Muted.Text("Turn any program into a worker:"), look.Code.Text("DELTA_AGENT=NAME deltad run --loop -- COMMAND")))
 	l.stands = func(was, is *protocol.Task) bool { return held(is) && is.ClaimGeneration == was.ClaimGeneration }
 	l.columns = []look.Column{
-		{Title: "#", Width: 4, Right: true, Grows: true}, {Title: "TASK"}, {Title: "AGENT", Width: 9}, {Title: "LEASE", Width: 12},
+		{Title: "#", Width: 2, Right: true, Grows: true}, {Title: "TASK"}, {Title: "AGENT", Width: 5, Grows: true}, {Title: "LEASE", Width: 11, Grows: true},
 		{Title: "STATE", Width: 9, From: 56}, {Title: "ACTIVE", Width: 6, Right: true, From: 72},
 	}
 	l.id = func(t protocol.Task) string { return fmt.Sprint(t.ID, "/", t.ClaimGeneration) }

@@ -16,18 +16,25 @@ func (s Style) Bar(share float64, width int) Line {
 	return s.paint(strings.Repeat("━", full)) + Faint.paint(strings.Repeat("┄", width-full))
 }
 
-// Sparkline shows counts in one row, with runs of them summed to fit the width.
-func (s Style) Sparkline(counts []int, width int) (line Line) {
-	sums := make([]int, width)
+// Summed adds up runs of counts, so that n are left.
+func Summed(counts []int, n int) []int {
+	sums := make([]int, n)
 	for i, count := range counts {
-		sums[i*width/len(counts)] += count
+		sums[i*n/len(counts)] += count
 	}
-	top := slices.Max(sums)
+	return sums
+}
+
+// Sparkline shows counts in one row. It stays short of the row above, and small counts stay small.
+func (s Style) Sparkline(counts []int, width int) (line Line) {
+	const steps = 5
+	sums := Summed(counts, width)
+	top := max(slices.Max(sums), steps)
 	for _, sum := range sums {
 		if sum == 0 {
 			line += Faint.paint("▁")
 		} else {
-			line += s.paint(string(eighths[1+scale(sum, top, 6)]))
+			line += s.paint(string(eighths[1+scale(sum, top, steps)]))
 		}
 	}
 	return line
@@ -42,7 +49,7 @@ type Chart struct {
 	Values   []int
 	Label    func(value int) string
 	From, To string // the ends of the horizontal axis
-	Spaced   bool   // each value is a thing of its own, not a point in time
+	Spaced   bool   // each value has a bar of its own
 }
 
 // Chart adds a chart that is the page's width, with columns of up to height rows.
@@ -72,11 +79,14 @@ func (p *Page) Chart(c Chart, height int) {
 func (c Chart) columns(width int) []int {
 	columns := make([]int, width)
 	if c.Spaced {
-		const pitch = 3
-		shown := c.Values[max(0, len(c.Values)-width/pitch):]
+		const fewest = 12
+		shown := c.Values[max(0, len(c.Values)-width/2):]
+		places := max(len(shown), min(fewest, width/2))
 		for i, value := range shown {
-			at := width - (len(shown)-i)*pitch
-			columns[at+1], columns[at+2] = value, value
+			place := places - len(shown) + i
+			for x := range width/places - 1 {
+				columns[place*width/places+1+x] = value
+			}
 		}
 		return columns
 	}

@@ -5,7 +5,7 @@ import "strings"
 // Diff adds a unified diff, coloured.
 func (p *Page) Diff(patch string) {
 	p.remembered("diff", patch, func(inner *Page) {
-		inHunk := false
+		inHunk := !strings.HasPrefix(patch, "commit ") && !strings.HasPrefix(patch, "diff ")
 		for row := range strings.SplitSeq(strings.TrimRight(harmless(patch), "\n"), "\n") {
 			s := Plain
 			switch {
@@ -14,7 +14,7 @@ func (p *Page) Diff(patch string) {
 				s, inHunk = Strong, false
 			case strings.HasPrefix(row, "@@"):
 				s, inHunk = Code, true
-			case !inHunk && (strings.HasPrefix(row, "+++") || strings.HasPrefix(row, "---") || strings.HasPrefix(row, "index ")):
+			case !inHunk:
 				s = Muted
 			case strings.HasPrefix(row, "+"):
 				s = Good

@@ -7,16 +7,21 @@ type Column struct {
 	Title string
 	Width int // zero for the one column that takes the room left over
 	Right bool
-	Grows bool // to its widest cell, as a number must not be cut
+	Grows bool // to its widest cell, within reason
 	From  int  // shown only in a list at least this wide
 }
 
 // Row sets cells in their columns, as a line of exactly width.
 func Row(columns []Column, cells []Line, width int) (row Line) {
-	spare := width + 1
+	const roomyFrom = 60
+	gap := Line(" ")
+	if width >= roomyFrom {
+		gap = "  "
+	}
+	spare := width + len(gap)
 	for _, column := range columns {
 		if column.From <= width {
-			spare -= column.Width + 1
+			spare -= column.Width + len(gap)
 		}
 	}
 	for i, column := range columns {
@@ -24,7 +29,7 @@ func Row(columns []Column, cells []Line, width int) (row Line) {
 			continue
 		}
 		if i > 0 {
-			row += " "
+			row += gap
 		}
 		switch {
 		case column.Width == 0:
@@ -43,11 +48,12 @@ func Row(columns []Column, cells []Line, width int) (row Line) {
 
 // Grown returns the columns, with those that grow as wide as the rows need.
 func Grown(columns []Column, rows [][]Line) []Column {
+	const widest = 14
 	columns = slices.Clone(columns)
 	for i := range columns {
 		for _, cells := range rows {
 			if columns[i].Grows {
-				columns[i].Width = max(columns[i].Width, cells[i].Width())
+				columns[i].Width = max(columns[i].Width, min(cells[i].Width(), widest))
 			}
 		}
 	}
