@@ -151,7 +151,7 @@ func (d *deltad) churn() (stop func() float64) {
 	fleet := d.fleet(agents, false)
 	ctx, cancel := context.WithCancel(d.r.ctx)
 	d.r.cleanup(cancel)
-	pace, began := rate.NewLimiter(consoleEventsPerSecond/float64(eventsPerCycle), agents), time.Now()
+	pace, began := rate.NewLimiter(rate.Limit(consoleEventsPerSecond)/eventsPerCycle, agents), time.Now()
 	var group errgroup.Group
 	var cycles atomic.Int64
 	for _, agent := range fleet {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,6 +23,9 @@ import (
 
 // shot is one picture: the keys that lead to it from the one before, and a text that shows it has loaded.
 type shot struct{ name, keys, shows string }
+
+// next moves down until a row shows the shot's text.
+const next = "j"
 
 // walk is a run of the demo in one kind of terminal.
 type walk struct {
@@ -38,8 +42,8 @@ var walks = []walk{
 		{"", "/login redirect" + virtual.Enter, "Diff"},
 		{"review", virtual.Escape, "question"},
 		{"", "2", "Held by"},
-		{"", "/p:3" + virtual.Enter, "Live output"},
-		{"leases", virtual.Escape, "waiting"},
+		{"", "jjj", "Held by"},
+		{"leases", next, "Live output"},
 		{"", "3", "Made by"},
 		{"", "/label:ingress" + virtual.Enter, "outside text"},
 		{"tasks", virtual.Escape, "blocked"},
@@ -50,7 +54,9 @@ var walks = []walk{
 		{"agents", "4", "added"},
 		{"memory", "5", "Read by"},
 		{"rules", "6", "Runs"},
-		{"activity", "7", "Queue depth"},
+		{"", "1g" + virtual.Enter, "Write another answer"},
+		{"", virtual.Enter, "Answered"},
+		{"activity", "7", "median"},
 	}},
 	{80, 24, color.RGBA{0xfb, 0xfb, 0xfd, 0xff}, color.RGBA{0x2b, 0x2f, 0x3d, 0xff}, []shot{{"small-light", "g", "asked"}}},
 }
@@ -86,8 +92,8 @@ func run(demo, folder string) error {
 }
 
 func (w walk) capture(demo string) (frames map[string][][]uv.Cell, err error) {
-	const warmUp, beat = 8 * time.Second, 400 * time.Millisecond
-	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	const warmUp, beat = 8 * time.Second, 600 * time.Millisecond
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	terminal, err := virtual.Open(w.width, w.height, w.paper)
 	if err != nil {
@@ -106,10 +112,16 @@ func (w walk) capture(demo string) (frames map[string][][]uv.Cell, err error) {
 
 	frames = map[string][][]uv.Cell{}
 	for _, s := range w.shots {
-		if err := errors.Join(terminal.Type(s.keys), terminal.AwaitText(ctx, s.shows)); err != nil {
+		if err := terminal.Type(s.keys); err != nil {
 			return frames, err
 		}
-		if time.Sleep(beat); s.name != "" {
+		for time.Sleep(beat); s.keys == next && !strings.Contains(terminal.Text(), s.shows) && ctx.Err() == nil; time.Sleep(beat) {
+			_ = terminal.Type(next) // the wait below reports a failure
+		}
+		if err := terminal.AwaitText(ctx, s.shows); err != nil {
+			return frames, err
+		}
+		if s.name != "" {
 			frames[s.name] = terminal.Cells()
 		}
 	}

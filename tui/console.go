@@ -120,9 +120,7 @@ func (c *console) settle() tea.Cmd {
 
 func (c *console) load() {
 	c.beginPass()
-	if c.pulse.holderFellSilent() {
-		c.inbox.source.need = atOnce
-	}
+	c.inbox.source.need = max(c.inbox.source.need, c.pulse.silence())
 	c.inbox.loadItems()
 	c.loadDirectory()
 	c.section().load()

@@ -159,6 +159,8 @@ func (c *console) drawPreview(at area) []look.Line {
 	}
 	if len(r.ids) > 0 {
 		box.Title = s.preview(&page)
+	} else if r.loaded && r.filter == "" {
+		drawWayAround(&page)
 	}
 	room := at.height - 2
 	r.scroll = max(0, min(r.scroll, len(page.Lines)-room))

@@ -56,6 +56,7 @@ func areaField(label, value, hint string) *field {
 	area.KeyMap.Paste.SetEnabled(false)
 	area.Cursor.SetMode(cursor.CursorStatic)
 	area.SetHeight(height)
+	area.Blur() // takes up the styles
 	return (&field{label: label, area: &area}).starting(value)
 }
 

@@ -163,7 +163,7 @@ func TestSettingThingsUp(t *testing.T) {
 	p.types(enter, "D remove")
 	p.types("Dy", "Removed the webhook")
 
-	p.types("3", "e edit")
+	p.types("3", "Task #1", "Timeline")
 	p.types("e"+" in checkout"+submit, "Saved #1")
 	p.types("fn"+"owner"+tab+"payments"+enter, "◆ boss stated")
 	Equal(t, "the title", boss.Get(bug.ID).Content, "A bug in checkout")

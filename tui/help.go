@@ -47,6 +47,13 @@ func (c *console) openHelp() {
 	}).broad = true
 }
 
+// drawWayAround fills a preview that has no row to show.
+func drawWayAround(p *look.Page) {
+	p.Add(look.Hint("1-7", "or") + " " + look.Hint("tab", "leads through the screens."))
+	p.Add(look.Hint(":", "finds any command by its name."))
+	p.Add(look.Hint("?", "lists every key."))
+}
+
 func helpPart(p *look.Page, title string, actions []action) {
 	const keyWidth, columnWidth = 14, 34
 	if len(actions) == 0 {

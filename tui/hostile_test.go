@@ -63,7 +63,7 @@ func walkPastHostileText(p person) {
 		p.seesWholeFrame()
 		Lacks(t, p.Text(), "◆ boss answered", "┃")
 	}
-	p.types("3g", "e edit")
+	p.types("3g", "Task #1", "Held by")
 	p.types("e", "Edit #1")
 
 	// All that the console itself sends: styles, its own cursor and erasures, modes, and its title.

@@ -15,6 +15,7 @@ import (
 type inbox struct {
 	*shell
 	listOf[protocol.InboxItem]
+	pending    query[[]protocol.Decision] // so that an answer can begin before the preview has come
 	history    query[protocol.FactHistory]
 	runs       query[[]protocol.RuleRun]
 	deliveries query[[]protocol.Delivery]
@@ -146,6 +147,8 @@ func (in *inbox) announce(items []protocol.InboxItem) {
 func (in *inbox) load() {
 	item := in.current()
 	in.dossier.load(item.TaskID)
+	in.pending.want(in.shell, "", about("decision"),
+		read(in, protocol.DecisionsList, protocol.DecisionFilter{Status: protocol.Pending, Paging: protocol.Paging{Limit: protocol.MaxInboxItems}}))
 	switch ref := protocol.ID(item.Ref); item.Kind {
 	case protocol.InboxDispute:
 		in.wantFactHistory(&in.history, item.TaskID, string(item.Ref))
@@ -171,12 +174,13 @@ func (in *inbox) empty(p *look.Page) {
 	p.Add(look.Muted.Text("A new question rings the bell. ") + look.Hint("N", "gives the agents a task."))
 }
 
-// decision is the selected question, once its task has been read.
+// decision is the selected question.
 func (in *inbox) decision() (protocol.Decision, bool) {
-	if item := in.current(); in.dossier.task(item.TaskID) != nil {
-		return find(in.dossier.file.value.Decisions, func(d protocol.Decision) bool { return d.ID == protocol.ID(item.Ref) })
+	item, known := in.current(), in.pending.value
+	if file := in.dossier.task(item.TaskID); file != nil {
+		known = slices.Concat(file.Decisions, known)
 	}
-	return protocol.Decision{}, false
+	return find(known, func(d protocol.Decision) bool { return d.ID == protocol.ID(item.Ref) })
 }
 
 func (in *inbox) disputed() (protocol.Fact, bool) {

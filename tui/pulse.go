@@ -8,6 +8,7 @@ type pulse struct {
 	stats    query[protocol.Stats]
 	claims   query[protocol.Claims]
 	activity query[protocol.Activity]
+	seen     int // of activity's replies
 }
 
 // load leaves the series, which cost the most, until the first screen is up.
@@ -19,13 +20,17 @@ func (p *pulse) load(withSeries bool) {
 	}
 }
 
-// holderFellSilent reports, once, that the deadline has passed. No event says so.
-func (p *pulse) holderFellSilent() bool {
+// silence says how much the inbox needs fetching for a holder that may have turned silent, which no event announces.
+func (p *pulse) silence() urgency {
+	if p.seen != p.activity.replies { // a deadline may have passed before this reply, which names only the next
+		p.seen = p.activity.replies
+		return eventually
+	}
 	if due := p.activity.value.NextSilence; due == 0 || p.now <= due {
-		return false
+		return never
 	}
 	p.activity.value.NextSilence, p.activity.need = 0, max(p.activity.need, eventually)
-	return true
+	return soon
 }
 
 func (p *pulse) togglePause() {
