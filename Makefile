@@ -33,10 +33,12 @@ install: build ## copy both programs to PREFIX/bin (default: ~/.local/bin)
 
 test: ## run all tests, and the daemon's again on PostgreSQL if it is installed
 	go test ./...
-	go run ./store/pgcluster/with go test ./daemon/...
+	go run ./store/pgcluster/with go test ./daemon/... ./soak -skip 'SteadyLoad|SIGKILL|FullDisk|TenTimes'
 
 soak: ## run the long tests of crashes and load
-	DELTA_SOAK=1 go test -count=1 -timeout=0 -v ./soak
+	DELTA_SOAK=1 go test -p 1 -count=1 -timeout=0 -v ./daemon ./soak -run 'OddInput|Linearizable|Acknowledged|TenTimes'
+	DELTA_SOAK=1 go run ./store/pgcluster/with go test -count=1 -timeout=0 -v ./soak -run Linearizable
+	DELTA_SOAK=1 go test -count=1 -timeout=0 -v ./soak -run SteadyLoad
 
 lint: ## check formatting, and run go vet and golangci-lint
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
