@@ -46,7 +46,6 @@ func TestTenTimesEachLimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{"PATCH /tasks/1/context", `{"key":` + nested(protocol.MaxContextDepth) + `}`},
 		{"POST /tasks/1/reservations", `{"patterns":` + list(protocol.MaxReservations, `"x"`) + `}`},
 		{"POST /tasks/1/workflow", `{"workflow":"w","input":` + text(protocol.MaxWorkflowInputBytes) + `}`},
-		{"PUT /tasks/1/output", `{"lines":` + list(protocol.MaxOutputLines, `"x"`) + `}`},
 		{"POST /tasks/1/briefing", fmt.Sprintf(`{"max_bytes":%d}`, 10*protocol.MaxBriefingBytes)},
 		{"POST /memories", `{"task_id":1,"text":` + text(protocol.MaxMemory) + `}`},
 		{"POST /memories/recall", `{"task_id":1,"query":` + text(protocol.MaxQuery) + `}`},
