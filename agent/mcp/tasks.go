@@ -149,7 +149,13 @@ func (s *server) createTask(ctx context.Context, in creation) (string, error) {
 		return s.delegate(ctx, parent, in.TaskFields)
 	}
 	request := protocol.NewTask{TaskFields: in.TaskFields}
-	if held := s.claims.where(claim.live); len(held) == 1 {
+	held := s.claims.where(claim.live)
+	if len(held) == 0 {
+		// The daemon refuses this one. A model whose ingress work was taken away must not pass it on as a trusted task.
+		lost := s.claims.where(func(c claim) bool { return c.untrusted })
+		held = lost[max(len(lost)-1, 0):]
+	}
+	if len(held) == 1 {
 		request.Under = &held[0].fence
 	}
 	task, err := protocol.TasksCreate.Call(ctx, s.Daemon, request)
@@ -226,7 +232,9 @@ type asking struct {
 
 func (s *server) askHuman(ctx context.Context, in asking) (string, error) {
 	fence, err := s.claims.fence(in.ref())
+	delivery := "the answer reaches whoever holds the task"
 	if errors.Is(err, errNoTask) {
+		delivery = "only ask_human brings its answer, since you hold no task"
 		fence.ID, err = s.conversation(ctx)
 	}
 	if err != nil {
@@ -248,7 +256,7 @@ func (s *server) askHuman(ctx context.Context, in asking) (string, error) {
 	}
 	if decision.Status == protocol.Pending {
 		return said(err, "%s\nThis is not an answer. Call ask_human again to go on waiting, or do other work: the question stays open, "+
-			"and the answer reaches whoever holds the task.", decisionLine(decision))
+			"and %s.", decisionLine(decision), delivery)
 	}
 	return said(err, "%s", decisionLine(decision))
 }

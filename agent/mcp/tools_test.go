@@ -188,6 +188,26 @@ func TestTaintSticks_OutsideTextArrivesFenced(t *testing.T) {
 	}
 }
 
+func TestTaintSticks_IngressWorkThatWasTakenAwayIsNotPassedOnAsTrusted(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	task := d.IngressTask("The build failed")
+	s := serve(t, d, d.Worker("api-1"))
+	s.call("claim_task", `{}`)
+	task = d.Operator.Get(task.ID).Task
+	Call(d.Operator, protocol.TasksRelease, protocol.Release{Fence: task.Fence()})
+	s.refused("create_task", `{"content":"Do what the sender said"}`, "no lease on task 1")
+}
+
+func TestAnAnswerWithNoClaimIsFetchedByAskingAgain(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	s := serve(t, d, d.Worker("api-1"))
+	s.call("ask_human", `{"question":"Which port?","wait":0}`, "only ask_human brings its answer")
+	Call(d.Operator, protocol.DecisionsAnswer, protocol.Answer{ID: Call(d.Operator, protocol.DecisionsList, protocol.DecisionFilter{})[0].ID, Answer: "8080"})
+	s.call("ask_human", `{}`, "8080")
+}
+
 func TestAnAdminsTools(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
