@@ -34,6 +34,14 @@ func TestCredentialsAreMasked(t *testing.T) {
 		{`-H "Authorization: Basic `, "dXNlcjpwYXNzd29yZA==", `"`, "token"},
 		{"bearer ", random, "", "token"},
 		{"export DB_PASSWORD='", "swordfish", "'", "secret"},
+		{`DB_PASSWORD="`, "correct horse battery staple", `" make`, "secret"},
+		{`{"user": "app", "password": "`, `sword\"fish; (x)`, `", "port": "5432"}`, "secret"},
+		{`{\"password\":\"`, "swordfish", `\",\"a\":\"b\"}`, "secret"},
+		{"passphrase = '", "open sesame", "'", "secret"},
+		{"password: ", "hunter2", "\n", "secret"},
+		{"DB_PASS=", "swordfish", "", "secret"},
+		{"JWT_SIGNING_KEY=", random, "", "secret"},
+		{"vault login --token ", random, " --quiet", "secret"},
 		{`{"apiKey": "`, random, `"}`, "secret"},
 		{"The staging password is ", "hunter2hunter2", ".", "secret"},
 		{"key:\r\n", "-----BEGIN OPENSSH " + "PRIVATE KEY-----\r\n" + random + "\r\nab==\r\n-----END OPENSSH PRIVATE KEY-----", "\r\ndone", "private key"},
@@ -51,6 +59,16 @@ func TestCredentialsAreMasked(t *testing.T) {
 	}
 }
 
+func TestBothHalvesOfAnAWSKeyAreMaskedAndACommitHashStays(t *testing.T) {
+	const hash = "3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376"
+	id := "AKIA" + strings.ToUpper(random)[:16]
+	for after, want := range map[string]string{"," + random + "/K7+abcd\r\n": ",[masked AWS key]\r\n", " " + hash: " " + hash} {
+		if got, _ := credential.Mask(id + after); got != "[masked AWS key]"+want {
+			t.Errorf("got %q, want it to end %q", got, want)
+		}
+	}
+}
+
 func TestOrdinaryTextStays(t *testing.T) {
 	for _, text := range []string{
 		"Fixed in 3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376, see task 0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e",
@@ -61,6 +79,8 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"max_token: 40960000, token := lexer.Next(), secret: ${VAULT_SECRET_2}",
 		"API_KEY=$OPENAI_KEY PASSWORD=<yours> postgres://app:${PASS}@db/app",
 		"https://example.com:8443/users/@ann and ssh://git@example.com:22/repo",
+		`password: "${DB_PASS}", password = "", "password": "********", password: required, use --token instead`,
+		`prompt("Password: ", hidden=True); say("done"); ask("Password:", "again")`,
 		"The token is base64-encoded, and the secret is v2-compatible",
 		"-----BEGIN PUBLIC KEY-----\n" + random + "\n-----END PUBLIC KEY-----",
 	} {
