@@ -91,6 +91,9 @@ func TestAnIssueKeepsItsFields(t *testing.T) {
 	Equal(t, "description", task.Description, "It loops.\n\n## Design\n\nCheck the cookie.\n\n## Notes\n\nSee logs.")
 	Equal(t, "comments", []string{task.Comments[0].Author, task.Comments[0].Content, task.Comments[1].Content}, []string{"boss (imported)", "Ship it", "Done"})
 	Equal(t, "who said it", task.Comments[0].By.Kind, protocol.ByDaemon)
+	briefing := Call(d.Operator, protocol.TasksBriefing, protocol.BriefingRequest{ID: task.ID}).Text
+	Contains(t, briefing, `From "boss (imported)" (`)
+	Lacks(t, briefing, "From Delta", "⟦person")
 
 	found := Call(d.Operator, protocol.ContextSearch, protocol.FactSearch{Query: "upstream"}).Results
 	Equal(t, "provenance", found[0].Source, protocol.Imported)

@@ -223,7 +223,7 @@ func (b *briefer) addReservations(r *store.Reader) error {
 	return err
 }
 
-// addMessages adds the comments of agents and rules.
+// addMessages adds the comments of agents and rules, and those that were imported.
 func (b *briefer) addMessages(r *store.Reader) {
 	const mostOffered = 100
 	s := b.section(page.Section{Heading: "Earlier messages, oldest first", One: "message", Many: "messages", Percent: 15, Reversed: true})
@@ -236,8 +236,16 @@ func (b *briefer) addMessages(r *store.Reader) {
 		case offered > mostOffered && !b.isUpdate:
 			s.More++
 		case offered <= mostOffered && !b.alreadyKnows(c.Actor):
-			text := fmt.Sprintf("From %s (%s): %s", b.who(r, c.Actor), protocol.Age(c.CreatedAt, b.Now), protocol.Quoted(c.Content, c.Untrusted))
+			text := fmt.Sprintf("From %s (%s): %s", b.sender(r, c), protocol.Age(c.CreatedAt, b.Now), protocol.Quoted(c.Content, c.Untrusted))
 			b.note(s, page.Entry{Text: text}, c.ID)
 		}
 	}
+}
+
+// sender keeps a comment that the daemon only stored, as in an import, from reading as Delta's own words.
+func (b *briefer) sender(r *store.Reader, c store.Comment) string {
+	if c.Actor == store.Daemon && c.Author != r.Actor(store.Daemon).Name {
+		return fmt.Sprintf("%q", protocol.Inert(c.Author))
+	}
+	return b.who(r, c.Actor)
 }
