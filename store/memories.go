@@ -62,12 +62,13 @@ func (r *Reader) Memory(id protocol.ID) (*Memory, error) {
 	return first(r, (*Memory).fields, selectMemories+" WHERE id = ? AND forgotten = 0", id)
 }
 
-// MemoriesByNumber returns those that exist, in the order asked for.
-func (r *Reader) MemoriesByNumber(numbers []int64) ([]Memory, error) {
+// MemoriesByNumber returns those that exist and are the agent's, in the order asked for.
+func (r *Reader) MemoriesByNumber(agent ActorNumber, numbers []int64) ([]Memory, error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	memories, err := all(r, (*Memory).fields, selectMemories+" WHERE forgotten = 0 AND "+r.dialect.among("number"), asJSON(&numbers))
+	memories, err := all(r, (*Memory).fields, selectMemories+" WHERE forgotten = 0 AND "+agentIs(true)+" AND "+r.dialect.among("number"),
+		agent, asJSON(&numbers))
 	slices.SortFunc(memories, func(a, b Memory) int { return slices.Index(numbers, a.Number) - slices.Index(numbers, b.Number) })
 	return memories, err
 }

@@ -106,7 +106,7 @@ func (b *briefer) focus() rank.Query {
 }
 
 func (b *briefer) addMemories(r *store.Reader, hits []rank.Hit, matches int) error {
-	found, err := memoriesOf(r, hits)
+	found, err := b.memoriesOf(r, hits)
 	// A memory that can never be shown must not set the bar for the others.
 	found = slices.DeleteFunc(found, func(m scored) bool { return len(m.Text) > b.in.MaxBytes })
 	if len(found) > 0 {

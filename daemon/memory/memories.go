@@ -88,7 +88,7 @@ func (m service) recall(ctx context.Context, call *api.Call, in protocol.Recall)
 		return nil, err
 	}
 	return recorded(ctx, m.db, &look, func(r *store.Reader) ([]protocol.Memory, error) {
-		found, err := memoriesOf(r, hits)
+		found, err := look.memoriesOf(r, hits)
 		return work.Each(found, func(m scored) protocol.Memory { return look.showScored(r.Directory, m) }), err
 	})
 }
@@ -99,9 +99,9 @@ type scored struct {
 }
 
 // memoriesOf passes over a hit that has been forgotten since the search.
-func memoriesOf(r *store.Reader, hits []rank.Hit) ([]scored, error) {
+func (look *reading) memoriesOf(r *store.Reader, hits []rank.Hit) ([]scored, error) {
 	numbers := work.Each(hits, func(h rank.Hit) int64 { return h.Number })
-	found, err := r.MemoriesByNumber(numbers)
+	found, err := r.MemoriesByNumber(look.agent, numbers)
 	return work.Each(found, func(m store.Memory) scored { return scored{m, hits[slices.Index(numbers, m.Number)]} }), err
 }
 

@@ -42,4 +42,9 @@ func Bind(s *api.Server, settings Settings) {
 }
 
 // scrub finishes an erasure, even for a caller that has gone.
-func (m service) scrub(ctx context.Context) error { return m.db.Scrub(context.WithoutCancel(ctx)) }
+func (m service) scrub(ctx context.Context) error {
+	if err := m.db.Scrub(context.WithoutCancel(ctx)); err != nil {
+		return protocol.Conflict.Errorf("it is forgotten, but its text may linger in the database's files (%v)", err)
+	}
+	return nil
+}
