@@ -36,6 +36,9 @@ type postgresEngine struct {
 	readers *puddle.Pool[*postgresConn]
 	calls   *inFlight
 	news    news
+	latest  atomic.Pointer[Event]
+
+	scrubbing sync.Mutex
 
 	writer   *postgresConn
 	lastTurn int64
@@ -55,9 +58,9 @@ func openPostgres(ctx context.Context, db *DB, location string) (engine, error) 
 	if err := e.prepareSchema(ctx); err != nil {
 		return nil, fmt.Errorf("opening the PostgreSQL database: %w", err)
 	}
-	e.writer = newPostgresConn(&config.Config, writerSettings...)
+	e.writer = e.checkedConn(writerSettings...)
 	e.readers, err = puddle.NewPool(&puddle.Config[*postgresConn]{
-		Constructor: func(context.Context) (*postgresConn, error) { return newPostgresConn(&config.Config), nil },
+		Constructor: func(context.Context) (*postgresConn, error) { return e.checkedConn(), nil },
 		Destructor:  (*postgresConn).close,
 		MaxSize:     postgresReaders,
 	})
@@ -101,7 +104,10 @@ func (e *postgresEngine) prepareSchema(ctx context.Context) error {
 		return err
 	}
 	pool := stdlib.OpenDB(*e.config)
-	return errors.Join(migrate(ctx, pool, postgresDialect), pool.Close())
+	if err := errors.Join(migrate(ctx, pool, postgresDialect), pool.Close()); err != nil {
+		return err
+	}
+	return e.watchHistory(r)
 }
 
 // ask evaluates an expression, and sets the clock by the same round trip.
@@ -161,7 +167,10 @@ func (e *postgresEngine) write(change func(conn, bool) error) error {
 }
 
 // scrub frees the old versions of rows. The server's log and its backups are beyond reach.
+// Scrubs take turns: each needs a connection, and would pass over the table that another is vacuuming.
 func (e *postgresEngine) scrub(ctx context.Context) error {
+	e.scrubbing.Lock()
+	defer e.scrubbing.Unlock()
 	c := newPostgresConn(&e.config.Config)
 	defer c.close()
 	c.ctx = ctx

@@ -34,6 +34,7 @@ var (
 type postgresConn struct {
 	config   *pgconn.Config
 	settings []string
+	admit    func() error // if set, it may refuse each new connection
 	types    *pgtype.Map
 	ctx      context.Context
 
@@ -68,9 +69,13 @@ func (c *postgresConn) connect() (err error) {
 	}
 	c.prepared, c.transactions = map[statementKey]*pgconn.StatementDescription{}, 0
 	if len(c.settings) > 0 {
-		if err = c.script(strings.Join(c.settings, ";")); err != nil {
-			c.close()
-		}
+		err = c.script(strings.Join(c.settings, ";"))
+	}
+	if err == nil && c.admit != nil {
+		err = c.admit()
+	}
+	if err != nil {
+		c.close()
 	}
 	return err
 }
@@ -272,15 +277,26 @@ func numberParameters(query string) string {
 }
 
 // The codes are those of PostgreSQL's manual, under "PostgreSQL Error Codes".
-func (c *postgresConn) explain(err error) error {
-	var code string
+const (
+	diskFull         = "53100"
+	readOnly         = "25006" // as a failover can leave a server
+	cannotConnectNow = "57P03" // it is starting, stopping or recovering
+)
+
+// serverCode is empty for an error that did not come from the server.
+func serverCode(err error) string {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		code = failure.Code
+		return failure.Code
 	}
-	switch {
-	case code == "53100":
+	return ""
+}
+
+func (c *postgresConn) explain(err error) error {
+	switch code := serverCode(err); {
+	case errors.Is(err, errRewound):
+	case code == diskFull:
 		return protocol.DiskFull.Errorf("the database's disk is full, so nothing was changed; make room and try again")
-	case !c.connected(), code == "25006": // a failover has left this server read-only
+	case !c.connected(), code == readOnly:
 		c.close()
 		return fmt.Errorf("%w (%v)", errAway, err) //nolint:errorlint // a cancelled statement is no cancelled call
 	}

@@ -2,11 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
@@ -27,11 +24,21 @@ func (e *postgresEngine) session(ctx context.Context, c *postgresConn, use func(
 		if err := c.connect(); err == nil {
 			_ = use() // whatever went wrong, a new connection is the cure
 			c.close()
-		} else if _, answered := errors.AsType[*pgconn.PgError](err); !answered && ctx.Err() == nil {
-			e.clock.skipped.Store(true)
-			e.calls.abandon()
+		} else if ctx.Err() == nil {
+			e.noteAbsence(err)
 		}
 		pause(ctx, reconnectAfter)
+	}
+}
+
+// noteAbsence learns from a failure to connect. A server that is recovering from a crash answers, but renews no lease.
+func (e *postgresEngine) noteAbsence(err error) {
+	switch serverCode(err) {
+	case "":
+		e.calls.abandon()
+		fallthrough
+	case cannotConnectNow, readOnly:
+		e.clock.skipped.Store(true)
 	}
 }
 
@@ -43,7 +50,7 @@ func pause(ctx context.Context, length time.Duration) {
 }
 
 func (e *postgresEngine) lead(ctx context.Context, duties func(context.Context)) {
-	c := newPostgresConn(&e.config.Config, leadSilenceRule)
+	c := e.checkedConn(leadSilenceRule)
 	ask := func(expression string, args ...any) (int64, error) {
 		var cancel func()
 		c.ctx, cancel = context.WithTimeout(ctx, 2*leadTurn)

@@ -7,6 +7,7 @@ import (
 	"delta/daemon"
 	. "delta/daemon/daemontest"
 	"delta/protocol"
+	"delta/store"
 	"delta/store/clock"
 )
 
@@ -76,6 +77,31 @@ func TestAChangeTakesEffectOnEveryDaemonAtOnce(t *testing.T) {
 		Refused(agent, protocol.TasksGet, protocol.ByID{ID: task.ID}, protocol.Unauthenticated)
 		Refused(agent, protocol.TasksClaim, protocol.ClaimNext{}, protocol.Unauthenticated)
 	})
+}
+
+func TestADaemonRefusesADatabaseThatHasLostEventsUntilItIsRestarted(t *testing.T) {
+	t.Parallel()
+	location, name := Postgres(t), string(protocol.NewID())
+	stale := open(t, location+"&application_name="+name)
+	emit := func(db *store.DB, kind protocol.EventType) error {
+		return db.Write(t.Context(), func(tx *store.Tx) error {
+			tx.Emit(store.Daemon, kind, 0, protocol.Subject{})
+			return nil
+		})
+	}
+	disconnect := "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = '" + name + "'"
+	Must(t, emit(stale, "test.kept"))
+	Must(t, Script(location, disconnect))
+	Must(t, emit(stale, "test.lost"))
+
+	Must(t, Script(location, "DELETE FROM events WHERE seq = 2"))
+	Must(t, Script(location, disconnect))
+	Must(t, emit(open(t, location), "test.other"))
+	for _, err := range []error{stale.Sync(t.Context()), emit(stale, "test.refused")} {
+		Equal(t, "the code", protocol.CodeOf(err), protocol.Unavailable)
+		Contains(t, err.Error(), "restart every daemon")
+	}
+	Equal(t, "the history after a restart", open(t, location).Head(), 2)
 }
 
 // fastClock is a machine's clock that is an hour ahead.
