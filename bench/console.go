@@ -85,14 +85,12 @@ func measureConsole(r *run) {
 	empty, full := r.serve(r.newHome()), r.serve(r.homeWithTasks(tasks))
 	empty.key("holder", protocol.Worker)
 	holder := full.worker("holder")
-	var watched protocol.Task
-	for i := range consoleLeases {
+	var leases []protocol.Task
+	for range consoleLeases {
 		in := newTask()
 		in.Priority = new(protocol.FirstPriority)
 		id := must(protocol.TasksCreate.Call(r.ctx, holder, in)).ID
-		if held := *must(protocol.TasksClaimByID.Call(r.ctx, holder, protocol.ClaimByID{ID: id, LeaseSeconds: new(protocol.MaxLeaseSeconds)})).Task; i == 10 {
-			watched = held
-		}
+		leases = append(leases, *must(protocol.TasksClaimByID.Call(r.ctx, holder, protocol.ClaimByID{ID: id, LeaseSeconds: new(protocol.MaxLeaseSeconds)})).Task)
 	}
 	firstScreen := func(d *deltad) func() time.Duration {
 		return func() time.Duration {
@@ -114,7 +112,7 @@ func measureConsole(r *run) {
 	r.atMost("console: idle, on the Leases screen", 100*ms(cpuTime(pid)-before)/ms(idleFor), 1, "% of a core", "")
 
 	stop := full.churn()
-	keys, changes := c.latencies(holder, watched)
+	keys, changes := c.latencies(holder, leases)
 	load := fmt.Sprintf("%d leases, %.0f events/s", consoleLeases, stop())
 	r.atMost("console: a key press is drawn, p99", ms(percentile(keys, 0.99)), 16, " ms", fmt.Sprintf("p50 %.1f ms; %s", ms(median(keys)), load))
 	r.atMost("console: an acknowledged change is drawn, p99", ms(percentile(changes, 0.99)), 50, " ms", fmt.Sprintf("p50 %.1f ms; %s", ms(median(changes)), load))
@@ -122,22 +120,22 @@ func measureConsole(r *run) {
 }
 
 // latencies moves the selection and renames a task in the list, in turns, at uneven moments.
-func (c *console) latencies(holder *client.Client, watched protocol.Task) (keys, changes []time.Duration) {
+func (c *console) latencies(holder *client.Client, leases []protocol.Task) (keys, changes []time.Duration) {
 	pause := func() { time.Sleep(10*time.Millisecond + rand.N(20*time.Millisecond)) }
 	for i, began := 0, time.Now(); time.Since(began) < time.Duration(c.r.rounds)*c.r.length; i++ {
-		key, position := "j", "m2/"
+		key, selected := "j", leases[1]
 		if i%2 == 1 {
-			key, position = "k", "m1/"
+			key, selected = "k", leases[0]
 		}
 		pause()
 		pressed := time.Now()
-		keys = append(keys, c.drawn(position, c.typing(key)).Sub(pressed))
+		keys = append(keys, c.drawn(fmt.Sprint("Task #", selected.Number), c.typing(key)).Sub(pressed))
 
 		pause()
 		title := fmt.Sprintf("Renamed %d times", i)
 		var acknowledged time.Time
 		at := c.drawn(title, func() {
-			must(protocol.TasksUpdate.Call(c.r.ctx, holder, protocol.TaskEdit{Fence: watched.Fence(), Content: protocol.Set(title)}))
+			must(protocol.TasksUpdate.Call(c.r.ctx, holder, protocol.TaskEdit{Fence: leases[10].Fence(), Content: protocol.Set(title)}))
 			acknowledged = time.Now()
 		})
 		changes = append(changes, at.Sub(acknowledged))

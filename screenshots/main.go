@@ -56,7 +56,7 @@ var walks = []walk{
 		{"rules", "6", "Runs"},
 		{"", "1g" + virtual.Enter, "Write another answer"},
 		{"", virtual.Enter, "Answered"},
-		{"activity", "7", "median"},
+		{"activity", "7/-read -state" + virtual.Enter, "median"},
 	}},
 	{80, 24, color.RGBA{0xfb, 0xfb, 0xfd, 0xff}, color.RGBA{0x2b, 0x2f, 0x3d, 0xff}, []shot{{"small-light", "g", "asked"}}},
 }

@@ -36,20 +36,23 @@ func newEventLog(sh *shell, pulse *pulse) *eventLog {
 			text, _ := protocol.Marshal(e) // it was just decoded
 			return string(text)
 		})
-	l.searches = "words in the type, actor or data  #41 for one task"
+	l.searches = "words in the type, actor or data  -word leaves a type out  #41"
 	return l
 }
 
 // eventSearch is what the person typed after the slash.
 type eventSearch struct {
-	task  protocol.ID
-	words []string
+	task    protocol.ID
+	words   []string
+	without []string // in the type
 }
 
 func parseEventSearch(typed string) (s eventSearch) {
 	for word := range strings.FieldsSeq(strings.ToLower(typed)) {
 		if n, isTask := strings.CutPrefix(word, "#"); isTask {
 			s.task = protocol.ID(n)
+		} else if kind, unwanted := strings.CutPrefix(word, "-"); unwanted && kind != "" {
+			s.without = append(s.without, kind)
 		} else {
 			s.words = append(s.words, word)
 		}
@@ -58,7 +61,8 @@ func parseEventSearch(typed string) (s eventSearch) {
 }
 
 func (s eventSearch) matches(e *protocol.Event) bool {
-	if s.task != "" && s.task != protocol.TaskNumber(e.TaskNumber) {
+	if s.task != "" && s.task != protocol.TaskNumber(e.TaskNumber) ||
+		slices.ContainsFunc(s.without, func(word string) bool { return strings.Contains(string(e.Type), word) }) {
 		return false
 	}
 	return !slices.ContainsFunc(s.words, func(word string) bool {
@@ -70,7 +74,7 @@ func (s eventSearch) matches(e *protocol.Event) bool {
 // read goes back from before an event until it has enough matches, or has looked at as many events as is bearable.
 func (s eventSearch) read(ctx context.Context, daemon protocol.Invoker, before int64, wanted int) (found []protocol.Event, err error) {
 	for looked := 0; len(found) < wanted && looked < protocol.ActivityEvents; {
-		size := pick(len(s.words) > 0, protocol.MaxPage, min(wanted-len(found), protocol.MaxPage))
+		size := pick(len(s.words)+len(s.without) > 0, protocol.MaxPage, min(wanted-len(found), protocol.MaxPage))
 		page, err := protocol.EventsList.Call(ctx, daemon, protocol.EventFilter{Latest: true, Before: before, TaskID: s.task, Limit: size})
 		for _, e := range slices.Backward(page) {
 			if len(found) < wanted && s.matches(&e) {
@@ -167,7 +171,7 @@ func (l *eventLog) drawCharts(p *look.Page) {
 	}
 	slices.Reverse(waits)
 	duration := func(ms int) string { return look.Span(time.Duration(ms) * time.Millisecond) }
-	p.Heading("Time to answer", look.Muted.Textf("median %s of the last %d", duration(slices.Sorted(slices.Values(waits))[len(waits)/2]), len(waits)))
+	p.Heading("Time to answer", look.Muted.Textf("median %s over %s", duration(slices.Sorted(slices.Values(waits))[len(waits)/2]), count(len(waits), "answer")))
 	p.Chart(look.Chart{Style: look.Warn, Values: waits, Label: duration, From: "earlier", To: "latest", Spaced: true}, height)
 }
 

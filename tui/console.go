@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"delta/protocol"
+	"delta/tui/look"
 )
 
 // screen is a numbered tab, with one section or a few.
@@ -31,8 +32,9 @@ type console struct {
 	filtering     bool
 	filterInput   textinput.Model
 
-	alarm time.Time // when the timer that counts fires
-	frame string    // empty when it must be drawn again
+	alarm   time.Time // when the timer that counts fires
+	frame   string    // empty when it must be drawn again
+	painted []look.Line
 }
 
 func newConsole(sh *shell) *console {

@@ -10,14 +10,6 @@ import (
 
 const goneNotice = "That is no longer here, so nothing was done"
 
-// View implements [tea.Model].
-func (c *console) View() string {
-	if c.frame == "" {
-		c.frame = look.Frame(c.draw())
-	}
-	return c.frame
-}
-
 func (c *console) draw() []look.Line {
 	var lines []look.Line
 	switch {
@@ -166,7 +158,7 @@ func (c *console) drawPreview(at area) []look.Line {
 	r.scroll = max(0, min(r.scroll, len(page.Lines)-room))
 	box.Lines = look.Window(page.Lines, r.scroll, room)
 	if below := len(page.Lines) - r.scroll - room; below > 0 {
-		box.Foot = look.Hint(pick(len(c.dialogs) > 0, "pgdown", pick(c.reading, "↓", "J")), count(below, "more line"))
+		box.Foot = look.Hint(pick(c.besidePreview(), "pgdown", pick(c.reading, "↓", "J")), count(below, "more line"))
 	}
 	return box.Draw(at.width, at.height)
 }

@@ -127,6 +127,8 @@ func TestTheLogFollowsPausesAndFilters(t *testing.T) {
 	p.isOn("During the pause")
 	p.types("/created before" + enter)
 	p.isOn("Before the pause")
+	p.types("/\x15-task" + enter)
+	p.isOn("operator signed in")
 	p.types("V", "The chain is intact")
 }
 

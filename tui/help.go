@@ -55,7 +55,7 @@ func drawWayAround(p *look.Page) {
 }
 
 func helpPart(p *look.Page, title string, actions []action) {
-	const keyWidth, columnWidth = 14, 34
+	const keyWidth, columnWidth = 13, 34
 	if len(actions) == 0 {
 		return
 	}
@@ -64,7 +64,7 @@ func helpPart(p *look.Page, title string, actions []action) {
 	lines := make([]look.Line, (len(actions)+columns-1)/columns)
 	for i, a := range actions {
 		keys := strings.Join(each(a.keys, keyName), " ")
-		entry := pick(a.off, look.Muted, look.Accent).Text(keys).Fit(keyWidth) + pick(a.off, look.Muted, look.Plain).Text(a.label)
+		entry := pick(a.off, look.Muted, look.Accent).Text(keys).FitRight(keyWidth) + "  " + pick(a.off, look.Muted, look.Plain).Text(a.label)
 		lines[i%len(lines)] += entry.Fit(p.Width / columns)
 	}
 	p.Lines = append(p.Lines, lines...)

@@ -99,7 +99,7 @@ func (c *console) moves() []action {
 		goes("J", "preview down", scroll(max(places.preview.height/2, 1))).or("ctrl+d"),
 		goes("K", "preview up", scroll(-max(places.preview.height/2, 1))).or("ctrl+u"),
 		goes("tab", "next list", func() { c.cycle(1) }).or("]"),
-		goes("shift+tab", "last list", func() { c.cycle(-1) }).or("["),
+		goes("shift+tab", "previous list", func() { c.cycle(-1) }).or("["),
 	}
 }
 

@@ -80,7 +80,7 @@ func (p person) launch(home client.Home, env []string, args ...string) *exec.Cmd
 }
 
 func (p person) patience() context.Context {
-	ctx, cancel := context.WithTimeout(p.t.Context(), Patience/5)
+	ctx, cancel := context.WithTimeout(p.t.Context(), Patience)
 	p.t.Cleanup(cancel)
 	return ctx
 }

@@ -34,7 +34,7 @@ func (s *projects) repository(project protocol.ID) protocol.Repository {
 }
 
 func (s *projects) load() {
-	if known := &s.shell.projects; known.loaded {
+	if known := &s.projects; known.loaded {
 		s.take(append(known.value[:len(known.value):len(known.value)], protocol.Project{Name: "No project"}), known.replies)
 	}
 	s.evidence.want(s.shell, "", about("repository", "project"), read(s, protocol.EvidenceGetSettings, protocol.None{}))

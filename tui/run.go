@@ -29,9 +29,6 @@ type Options struct {
 	Now      func() protocol.Time
 }
 
-// framesPerSecond is Bubble Tea's most. At its default, the wait for the next frame alone can pass 16 ms.
-const framesPerSecond = 120
-
 // Run shows the console until the person quits or ctx ends. Signals are the caller's to handle.
 func Run(ctx context.Context, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -42,7 +39,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	sh := newShell(ctx, options)
 	settings := []tea.ProgramOption{
-		tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(framesPerSecond),
+		tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(ticksPerSecond),
 		tea.WithoutSignalHandler(), // Bubble Tea's own deadlocks when the same signal also ends ctx
 	}
 	if options.Terminal != nil {

@@ -82,7 +82,7 @@ func (sh *shell) complain(text string) {
 	sh.flash = flash{look.Bad.Text("✗ " + text), time.Now().Add(10 * time.Second)}
 }
 
-// tell sends a sequence that draws nothing. It is one write, so it cannot land inside a frame.
+// tell writes to the terminal. It is one write, so it cannot land inside one of Bubble Tea's.
 func (sh *shell) tell(sequence string) { _, _ = sh.terminal.WriteString(sequence) }
 
 func (sh *shell) setTitle(title string) { sh.tell(ansi.SetWindowTitle(title)) }

@@ -68,9 +68,10 @@ func (sh *shell) follow() {
 // news is what the stream has brought since the loop last looked.
 type news []step
 
-// awaitNews hands the loop all that has come as one message, and no faster than frames are drawn.
+// awaitNews hands the loop all that has come as one message, and leaves it time for keys in between.
 func (sh *shell) awaitNews() {
-	earliest := time.Now().Add(time.Second / framesPerSecond)
+	const gap = 8 * time.Millisecond
+	earliest := time.Now().Add(gap)
 	sh.commands = append(sh.commands, func() tea.Msg {
 		select {
 		case first := <-sh.news:

@@ -54,13 +54,13 @@ type Chart struct {
 
 // Chart adds a chart that is the page's width, with columns of up to height rows.
 func (p *Page) Chart(c Chart, height int) {
-	const axis = 6
+	const axis, lowestTop = 6, 4
 	width := p.Width - axis - 1
 	if width < 1 || len(c.Values) == 0 {
 		return
 	}
 	columns := c.columns(width)
-	top := max(slices.Max(columns), 1)
+	top := max(slices.Max(columns), lowestTop)
 	for row := height - 1; row >= 0; row-- {
 		cells := make([]rune, width)
 		for i, value := range columns {
@@ -84,8 +84,8 @@ func (c Chart) columns(width int) []int {
 		places := max(len(shown), min(fewest, width/2))
 		for i, value := range shown {
 			place := places - len(shown) + i
-			for x := range width/places - 1 {
-				columns[place*width/places+1+x] = value
+			for x := place*width/places + 1; x < (place+1)*width/places; x++ {
+				columns[x] = value
 			}
 		}
 		return columns
