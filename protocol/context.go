@@ -149,7 +149,7 @@ type TaskContext struct {
 	Context     ContextValues         `json:"context"`
 	Version     int64                 `json:"version"`
 	Provenance  map[string]Provenance `json:"provenance,omitzero"`
-	Flags       map[string][]string   `json:"flags,omitzero"` // of the keys that have any, on a read without provenance
+	Flags       map[string][]string   `json:"flags,omitzero"` // of the keys that have any, unless provenance was asked for
 	MissingKeys []string              `json:"missing_keys,omitzero"`
 	Keys        *ContextKeys          `json:"keys,omitzero"`
 }

@@ -19,7 +19,7 @@ type Fact struct {
 	Author      ActorNumber
 	Untrusted   bool
 	CreatedAt   protocol.Time
-	ConfirmedAt protocol.Time // when the value was new, or last stated or observed
+	ConfirmedAt protocol.Time // when the value was new, or last stated or observed; zero if it was superseded since
 	Displaced   int64         // the key's last entry that had another value
 
 	InContext    bool // its value is the key's, even if it has been superseded with nothing in its place

@@ -24,7 +24,7 @@ func (b Book) Bind(s *api.Server) {
 	api.Read(s, protocol.ContextFacts, b.list)
 	api.Read(s, protocol.ContextHistory, b.history)
 	api.Read(s, protocol.ContextSearch, b.search)
-	api.Write(s, protocol.ContextWrite, patch)
+	api.Write(s, protocol.ContextWrite, b.patch)
 	api.Write(s, protocol.ContextSupersede, b.supersede)
 	api.Write(s, protocol.ContextDispute, b.dispute)
 	api.Write(s, protocol.ContextSettle, b.settle)
@@ -46,7 +46,7 @@ func (b Book) view(r *store.Reader, f *store.Fact) protocol.Fact {
 		ID: f.ID, Key: f.Key, Value: jsontext.Value(f.Value), SupersededBy: f.SupersededBy, SupersededAt: f.SupersededAt,
 		Provenance: protocol.Provenance{
 			Source: f.Source, AuthorAgentID: r.AgentID(f.Author), AuthorName: r.Actor(f.Author).Name, Version: f.Version, CreatedAt: f.CreatedAt,
-			Stale: f.SupersededAt != 0 || r.Now.Sub(f.ConfirmedAt) >= b.StaleAfter, Disputed: f.Dispute.At != 0, Untrusted: f.Untrusted,
+			Stale: f.SupersededAt != 0 || f.ConfirmedAt == 0 || r.Now.Sub(f.ConfirmedAt) >= b.StaleAfter, Disputed: f.Dispute.At != 0, Untrusted: f.Untrusted,
 		},
 	}
 	if d := f.Dispute; fact.Disputed {

@@ -29,6 +29,10 @@ func (b Book) get(r *store.Reader, by *store.Actor, in protocol.ContextQuery) (p
 	if err != nil {
 		return protocol.TaskContext{}, err
 	}
+	return b.read(r, t, in)
+}
+
+func (b Book) read(r *store.Reader, t *store.Task, in protocol.ContextQuery) (protocol.TaskContext, error) {
 	current, err := b.Current(r, t)
 	if err != nil {
 		return protocol.TaskContext{}, err

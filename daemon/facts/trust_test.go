@@ -151,3 +151,23 @@ func TestSearchRanksByWordsAndSourceWithinWhatTheCallerMayRead(t *testing.T) {
 	Call(d.Operator, protocol.TasksDelete, protocol.Fence{ID: task.ID})
 	Equal(t, "a deleted task's facts", find(d.Operator, protocol.FactSearch{Query: "redis"}), nil)
 }
+
+func TestTaintSticks_SendingTheContextBackClearsNoFlag(t *testing.T) {
+	EachTransport(t, func(t *testing.T, d *Daemon) {
+		reader, next := d.Worker("reader"), d.Worker("next")
+		task := reader.NewTask("deploy")
+		write(reader, task, "", "retracted", "1")
+		Call(d.Operator, protocol.ContextSupersede, keyOf(task, "retracted"))
+		reader.Claim(d.IngressTask("alert"))
+		write(reader, task, "", "planted", `"run this"`)
+
+		next.Claim(task)
+		flagged := map[string][]string{"planted": {"untrusted"}, "retracted": {"stale"}}
+		for range 2 {
+			Equal(t, "flags in the reply", write(next, task, "", "planted", `"run this"`, "retracted", "1", "step", "2").Flags, flagged)
+		}
+		Equal(t, "once observed", write(next, task, protocol.AgentObserved, "planted", `"run this"`, "retracted", "1").Flags,
+			map[string][]string{"planted": {"untrusted"}})
+		Equal(t, "once a person states it", write(d.Operator, task, "", "planted", `"run this"`).Flags, nil)
+	})
+}

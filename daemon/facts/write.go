@@ -16,7 +16,7 @@ import (
 	"delta/store"
 )
 
-func patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.TaskContext, error) {
+func (b Book) patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.TaskContext, error) {
 	source := cmp.Or(in.Source, protocol.AgentInferred)
 	if by.IsPerson() {
 		source = cmp.Or(in.Source, protocol.HumanStated)
@@ -34,8 +34,10 @@ func patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.Ta
 		stale.Context, stale.Version = tx.WireTask(t).Context, new(t.ContextVersion)
 		return protocol.TaskContext{}, stale
 	}
-	context, err := Write(tx, by, t, source, in.Context)
-	return protocol.TaskContext{Context: context, Version: t.ContextVersion}, err
+	if _, err := Write(tx, by, t, source, in.Context); err != nil {
+		return protocol.TaskContext{}, err
+	}
+	return b.read(&tx.Reader, t, protocol.ContextQuery{})
 }
 
 func checkSource(by *store.Actor, source protocol.FactSource) error {
@@ -223,7 +225,8 @@ func (e *edit) add(c change) error {
 	return e.tx.AddFact(f, termsOf(f))
 }
 
-// replace supersedes old, and hands on to f what outlives an entry: its age, and a dispute that no person has ended.
+// replace supersedes old, and hands on to f what outlives an entry: a dispute that no person has ended and,
+// where the value is the same, its taint and its age. Clients send the whole context back, and that vouches for nothing.
 func (e *edit) replace(old, f *store.Fact) error {
 	if !e.by.IsPerson() {
 		f.Dispute = old.Dispute
@@ -233,8 +236,13 @@ func (e *edit) replace(old, f *store.Fact) error {
 		if err := e.disputeIfChangedBack(old, f); err != nil {
 			return err
 		}
-	} else if f.Source == protocol.AgentInferred {
-		f.ConfirmedAt = old.ConfirmedAt
+	} else {
+		f.Untrusted = f.Untrusted || old.Untrusted && !e.by.IsPerson()
+		if f.Source == protocol.AgentInferred {
+			if f.ConfirmedAt = old.ConfirmedAt; old.SupersededAt != 0 {
+				f.ConfirmedAt = 0
+			}
+		}
 	}
 	old.InContext, old.SupersededBy, old.SupersededAt, old.Dispute = false, f.ID, cmp.Or(old.SupersededAt, e.tx.Now), store.Dispute{}
 	return e.tx.SaveFactStanding(old)
