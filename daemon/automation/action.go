@@ -40,13 +40,15 @@ func (s step) take(tx *store.Tx) (protocol.ActionResult, error) {
 
 // hindrance says why the step must not be taken.
 func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.ActionResult, hindered bool) {
-	a, t := s.action, s.task
+	a, t, author := s.action, s.task, d.Actor(s.rule.CreatedBy)
 	agent := cmp.Or(a.AgentID, a.AssignedTo)
 	project, survivor := upkeep.Surviving(d, a.ProjectID, agent)
 	var refusal string
 	switch {
 	case claimed && a.Type != protocol.DoAddComment && a.Type != protocol.DoCreateTask:
 		return s.result(protocol.RunSkippedClaimed, fmt.Sprintf("task %d is under a live claim", t.Number)), true
+	case !s.rule.Protected && (!author.Active || !author.Role.AtLeast(protocol.Admin)):
+		refusal = author.Name + ", who made the rule, is no longer an admin; a person can switch it on to keep it"
 	case t.Deleted && a.Type != protocol.DoCreateTask:
 		refusal = fmt.Sprintf("task %d has been deleted", t.Number)
 	case survivor != agent:
@@ -54,7 +56,7 @@ func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.Actio
 	case project != a.ProjectID:
 		refusal = "the project that it names has been removed; change the rule"
 	// This is the one thing that the daemon may do to a person's task and an admin's key may not.
-	case a.Type == protocol.DoSetPriority && *a.Priority != t.Priority && d.Actor(t.CreatedBy).IsPerson() && !d.Actor(s.rule.CreatedBy).IsPerson():
+	case a.Type == protocol.DoSetPriority && *a.Priority != t.Priority && d.Actor(t.CreatedBy).IsPerson() && !author.IsPerson():
 		refusal = fmt.Sprintf("a person created task %d, so only a person's rule may change its priority", t.Number)
 	}
 	return s.result(protocol.RunFailed, refusal), refusal != ""

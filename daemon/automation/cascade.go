@@ -29,7 +29,10 @@ type cascade struct {
 	origin  *store.Event
 	waiting []*store.Event // that rules have caused, and not yet seen
 	actions int
-	cutOff  []protocol.ID // rules whose log already says that this cascade met a bound
+	// reserved counts the actions that people's rules have yet to take on the current event. A key's rules leave room
+	// for them, or a key could crowd out a rule that it may not change.
+	reserved int
+	cutOff   []protocol.ID // rules whose log already says that this cascade met a bound
 }
 
 func (c *cascade) run() error {
@@ -63,12 +66,23 @@ func (c *cascade) answer(e *store.Event) error {
 		return err
 	}
 	matching, err = withoutAuthors(&c.tx.Reader, matching, e, t)
+	matching = slices.DeleteFunc(matching, func(rule *store.Rule) bool { return slices.Contains(c.cutOff, rule.ID) })
 	for _, rule := range matching {
-		if err == nil && !slices.Contains(c.cutOff, rule.ID) {
+		c.reserved += reservedFor(rule)
+	}
+	for _, rule := range matching {
+		if c.reserved -= reservedFor(rule); err == nil {
 			err = c.runRule(rule, e, t)
 		}
 	}
 	return err
+}
+
+func reservedFor(rule *store.Rule) int {
+	if rule.Protected {
+		return len(rule.Actions)
+	}
+	return 0
 }
 
 func (c *cascade) runRule(rule *store.Rule, e *store.Event, t *store.Task) error {
@@ -98,6 +112,8 @@ func (c *cascade) attempt(s step, depth int) (protocol.ActionResult, error) {
 		bound = tooDeep(c.origin.Seq)
 	case c.actions >= protocol.MaxCascadeActions:
 		bound = fmt.Sprintf("event %d has already led to %d actions", c.origin.Seq, protocol.MaxCascadeActions)
+	case !s.rule.Protected && c.actions+c.reserved >= protocol.MaxCascadeActions:
+		bound = fmt.Sprintf("people's rules need the rest of the %d actions that event %d may lead to", protocol.MaxCascadeActions, c.origin.Seq)
 	default:
 		c.actions++
 		return s.take(c.tx)

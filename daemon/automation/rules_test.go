@@ -3,6 +3,7 @@ package automation_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -229,4 +230,34 @@ func TestTheVocabulariesAreClosed(t *testing.T) {
 	stored := d.Operator.NewRule("stored", protocol.TaskCreated, "add_label a")
 	Refused(d.Operator, protocol.RulesUpdate, protocol.RuleEdit{ID: stored.ID, Actions: protocol.Set([]protocol.Action{})}, protocol.Invalid)
 	Equal(t, "the rule after a refusal", current(d, stored), stored)
+}
+
+func TestAKeysRulesCannotCrowdOutAPersons(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	admin := d.Agent("admin", protocol.Admin)
+	var last protocol.Rule
+	for i := range protocol.MaxCascadeActions / protocol.MaxActions {
+		last = admin.NewRule(fmt.Sprint("filler ", i), protocol.TaskCreated, slices.Repeat([]string{"add_label seen"}, protocol.MaxActions)...)
+	}
+	d.Operator.NewRule("careful", protocol.TaskCreated, "require_review")
+	Equal(t, "review", admin.Get(admin.NewTask("deploy").ID).Review, true)
+	Equal(t, "the key's last actions", statuses(runsOf(d, last)[0])[3:], []protocol.RunStatus{protocol.RunSucceeded, protocol.RunSkippedLimit})
+}
+
+func TestAKeysRuleEndsWithItsAuthority(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	admin := d.Agent("admin", protocol.Admin)
+	d.Worker("other")
+	rule := admin.NewRule("left behind", protocol.TaskCreated, "add_label seen")
+	labels := func() []string { return d.Operator.Get(d.Operator.NewTask("deploy").ID).Labels }
+	Equal(t, "while it is an admin", labels(), []string{"seen"})
+
+	Call(d.Operator, protocol.AgentsDelete, protocol.ByID{ID: admin.ID})
+	Equal(t, "labels once it is removed", len(labels()), 0)
+	Contains(t, runsOf(d, rule)[0].Actions[0].Detail, "no longer an admin")
+
+	Call(d.Operator, protocol.RulesUpdate, protocol.RuleEdit{ID: rule.ID, Active: new(true)})
+	Equal(t, "once a person keeps it", labels(), []string{"seen"})
 }
