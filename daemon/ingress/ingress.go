@@ -34,7 +34,7 @@ func Bind(server *api.Server, publicURL func() string) {
 	api.Read(server, protocol.SourcesPresets, func(*store.Reader, *store.Actor, protocol.None) ([]protocol.Preset, error) {
 		return presets(), nil
 	})
-	server.Mount("POST /ingress/{id}", &receiver{server: server, limiters: map[limiterKey]*rate.Limiter{}})
+	server.Mount("POST /ingress/{id}", &receiver{server: server, intake: &intake{room: unprovenBytes}, limiters: map[limiterKey]*rate.Limiter{}})
 }
 
 func find(r *store.Reader, ref protocol.ID) (*store.Source, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -26,6 +27,7 @@ var errNoSource = protocol.NotFound.Errorf("there is no active ingress source at
 // receiver serves the one route that takes no key.
 type receiver struct {
 	server *api.Server
+	intake *intake
 
 	mu       sync.Mutex
 	limiters map[limiterKey]*rate.Limiter
@@ -56,18 +58,18 @@ func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt pro
 	if source == nil || !source.Active {
 		return receipt, errNoSource
 	}
-	body, err := api.ReadBody(w, r, protocol.MaxPayloadBytes)
-	// A sender that has given up waiting may never send this event again.
-	ctx := context.WithoutCancel(r.Context())
-	row := protocol.IngressDelivery{SourceID: source.ID, BodyBytes: int64(len(body))}
-	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Code == protocol.TooLarge {
-		row.BodyBytes = max(r.ContentLength, protocol.MaxPayloadBytes+1)
-		return receipt, rc.turnAway(ctx, row, nil, &rejection{protocol.IngressTooLarge, refusal})
-	} else if err != nil {
+	m, rejected, err := rc.prove(w, r, source)
+	if err != nil {
 		return receipt, err
 	}
-	m := message{source, r.Header, body}
-	if rejected := m.authenticate(db.Clock.Now()); rejected != nil {
+	// A sender that has given up waiting may never send this event again.
+	ctx := context.WithoutCancel(r.Context())
+	body := m.body
+	row := protocol.IngressDelivery{SourceID: source.ID, BodyBytes: int64(len(body))}
+	if rejected != nil {
+		if rejected.status == protocol.IngressTooLarge {
+			row.BodyBytes = max(r.ContentLength, protocol.MaxPayloadBytes+1)
+		}
 		return receipt, rc.turnAway(ctx, row, body, rejected)
 	}
 	if !rc.allow(limiterKey{source: source.ID}, signedPerSecond, signedBurst) {
@@ -81,6 +83,27 @@ func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt pro
 		err = read.rejected.err
 	}
 	return receipt, err
+}
+
+// prove reads a request's body, and checks its signature.
+func (rc *receiver) prove(w http.ResponseWriter, r *http.Request, source *store.Source) (m message, _ *rejection, err error) {
+	upload := rc.intake.begin(r.Body, func() {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Unix(1, 0)) // fails only where the connection has ended
+	})
+	defer upload.end()
+	m, r.Body = message{source: source, header: r.Header}, upload
+	m.body, err = api.ReadBody(w, r, protocol.MaxPayloadBytes)
+	r.Body = upload.ReadCloser // the server inspects its own body before it reuses the connection
+	refusal, _ := errors.AsType[*protocol.Error](err)
+	switch {
+	case err == nil:
+		return m, m.authenticate(rc.server.DB.Clock.Now()), nil
+	case upload.wasCut():
+		return m, reject(protocol.IngressRateLimited, m.scheme().busy, "too many large requests are arriving at once; try again in a moment"), nil
+	case protocol.CodeOf(err) == protocol.TooLarge:
+		return m, &rejection{protocol.IngressTooLarge, refusal}, nil
+	}
+	return m, nil, err
 }
 
 func (rc *receiver) allow(key limiterKey, perSecond rate.Limit, burst int) bool {
