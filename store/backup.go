@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"modernc.org/sqlite"
+
+	"delta/protocol"
 )
 
 const backupStep = 2048 // pages
@@ -18,7 +20,10 @@ const backupStep = 2048 // pages
 // Progress is told how far a long job has come.
 type Progress func(done, total int64)
 
-var errNoFile = errors.New("this database is on PostgreSQL; use pg_dump and pg_restore, or deltad export and import")
+var (
+	errNoFile  = errors.New("this database is on PostgreSQL; use pg_dump and pg_restore, or deltad export and import")
+	errUnsound = errors.New("the file is damaged, or is not a Delta database")
+)
 
 // Backup copies one moment of a SQLite database, which a daemon may be serving, to a new file.
 func Backup(ctx context.Context, location, to string, progress Progress) error {
@@ -42,7 +47,7 @@ func Restore(ctx context.Context, location, from string, progress Progress) (rep
 	}
 	err = writeFile(location, func(draft *os.File) error {
 		if err := copySQLite(ctx, from, draft.Name(), progress); err != nil {
-			return fmt.Errorf("%s is not a usable backup, so nothing was changed: %w", from, err)
+			return fmt.Errorf("%s could not be restored, so nothing was changed: %w", from, err)
 		}
 		replaced, err = moveAside(location)
 		return err
@@ -102,7 +107,7 @@ func copySQLite(ctx context.Context, from, to string, progress Progress) error {
 		return c.transact("BEGIN", func() error {
 			version, err := (&Reader{conn: c}).schemaVersion()
 			if err != nil {
-				return fmt.Errorf("it is damaged, or is not a Delta database (%w)", err)
+				return fmt.Errorf("%w (%w)", errUnsound, err)
 			}
 			if err := checkVersion(from, version); err != nil {
 				return err
@@ -110,7 +115,9 @@ func copySQLite(ctx context.Context, from, to string, progress Progress) error {
 			return c.conn.Raw(func(source any) error { return copyPages(ctx, source.(backupSource), to, progress) })
 		})
 	})
-	if err != nil {
+	if protocol.CodeOf(err) == protocol.Internal {
+		return errUnsound // the advice that comes with that error is for a daemon's own database
+	} else if err != nil {
 		return err
 	}
 	return withSQLite(to, "rw", func(c *sqliteConn) error {

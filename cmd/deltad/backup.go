@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
 	"delta/protocol"
+	"delta/protocol/client"
 	"delta/store"
 )
 
@@ -27,9 +29,13 @@ func backupCommand(a *app) *cobra.Command {
 			return err
 		}
 		location := config.Database()
-		// A daemon may have been given its database by a flag.
-		if process, err := daemon.Running(ctx, config.Home); err == nil && len(settings.given()) == 0 {
-			location = process.Database
+		switch process, absent := daemon.Running(ctx, config.Home); {
+		case len(settings.given()) > 0:
+		case absent == nil:
+			location = process.Database // it may have been given by a flag
+		case os.Getenv(client.EnvURL) != "":
+			// A database that is left in this home folder is not that daemon's.
+			return usageError("a backup reads the database's file, and %s names a daemon elsewhere; run it there, or use deltad export", client.EnvURL)
 		}
 		progress := meter{doing: "Backing up"}
 		err = store.Backup(ctx, location, args[0], progress.show)

@@ -40,7 +40,7 @@ func exportCommand(a *app) *cobra.Command {
 		return output(a, fileResult{File: args[0], Rows: out.header.Rows},
 			says[fileResult]("Exported %d rows to %s. It holds credentials, so keep it private.", out.header.Rows, args[0]))
 	})
-	cmd.Long = cmd.Short + ".\n\nA running daemon exports only to an operator. With the daemon stopped, or with --db, the database is read directly."
+	cmd.Long = cmd.Short + ".\n\nA running daemon exports only to an operator. With it stopped, the database is read directly, and --db may name another."
 	cmd.Flags().BoolVar(&withSecrets, "with-secrets", false, "also export webhooks, channels and the secrets of ingress sources, as a move needs")
 	settings = a.databaseFlag(cmd)
 	return cmd

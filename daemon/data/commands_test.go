@@ -15,8 +15,13 @@ import (
 // deltad runs the real program with the operator's passphrase on its input, and returns all that it printed.
 func deltad(t *testing.T, home client.Home, succeeds bool, args ...string) string {
 	t.Helper()
+	return deltadWith(t, []string{client.EnvHome + "=" + string(home)}, succeeds, args...)
+}
+
+func deltadWith(t *testing.T, environment []string, succeeds bool, args ...string) string {
+	t.Helper()
 	command := exec.CommandContext(t.Context(), Binary(t, "deltad"), args...)
-	command.Env, command.Stdin = []string{client.EnvHome + "=" + string(home)}, strings.NewReader(Passphrase+"\n")
+	command.Env, command.Stdin = environment, strings.NewReader(Passphrase+"\n")
 	printed, err := command.CombinedOutput()
 	Equal(t, string(printed), err == nil, succeeds)
 	return string(printed)
@@ -62,8 +67,12 @@ func TestALiveDatabaseIsBackedUpAndRestored(t *testing.T) {
 	d.Stop()
 	for _, damaged := range []string{"", "not a database", content[:len(content)/2]} {
 		Must(t, os.WriteFile(backup+".bad", []byte(damaged), 0o600))
-		Contains(t, deltad(t, d.Home, false, "restore", backup+".bad"), "nothing was changed")
+		refusal := deltad(t, d.Home, false, "restore", backup+".bad")
+		Contains(t, refusal, "nothing was changed", "is not a Delta database")
+		Lacks(t, refusal, "restore a backup")
 	}
+	remote := []string{client.EnvHome + "=" + string(d.Home), client.EnvURL + "=http://" + d.Config.Listen}
+	Contains(t, deltadWith(t, remote, false, "backup", backup+".local"), "a daemon elsewhere")
 	Contains(t, deltad(t, d.Home, true, "restore", backup), "delta.db.replaced-")
 
 	d.Resume()
