@@ -73,6 +73,7 @@ func eachStore(t *testing.T, name string, test func(t *testing.T, location func(
 	})
 	t.Run(name+" PostgreSQL", func(t *testing.T) {
 		t.Parallel()
+		NeedPostgres(t) // a subtest, which may be the one to ask for a database, cannot skip its parent
 		test(t, func() string { return Postgres(t) })
 	})
 }
