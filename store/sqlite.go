@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -19,21 +20,24 @@ const (
 	sqliteReaders = 4
 	// Lists build their SQL from their filters, so the number of distinct statements needs a bound.
 	maxPrepared = 400
+
+	busyTimeout = 10 * time.Second
 )
 
 type sqliteEngine struct {
 	pool    *sql.DB
 	readers chan *sqliteConn
 
-	writing sync.Mutex
-	writer  *sqliteConn
+	writing   sync.Mutex
+	writer    *sqliteConn
+	scrubOwed bool
 }
 
 // fdatasync is as durable as fsync, and skips the file's timestamps. Systems without it keep their own flush.
 var preferFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
 
 func sqliteDSN(path, mode string, pragmas ...string) string {
-	query := url.Values{"mode": {mode}, "_pragma": append(pragmas, "busy_timeout(10000)")}
+	query := url.Values{"mode": {mode}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()))}
 	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + query.Encode()
 }
 
@@ -80,21 +84,47 @@ func (e *sqliteEngine) read(ctx context.Context, look func(conn) error) error {
 func (e *sqliteEngine) write(change func(conn, bool) error) error {
 	e.writing.Lock()
 	defer e.writing.Unlock()
+	if e.scrubOwed {
+		_ = e.emptyLog(0) // if this fails, the next write tries
+	}
 	return e.writer.transact("BEGIN IMMEDIATE", func() error { return change(e.writer, false) })
 }
 
 // lead needs no election: the home folder's lock admits one daemon.
 func (e *sqliteEngine) lead(ctx context.Context, duties func(context.Context)) { duties(ctx) }
 
-func (e *sqliteEngine) scrub(context.Context) error {
-	e.writing.Lock()
-	defer e.writing.Unlock()
-	e.writer.fatal = nil
-	var busy, logged, moved int
-	err := e.writer.query("PRAGMA wal_checkpoint(TRUNCATE)", nil, func(r row) error { return r.Scan(&busy, &logged, &moved) })
-	if err == nil && busy != 0 {
-		return errors.New("a long read kept the write-ahead log from being emptied")
+var errLongRead = errors.New("a backup, an export or another long read is using them; the first write after it finishes the job")
+
+// scrub empties the write-ahead log, which no read may be using. Writes wait while it waits, so it does so in short spells.
+func (e *sqliteEngine) scrub(ctx context.Context) (err error) {
+	const spell, spells = 100 * time.Millisecond, 10
+	for range spells {
+		e.writing.Lock()
+		err = e.emptyLog(spell)
+		e.writing.Unlock()
+		if !errors.Is(err, errLongRead) {
+			break
+		}
+		pause(ctx, 2*spell)
 	}
+	return err
+}
+
+func (e *sqliteEngine) emptyLog(patience time.Duration) error {
+	wait := func(length time.Duration) error {
+		e.writer.fatal = nil
+		return e.writer.exec(fmt.Sprint("PRAGMA busy_timeout = ", length.Milliseconds()))
+	}
+	var busy, logged, moved int
+	err := errors.Join(
+		wait(patience),
+		e.writer.query("PRAGMA wal_checkpoint(TRUNCATE)", nil, func(r row) error { return r.Scan(&busy, &logged, &moved) }),
+		wait(busyTimeout),
+	)
+	if err == nil && busy != 0 {
+		err = errLongRead
+	}
+	e.scrubOwed = err != nil
 	return err
 }
 
