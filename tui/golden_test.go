@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,16 +31,21 @@ func TestGoldenFrames(t *testing.T) {
 	}
 }
 
+var temporaryFolder = regexp.MustCompile(`(repository changed) [^│]*`)
+
+// frame is the screen without the one text that differs between runs.
+func (p person) frame() string { return temporaryFolder.ReplaceAllString(p.Text(), "$1 ") + "\n" }
+
 func (p person) seesGolden(path string) {
 	p.t.Helper()
 	if *update {
 		time.Sleep(2 * time.Second) // with no frame to wait for, time must tell that all has loaded
-		Must(p.t, os.WriteFile(path, []byte(p.Text()+"\n"), 0o644))
+		Must(p.t, os.WriteFile(path, []byte(p.frame()), 0o644))
 	}
 	golden, err := os.ReadFile(path)
 	Must(p.t, err)
-	if p.Await(p.patience(), func() bool { return p.Text()+"\n" == string(golden) }) != nil {
-		Equal(p.t, path+" (go test ./tui -run Golden -update writes it again)", strings.Split(p.Text()+"\n", "\n"), strings.Split(string(golden), "\n"))
+	if p.Await(p.patience(), func() bool { return p.frame() == string(golden) }) != nil {
+		Equal(p.t, path+" (go test ./tui -run Golden -update writes it again)", strings.Split(p.frame(), "\n"), strings.Split(string(golden), "\n"))
 	}
 }
 
