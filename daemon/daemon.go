@@ -53,7 +53,8 @@ func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock}); err != nil {
+	staleAfter := time.Duration(d.config.StaleAfterDays) * 24 * time.Hour
+	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock, StaleAfter: staleAfter}); err != nil {
 		return nil, errors.Join(err, tcp.Close())
 	}
 	var socket net.Listener

@@ -11,6 +11,6 @@ func init() { features = append(features, wireMemory) }
 
 func wireMemory(d *Daemon) error {
 	zone, err := protocol.LoadZone(cmp.Or(d.config.Timezone, "Local"))
-	memory.Bind(d.api, memory.Settings{Zone: zone, CommitLimit: *d.config.CommitContextLimit, Facts: d.facts()})
+	memory.Bind(d.api, memory.Settings{Zone: zone, CommitLimit: *d.config.CommitContextLimit})
 	return err
 }

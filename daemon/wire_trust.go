@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"time"
 
 	"delta/daemon/decision"
 	"delta/daemon/facts"
@@ -14,7 +13,7 @@ import (
 func init() { features = append(features, wireTrust) }
 
 func wireTrust(d *Daemon) error {
-	d.facts().Bind(d.api)
+	facts.Bind(d.api)
 	d.inbox.Add(facts.Inbox)
 
 	links := decision.Links{PublicURL: d.PublicURL()}
@@ -29,8 +28,4 @@ func wireTrust(d *Daemon) error {
 	refusal.Bind(d.api)
 	d.inbox.Add(refusal.Inbox)
 	return nil
-}
-
-func (d *Daemon) facts() facts.Book {
-	return facts.Book{StaleAfter: time.Duration(d.config.StaleAfterDays) * 24 * time.Hour}
 }

@@ -74,9 +74,10 @@ type Error struct {
 	Status  int    `json:"status"`
 	Code    Code   `json:"code"`
 
-	// Context and Version are the current values, when a write to a task's context named a stale version.
-	Context jsontext.Value `json:"context,omitzero"`
-	Version *int64         `json:"version,omitzero"`
+	// Context, Version and Flags are the current values, when a write to a task's context named a stale version.
+	Context jsontext.Value      `json:"context,omitzero"`
+	Version *int64              `json:"version,omitzero"`
+	Flags   map[string][]string `json:"flags,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -105,6 +105,9 @@ type Task struct {
 
 	Context        jsontext.Value `json:"context"`
 	ContextVersion int64          `json:"context_version"`
+	// The source of each key of Context, and the flags of those that have any.
+	ContextSources map[string]FactSource `json:"context_sources,omitzero"`
+	ContextFlags   map[string][]string   `json:"context_flags,omitzero"`
 
 	// SourceIngress marks the task's text as untrusted, for good.
 	SourceIngress    ID `json:"source_ingress_id"`
@@ -118,6 +121,20 @@ type Task struct {
 
 // Untrusted reports whether the task's text may have come from outside.
 func (t *Task) Untrusted() bool { return t.SourceIngress != "" }
+
+// MarkFact notes the source and flags of a key of the task's context.
+func (t *Task) MarkFact(key string, p Provenance) {
+	if t.ContextSources == nil {
+		t.ContextSources = map[string]FactSource{}
+	}
+	t.ContextSources[key] = p.Source
+	if flags := p.Flags(); flags != nil {
+		if t.ContextFlags == nil {
+			t.ContextFlags = map[string][]string{}
+		}
+		t.ContextFlags[key] = flags
+	}
+}
 
 // Fence names the task and the claim under which it was read.
 func (t *Task) Fence() Fence { return Fence{ID: t.ID, Generation: new(t.ClaimGeneration)} }

@@ -77,6 +77,23 @@ func (r *Reader) CurrentFacts(t *Task) ([]Fact, error) {
 	return all(r, (*Fact).fields, selectFacts+" WHERE task = ? AND in_context = TRUE", t.Number)
 }
 
+// FactStandings returns the current entries of the tasks, with only what [Reader.Provenance] needs for source and flags.
+func (r *Reader) FactStandings(tasks []int64) ([]Fact, error) {
+	return all(r, func(f *Fact) []any {
+		return []any{&f.Task, &f.Key, &f.Source, &f.Untrusted, &f.ConfirmedAt, &f.SupersededAt, &f.Dispute.At}
+	}, "SELECT task, key, source, untrusted, confirmed_at, superseded_at, disputed_at FROM facts WHERE in_context = TRUE AND "+
+		r.dialect.among("task"), asJSON(&tasks))
+}
+
+// Provenance returns an entry's source and its flags as they are now.
+func (r *Reader) Provenance(f *Fact) protocol.Provenance {
+	return protocol.Provenance{
+		Source: f.Source, AuthorAgentID: r.AgentID(f.Author), AuthorName: r.Actor(f.Author).Name, Version: f.Version, CreatedAt: f.CreatedAt,
+		Stale:    f.SupersededAt != 0 || f.ConfirmedAt == 0 || r.Now.Sub(f.ConfirmedAt) >= r.staleAfter,
+		Disputed: f.Dispute.At != 0, Untrusted: f.Untrusted,
+	}
+}
+
 // FactHistory returns a task's entries, newest first. key and before may be zero.
 func (r *Reader) FactHistory(task int64, key string, before int64, limit int) ([]Fact, error) {
 	var c conditions

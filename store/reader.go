@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -15,9 +16,10 @@ type Reader struct {
 	Now protocol.Time
 	*Directory
 
-	conn    conn
-	dialect dialect
-	tx      *Tx // nil in a snapshot
+	conn       conn
+	dialect    dialect
+	staleAfter time.Duration
+	tx         *Tx // nil in a snapshot
 }
 
 // one scans the first row, if there is one.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"delta/store/clock"
 )
@@ -18,23 +19,26 @@ type Options struct {
 	// Location is a SQLite file's path, or a postgres:// URL.
 	Location string
 	Clock    clock.Clock
+	// StaleAfter is how long a fact stays fresh.
+	StaleAfter time.Duration
 }
 
 // DB is an open database.
 type DB struct {
 	Clock clock.Clock
 
-	engine    engine
-	directory atomic.Pointer[Directory]
-	feed      feed
-	signals   signals
-	writer    writer
-	closing   sync.Once
+	staleAfter time.Duration
+	engine     engine
+	directory  atomic.Pointer[Directory]
+	feed       feed
+	signals    signals
+	writer     writer
+	closing    sync.Once
 }
 
 // Open opens the database, and creates or migrates it as needed.
 func Open(ctx context.Context, options Options) (*DB, error) {
-	db := &DB{Clock: options.Clock}
+	db := &DB{Clock: options.Clock, staleAfter: options.StaleAfter}
 	var err error
 	if db.engine, err = openEngine(ctx, db, options.Location); err != nil {
 		return nil, err
@@ -71,7 +75,7 @@ func (db *DB) Close() (err error) {
 // Read runs look on one snapshot. It must not write or start another read.
 func (db *DB) Read(ctx context.Context, look func(*Reader) error) error {
 	return db.engine.read(ctx, func(c conn) error {
-		return look(&Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: c, dialect: db.engine.dialect()})
+		return look(&Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: c, dialect: db.engine.dialect(), staleAfter: db.staleAfter})
 	})
 }
 

@@ -135,7 +135,7 @@ func (w *writer) attempt(batch []*request, careful bool) (tx *Tx, err error) {
 
 func (w *writer) begin(c conn, disturbed, careful bool) (*Tx, error) {
 	tx := &Tx{db: w.db, memo: &w.memo, careful: careful}
-	tx.Reader = Reader{Now: w.db.Clock.Now(), Directory: w.db.Directory(), conn: c, dialect: w.db.engine.dialect(), tx: tx}
+	tx.Reader = Reader{Now: w.db.Clock.Now(), Directory: w.db.Directory(), conn: c, dialect: w.db.engine.dialect(), staleAfter: w.db.staleAfter, tx: tx}
 	if disturbed {
 		w.memo = memo{}
 		if err := w.db.catchUp(&tx.Reader); err != nil {

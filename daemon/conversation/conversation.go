@@ -23,7 +23,7 @@ func open(tx *store.Tx, by *store.Actor, in protocol.NewConversation) (protocol.
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return work.View(&tx.Reader, by, t), nil
+	return work.View(&tx.Reader, by, t)
 }
 
 func create(tx *store.Tx, by *store.Actor, in protocol.NewConversation) (*store.Task, error) {

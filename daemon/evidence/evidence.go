@@ -47,8 +47,10 @@ func checkAgain(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task,
 	for i := range t.Evidence {
 		t.Evidence[i].Check, t.Evidence[i].Reason = protocol.Unchecked, ""
 	}
-	err = request(tx, by, t)
-	return work.View(&tx.Reader, by, t), err
+	if err := request(tx, by, t); err != nil {
+		return protocol.Task{}, err
+	}
+	return work.View(&tx.Reader, by, t)
 }
 
 func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) (protocol.Diff, error) {

@@ -31,12 +31,12 @@ func find(r *store.Reader, by *store.Actor, in protocol.FactKey) (*store.Task, *
 }
 
 // record saves a change to an entry's standing, with its event.
-func (b Book) record(tx *store.Tx, by *store.Actor, t *store.Task, f *store.Fact, kind protocol.EventType, data protocol.ContextChange) (protocol.Fact, error) {
+func record(tx *store.Tx, by *store.Actor, t *store.Task, f *store.Fact, kind protocol.EventType, data protocol.ContextChange) (protocol.Fact, error) {
 	data.Keys, data.Version, data.Untrusted = []string{f.Key}, t.ContextVersion, data.Untrusted || f.Untrusted
-	return b.view(&tx.Reader, f), cmp.Or(tx.SaveFactStanding(f), work.Record(tx, by, t, kind, data))
+	return view(&tx.Reader, f), cmp.Or(tx.SaveFactStanding(f), work.Record(tx, by, t, kind, data))
 }
 
-func (b Book) supersede(tx *store.Tx, by *store.Actor, in protocol.FactKey) (out protocol.SupersededFact, err error) {
+func supersede(tx *store.Tx, by *store.Actor, in protocol.FactKey) (out protocol.SupersededFact, err error) {
 	t, f, err := find(&tx.Reader, by, in)
 	if err := cmp.Or(err, checkReplace(by, f)); err != nil {
 		return out, err
@@ -47,25 +47,25 @@ func (b Book) supersede(tx *store.Tx, by *store.Actor, in protocol.FactKey) (out
 	if f.SupersededAt = tx.Now; by.IsPerson() {
 		f.Dispute = store.Dispute{}
 	}
-	out.Superseded, err = b.record(tx, by, t, f, protocol.ContextSuperseded, protocol.ContextChange{})
+	out.Superseded, err = record(tx, by, t, f, protocol.ContextSuperseded, protocol.ContextChange{})
 	return out, err
 }
 
 // dispute keeps the first reason beside the fact, so that nobody can talk over it. Later ones are in the history.
-func (b Book) dispute(tx *store.Tx, by *store.Actor, in protocol.NewDispute) (protocol.Fact, error) {
+func dispute(tx *store.Tx, by *store.Actor, in protocol.NewDispute) (protocol.Fact, error) {
 	t, f, err := find(&tx.Reader, by, in.FactKey)
 	if err != nil {
 		return protocol.Fact{}, err
 	}
 	if f.Dispute.By == by.Number && f.Dispute.Reason == in.Reason {
-		return b.view(&tx.Reader, f), nil
+		return view(&tx.Reader, f), nil
 	}
 	taint, err := work.Taint(tx, by, t)
 	if err != nil {
 		return protocol.Fact{}, err
 	}
 	f.Dispute = cmp.Or(f.Dispute, store.Dispute{By: by.Number, At: tx.Now, Untrusted: taint != "", Reason: in.Reason})
-	return b.record(tx, by, t, f, protocol.ContextDisputed, protocol.ContextChange{Reason: in.Reason, Untrusted: taint != ""})
+	return record(tx, by, t, f, protocol.ContextDisputed, protocol.ContextChange{Reason: in.Reason, Untrusted: taint != ""})
 }
 
 // disputeIfChangedBack disputes f if it brings back a value that another agent replaced. An agent that only undoes
@@ -84,7 +84,7 @@ func (e *edit) disputeIfChangedBack(old, f *store.Fact) error {
 	return nil
 }
 
-func (b Book) settle(tx *store.Tx, by *store.Actor, in protocol.Settlement) (protocol.Fact, error) {
+func settle(tx *store.Tx, by *store.Actor, in protocol.Settlement) (protocol.Fact, error) {
 	t, f, err := find(&tx.Reader, by, protocol.FactKey{Fence: protocol.Fence{ID: in.ID}, Key: in.Key})
 	if err != nil {
 		return protocol.Fact{}, err
@@ -106,7 +106,7 @@ func (b Book) settle(tx *store.Tx, by *store.Actor, in protocol.Settlement) (pro
 		f.ConfirmedAt = tx.Now
 	}
 	f.Dispute = store.Dispute{}
-	return b.record(tx, by, t, f, protocol.ContextSettled, protocol.ContextChange{Verdict: in.Verdict})
+	return record(tx, by, t, f, protocol.ContextSettled, protocol.ContextChange{Verdict: in.Verdict})
 }
 
 // Inbox lists the disputes.

@@ -16,24 +16,24 @@ const defaultKeyPage = 25
 // summaryKeys are those whose values a summary shows.
 var summaryKeys = []string{"current_state", "next_step"}
 
-func (b Book) list(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Fact, error) {
+func list(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Fact, error) {
 	t, err := work.Find(r, by, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	return b.Current(r, t)
+	return Current(r, t)
 }
 
-func (b Book) get(r *store.Reader, by *store.Actor, in protocol.ContextQuery) (protocol.TaskContext, error) {
+func get(r *store.Reader, by *store.Actor, in protocol.ContextQuery) (protocol.TaskContext, error) {
 	t, err := work.Find(r, by, in.ID)
 	if err != nil {
 		return protocol.TaskContext{}, err
 	}
-	return b.read(r, t, in)
+	return read(r, t, in)
 }
 
-func (b Book) read(r *store.Reader, t *store.Task, in protocol.ContextQuery) (protocol.TaskContext, error) {
-	current, err := b.Current(r, t)
+func read(r *store.Reader, t *store.Task, in protocol.ContextQuery) (protocol.TaskContext, error) {
+	current, err := Current(r, t)
 	if err != nil {
 		return protocol.TaskContext{}, err
 	}
@@ -80,7 +80,7 @@ func keyPage(current []protocol.Fact, in protocol.ContextQuery) *protocol.Contex
 	})}
 }
 
-func (b Book) history(r *store.Reader, by *store.Actor, in protocol.FactHistoryQuery) (out protocol.FactHistory, err error) {
+func history(r *store.Reader, by *store.Actor, in protocol.FactHistoryQuery) (out protocol.FactHistory, err error) {
 	t, err := work.Find(r, by, in.ID)
 	if err != nil {
 		return out, err
@@ -95,6 +95,6 @@ func (b Book) history(r *store.Reader, by *store.Actor, in protocol.FactHistoryQ
 		entries = entries[:limit]
 		out.NextCursor = protocol.Text(strconv.FormatInt(entries[limit-1].Number, 10))
 	}
-	out.Entries = b.views(r, entries)
+	out.Entries = views(r, entries)
 	return out, err
 }

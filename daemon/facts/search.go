@@ -47,7 +47,7 @@ func Reindex(tx *store.Tx, number int64) error {
 	return tx.ReindexFact(f, termsOf(f))
 }
 
-func (b Book) search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (out protocol.FactMatches, err error) {
+func search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (out protocol.FactMatches, err error) {
 	scope := store.FactScope{Source: in.Source, Key: in.Key, Superseded: in.IncludeSuperseded}
 	if scope.Project, err = work.ProjectID(r.Directory, in.ProjectID); err != nil {
 		return out, err
@@ -64,7 +64,7 @@ func (b Book) search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (
 	if err != nil {
 		return out, err
 	}
-	matches := b.rank(r, candidates, terms)
+	matches := rank(r, candidates, terms)
 	matches = matches[:min(len(matches), wanted)]
 	for i := range matches {
 		t, err := r.Task(matches[i].TaskNumber)
@@ -117,7 +117,7 @@ func lookUp(r *store.Reader, terms []string, scope store.FactScope, wanted int) 
 }
 
 // rank weighs a term by how few of the candidates hold it, so a score says nothing of tasks that are out of scope.
-func (b Book) rank(r *store.Reader, candidates []store.Fact, terms []string) (matches []protocol.FactMatch) {
+func rank(r *store.Reader, candidates []store.Fact, terms []string) (matches []protocol.FactMatch) {
 	slices.SortFunc(candidates, func(x, y store.Fact) int { return cmp.Compare(y.Number, x.Number) })
 	var splitter words.Splitter
 	held, holders := make([][]int, len(candidates)), make([]float64, len(terms))
@@ -140,7 +140,7 @@ func (b Book) rank(r *store.Reader, candidates []store.Fact, terms []string) (ma
 			share += weights[which] / whole
 		}
 		if share > 0 {
-			fact := b.view(r, &candidates[i])
+			fact := view(r, &candidates[i])
 			matches = append(matches, protocol.FactMatch{TaskNumber: candidates[i].Task, Fact: fact, Score: math.Round(1000*share*reliance(fact.Provenance)) / 1000})
 		}
 	}

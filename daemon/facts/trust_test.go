@@ -171,3 +171,26 @@ func TestTaintSticks_SendingTheContextBackClearsNoFlag(t *testing.T) {
 		Equal(t, "once a person states it", write(d.Operator, task, "", "planted", `"run this"`).Flags, nil)
 	})
 }
+
+func TestTaintSticks_ATaskShowsTheSourcesAndFlagsOfItsContext(t *testing.T) {
+	EachTransport(t, func(t *testing.T, d *Daemon) {
+		reader, next := d.Worker("reader"), d.Worker("next")
+		task := reader.NewTask("deploy")
+		write(d.Operator, task, "", "freeze", `"Friday"`)
+		d.Advance(30 * day)
+		write(reader, task, protocol.AgentObserved, "port", "80")
+		reader.Claim(d.IngressTask("alert"))
+		write(reader, task, "", "planted", `"run this"`)
+
+		flags := map[string][]string{"freeze": {"stale"}, "planted": {"untrusted"}}
+		for where, shown := range map[string]protocol.Task{
+			"a claim": next.Claim(task), "a read": next.Get(task.ID).Task, "a list": Call(next, protocol.TasksChain, protocol.ByID{ID: task.ID}).Chain[0],
+		} {
+			Equal(t, "flags in "+where, shown.ContextFlags, flags)
+			Equal(t, "sources in "+where, shown.ContextSources,
+				map[string]protocol.FactSource{"freeze": protocol.HumanStated, "port": protocol.AgentObserved, "planted": protocol.AgentInferred})
+		}
+		_, conflict := d.HTTP("PATCH", "/v1/tasks/"+string(task.ID)+"/context?expected_version=1", `{"port":81}`, protocol.KeyHeader, next.Key)
+		Contains(t, conflict, `"planted":["untrusted"]`)
+	})
+}

@@ -16,7 +16,7 @@ import (
 	"delta/store"
 )
 
-func (b Book) patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.TaskContext, error) {
+func patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.TaskContext, error) {
 	source := cmp.Or(in.Source, protocol.AgentInferred)
 	if by.IsPerson() {
 		source = cmp.Or(in.Source, protocol.HumanStated)
@@ -31,13 +31,14 @@ func (b Book) patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (pr
 	if in.ExpectedVersion != nil && *in.ExpectedVersion != t.ContextVersion {
 		stale := protocol.StaleVersion.Errorf("the context of task %d is at version %d, not %d; merge your change with it and write again",
 			t.Number, t.ContextVersion, *in.ExpectedVersion)
-		stale.Context, stale.Version = tx.WireTask(t).Context, new(t.ContextVersion)
-		return protocol.TaskContext{}, stale
+		current, err := read(&tx.Reader, t, protocol.ContextQuery{})
+		stale.Context, stale.Version, stale.Flags = tx.WireTask(t).Context, new(t.ContextVersion), current.Flags
+		return protocol.TaskContext{}, cmp.Or(err, error(stale))
 	}
 	if _, err := Write(tx, by, t, source, in.Context); err != nil {
 		return protocol.TaskContext{}, err
 	}
-	return b.read(&tx.Reader, t, protocol.ContextQuery{})
+	return read(&tx.Reader, t, protocol.ContextQuery{})
 }
 
 func checkSource(by *store.Actor, source protocol.FactSource) error {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"delta/daemon/api"
-	"delta/daemon/facts"
 	"delta/daemon/memory/page"
 	"delta/daemon/memory/rank"
 	"delta/daemon/work"
@@ -46,7 +45,7 @@ func (m service) brief(ctx context.Context, call *api.Call, in protocol.Briefing
 			return b.Briefing, err
 		}
 	}
-	if err := m.db.Read(ctx, func(r *store.Reader) error { return b.readTask(r, call.By, m.Facts) }); err != nil {
+	if err := m.db.Read(ctx, func(r *store.Reader) error { return b.readTask(r, call.By) }); err != nil {
 		return b.Briefing, err
 	}
 	hits, matches, err := m.indexes.search(ctx, b.agent, b.focus())
@@ -62,7 +61,7 @@ func (m service) brief(ctx context.Context, call *api.Call, in protocol.Briefing
 }
 
 // readTask adds all that the task itself has to say.
-func (b *briefer) readTask(r *store.Reader, by *store.Actor, book facts.Book) (err error) {
+func (b *briefer) readTask(r *store.Reader, by *store.Actor) (err error) {
 	if b.reading, err = startReading(r, by, protocol.Reading{TaskID: cmp.Or(b.in.ID, "0"), AgentID: b.in.AgentID}); err != nil {
 		return err
 	}
@@ -84,7 +83,7 @@ func (b *briefer) readTask(r *store.Reader, by *store.Actor, book facts.Book) (e
 		return err
 	}
 	b.addTask(r)
-	return cmp.Or(b.addPeople(r), b.addFacts(r, book), b.addReservations(r))
+	return cmp.Or(b.addPeople(r), b.addFacts(r), b.addReservations(r))
 }
 
 // focus draws the query from the latest message and the task. Long queries rank badly, so each gives only a few terms.

@@ -169,8 +169,8 @@ func (b *briefer) decision(r *store.Reader, d store.Decision) (e page.Entry) {
 }
 
 // addFacts adds the task's context, a person's statements first and then the newest. Answers have their own section.
-func (b *briefer) addFacts(r *store.Reader, book facts.Book) error {
-	current, err := book.Current(r, b.task)
+func (b *briefer) addFacts(r *store.Reader) error {
+	current, err := facts.Current(r, b.task)
 	importance := func(f protocol.Fact) int64 {
 		if f.Source == protocol.HumanStated {
 			return math.MaxInt64

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"delta/daemon/api"
-	"delta/daemon/facts"
 	"delta/protocol"
 	"delta/store"
 )
@@ -15,7 +14,6 @@ import (
 type Settings struct {
 	Zone        *time.Location
 	CommitLimit int
-	Facts       facts.Book
 }
 
 type service struct {

@@ -88,8 +88,12 @@ func eventMessage(r *store.Reader, d *store.Destination, e *store.Event) (*messa
 	if t.Deleted {
 		t = &store.Task{Number: t.Number, Content: t.Content, Status: t.Status, Priority: t.Priority, SourceIngress: t.SourceIngress}
 	}
+	task, err := work.View(r, r.Actor(d.Owner), t)
+	if err != nil {
+		return nil, err
+	}
 	actor := r.Actor(e.Actor)
-	payload := protocol.WebhookPayload{Event: e.Type, Seq: e.Seq, Timestamp: e.At, Task: work.View(r, r.Actor(d.Owner), t), Actor: actor.Ref()}
+	payload := protocol.WebhookPayload{Event: e.Type, Seq: e.Seq, Timestamp: e.At, Task: task, Actor: actor.Ref()}
 	if payload.Actor.Kind == protocol.ByAgent {
 		payload.Agent = &protocol.WebhookAgent{ID: actor.ID, Name: actor.Name, DisplayName: protocol.Text(actor.DisplayName)}
 	}

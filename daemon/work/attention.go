@@ -32,7 +32,9 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.
 		if err != nil {
 			return out, err
 		}
-		*bucket = views(r, by, tasks)
+		if *bucket, err = views(r, by, tasks); err != nil {
+			return out, err
+		}
 		out.Count += len(*bucket)
 	}
 	return out, nil

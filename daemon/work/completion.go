@@ -23,7 +23,7 @@ func complete(tx *store.Tx, by *store.Actor, in protocol.Completion) (protocol.T
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 // Complete finishes an unfinished task that the actor may write, or hands it in where review was asked for.
@@ -79,7 +79,7 @@ func uncomplete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.Task
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 func reopen(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventType, note string) error {
@@ -118,7 +118,7 @@ func review(tx *store.Tx, by *store.Actor, in protocol.Review) (protocol.Task, e
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {

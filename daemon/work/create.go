@@ -35,7 +35,7 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (task protocol.T
 	if err != nil {
 		return task, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 // Create adds a task from fields that have been validated. It checks no permission, and takes taint from origin alone.

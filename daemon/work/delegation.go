@@ -18,7 +18,7 @@ func delegate(tx *store.Tx, by *store.Actor, in protocol.Delegation) (protocol.T
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, child), nil
+	return View(&tx.Reader, by, child)
 }
 
 // Delegate makes a child of a task that the actor may write. The child inherits the parent's taint and, unless it
@@ -82,7 +82,11 @@ func chain(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Chain, 
 		return protocol.Chain{}, err
 	}
 	family, err := r.Family(t)
-	out := protocol.Chain{RootID: r.TaskID(t.RootNumber()), Chain: views(r, by, family), TotalCount: len(family)}
+	if err != nil {
+		return protocol.Chain{}, err
+	}
+	shown, err := views(r, by, family)
+	out := protocol.Chain{RootID: r.TaskID(t.RootNumber()), Chain: shown, TotalCount: len(family)}
 	for _, member := range family {
 		if out.Depth = max(out.Depth, member.Depth); member.Status == protocol.Completed {
 			out.CompletedCount++
@@ -97,5 +101,8 @@ func children(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Ta
 		return nil, err
 	}
 	tasks, err := r.Children(t)
-	return views(r, by, tasks), err
+	if err != nil {
+		return nil, err
+	}
+	return views(r, by, tasks)
 }

@@ -16,7 +16,7 @@ func update(tx *store.Tx, by *store.Actor, in protocol.TaskEdit) (protocol.Task,
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 // Edit applies a validated edit to a task that the actor may write. A value that is sent unchanged is no violation,

@@ -36,7 +36,7 @@ func viewAfterReport(tx *store.Tx, by *store.Actor, t *store.Task, state protoco
 	if state == protocol.WaitingInput {
 		return viewWithDecisions(&tx.Reader, by, t)
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 func (w service) state(tx *store.Tx, by *store.Actor, in protocol.StateReport) (protocol.Task, error) {
@@ -93,7 +93,7 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return View(&tx.Reader, by, t), nil
+	return View(&tx.Reader, by, t)
 }
 
 // ReleaseAllOf returns an agent's tasks to the queue.
@@ -156,6 +156,8 @@ func unpark(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task, err
 		return protocol.Task{}, protocol.Conflict.Errorf("task %d is not parked", t.Number)
 	}
 	t.Parked, t.Failures = false, 0
-	err = Record(tx, by, t, protocol.TaskUnparked, &protocol.TaskChange{})
-	return View(&tx.Reader, by, t), err
+	if err := Record(tx, by, t, protocol.TaskUnparked, &protocol.TaskChange{}); err != nil {
+		return protocol.Task{}, err
+	}
+	return View(&tx.Reader, by, t)
 }

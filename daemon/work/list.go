@@ -25,7 +25,10 @@ func list(r *store.Reader, by *store.Actor, in protocol.TaskFilter) (out protoco
 	}
 	q = Own(by, q)
 	tasks, err := r.Tasks(q)
-	if out.Items = views(r, by, tasks); err != nil || in.Include != protocol.IncludePagination {
+	if err == nil {
+		out.Items, err = views(r, by, tasks)
+	}
+	if err != nil || in.Include != protocol.IncludePagination {
 		return out, err
 	}
 	total := q.Offset + len(tasks)

@@ -7,9 +7,25 @@ import (
 	"delta/store"
 )
 
-// View returns a task as the actor may see it. Outside text can carry orders, so a worker gets an ingress task's
-// description only once the task is its own.
-func View(r *store.Reader, by *store.Actor, t *store.Task) protocol.Task {
+// View returns a task as the actor may see it.
+func View(r *store.Reader, by *store.Actor, t *store.Task) (protocol.Task, error) {
+	shown := [1]protocol.Task{unmarkedView(r, by, t)}
+	err := markContexts(r, shown[:])
+	return shown[0], err
+}
+
+func views(r *store.Reader, by *store.Actor, tasks []*store.Task) ([]protocol.Task, error) {
+	shown := make([]protocol.Task, 0, len(tasks))
+	for _, t := range tasks {
+		if CanRead(by, t) {
+			shown = append(shown, unmarkedView(r, by, t))
+		}
+	}
+	return shown, markContexts(r, shown)
+}
+
+// Outside text can carry orders, so a worker gets an ingress task's description only once the task is its own.
+func unmarkedView(r *store.Reader, by *store.Actor, t *store.Task) protocol.Task {
 	task := r.WireTask(t)
 	if t.Untrusted() && !by.Role.AtLeast(protocol.Coordinator) && !Owns(by, t) {
 		task.Description = ""
@@ -17,14 +33,26 @@ func View(r *store.Reader, by *store.Actor, t *store.Task) protocol.Task {
 	return task
 }
 
-func views(r *store.Reader, by *store.Actor, tasks []*store.Task) []protocol.Task {
-	shown := make([]protocol.Task, 0, len(tasks))
-	for _, t := range tasks {
-		if CanRead(by, t) {
-			shown = append(shown, View(r, by, t))
+// markContexts gives each fact its source and flags. It takes one query, and none where no task has a context.
+func markContexts(r *store.Reader, tasks []protocol.Task) error {
+	var numbers []int64
+	for i := range tasks {
+		if tasks[i].ContextVersion != 0 {
+			numbers = append(numbers, tasks[i].Number)
 		}
 	}
-	return shown
+	if numbers == nil {
+		return nil
+	}
+	places := make(map[int64]int, len(tasks))
+	for i := range tasks {
+		places[tasks[i].Number] = i
+	}
+	facts, err := r.FactStandings(numbers)
+	for i := range facts {
+		tasks[places[facts[i].Task]].MarkFact(facts[i].Key, r.Provenance(&facts[i]))
+	}
+	return err
 }
 
 // Each applies a function to every item.
@@ -40,7 +68,10 @@ func Each[From, To any](items []From, convert func(From) To) []To {
 }
 
 func viewWithDecisions(r *store.Reader, by *store.Actor, t *store.Task) (protocol.Task, error) {
-	task := View(r, by, t)
+	task, err := View(r, by, t)
+	if err != nil {
+		return task, err
+	}
 	decisions, err := r.TaskDecisions(t)
 	task.Decisions = Each(decisions, r.WireDecision)
 	return task, err
@@ -61,7 +92,7 @@ func recall(r *store.Reader, by *store.Actor, number, generation int64) (protoco
 	case t.Deleted || !CanRead(by, t):
 		return r.WireTask(&store.Task{Number: t.Number, Status: t.Status, Priority: t.Priority}), nil
 	}
-	return View(r, by, t), nil
+	return View(r, by, t)
 }
 
 func get(r *store.Reader, by *store.Actor, in protocol.ByID) (detail protocol.TaskDetail, err error) {

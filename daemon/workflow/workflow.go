@@ -80,8 +80,10 @@ func closeRun(tx *store.Tx, by *store.Actor, in protocol.WorkflowClosing) (proto
 	if _, err := memory.AddCommit(tx, by, t, commit); err != nil {
 		return protocol.Task{}, err
 	}
-	err = cmp.Or(work.Complete(tx, by, t, in.Completion), tx.DeleteWorkflowRun(t.Number))
-	return work.View(&tx.Reader, by, t), err
+	if err := cmp.Or(work.Complete(tx, by, t, in.Completion), tx.DeleteWorkflowRun(t.Number)); err != nil {
+		return protocol.Task{}, err
+	}
+	return work.View(&tx.Reader, by, t)
 }
 
 func running(tx *store.Tx, by *store.Actor, fence protocol.Fence) (*store.Task, *store.WorkflowRun, error) {
