@@ -54,9 +54,10 @@ func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
 		}
 		for _, t := range tasks {
 			agent, since := t.Holder, t.UpdatedAt
-			if kind == protocol.InboxReview {
+			switch kind {
+			case protocol.InboxReview:
 				agent, since = t.CompletedBy, t.CompletedAt
-			} else if kind == protocol.InboxSilent {
+			case protocol.InboxSilent:
 				since = t.ActiveAt
 			}
 			item, err := inbox.AboutTask(r, kind, t, agent, since)
