@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"delta/daemon/api"
-	"delta/daemon/inbox"
-	"delta/daemon/work"
 	"delta/store"
 )
 
@@ -22,12 +20,10 @@ type Daemon struct {
 	// URL is the TCP address that it serves.
 	URL string
 
-	config  Config
-	db      *store.DB
-	api     *api.Server
-	inbox   *inbox.Inbox
-	figures *work.Figures
-	http    *http.Server
+	config Config
+	db     *store.DB
+	api    *api.Server
+	http   *http.Server
 
 	everywhere []func(context.Context) // run on every daemon
 	leading    []func(context.Context) // run on one daemon of those that share a database

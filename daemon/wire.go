@@ -3,41 +3,105 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
+	"time"
 
 	"delta/daemon/access"
+	"delta/daemon/activity"
 	"delta/daemon/api"
+	"delta/daemon/automation"
+	"delta/daemon/beads"
+	"delta/daemon/conversation"
+	"delta/daemon/data"
 	"delta/daemon/decision"
+	"delta/daemon/evidence"
+	"delta/daemon/facts"
+	"delta/daemon/history"
 	"delta/daemon/inbox"
+	"delta/daemon/ingress"
+	"delta/daemon/leasewatch"
+	"delta/daemon/memory"
+	"delta/daemon/monitor"
+	"delta/daemon/notify"
+	"delta/daemon/openapi"
+	"delta/daemon/output"
+	"delta/daemon/recurrence"
+	"delta/daemon/refusal"
+	"delta/daemon/reservation"
 	"delta/daemon/stream"
 	"delta/daemon/work"
+	"delta/daemon/workflow"
+	"delta/protocol"
 	"delta/store"
 )
 
-// features are wired after the core, each from a wire_*.go file of its own.
-var features []func(*Daemon) error
-
+// wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	d.inbox = inbox.Bind(d.api)
-	d.figures = &work.Figures{CallsPerSecond: d.config.CallsPerSecond}
-	d.figures.Bind(d.api)
+	inbox.Bind(d.api, work.Inbox, decision.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox)
+	d.wireWork()
+	d.wireAutomation()
+	d.wireUpkeep()
+	return errors.Join(d.wireTrust(), d.wireMemory())
+}
+
+func (d *Daemon) wireWork() {
 	access.Bind(d.api)
 	stream.Bind(d.api)
-
 	waiters := work.Bind(d.api, decision.Bind(d.api))
-	d.everywhere = append(d.everywhere, waiters.Run)
 	d.lead(work.Expiry(d.db))
-	d.inbox.Add(work.Inbox)
-	d.inbox.Add(decision.Inbox)
+	leasewatch.Bind(d.api)
+	reservation.Bind(d.api)
+	workflow.Bind(d.api)
+	d.everywhere = append(d.everywhere, waiters.Run, output.Bind(d.api).Run)
+}
 
-	for _, wire := range features {
-		if err := wire(d); err != nil {
-			return err
-		}
+func (d *Daemon) wireTrust() error {
+	facts.Bind(d.api)
+	refusal.Bind(d.api)
+	history.Bind(d.api)
+	d.everywhere = append(d.everywhere, func(ctx context.Context) { history.Forgetting(d.db).Run(ctx, d.db, d.config.Log) })
+
+	links := decision.Links{PublicURL: d.PublicURL()}
+	links.Bind(d.api)
+	d.lead(notify.Bind(d.api, links))
+
+	checker, err := evidence.Bind(d.api, d.config.GitHubAPI, d.config.GitHubToken)
+	if err != nil {
+		return err
 	}
+	d.lead(evidence.HandIns())
+	d.lead(checker.Loop())
 	return nil
+}
+
+func (d *Daemon) wireMemory() error {
+	zone, err := protocol.LoadZone(cmp.Or(d.config.Timezone, "Local"))
+	memory.Bind(d.api, memory.Settings{Zone: zone, CommitLimit: *d.config.CommitContextLimit})
+	conversation.Bind(d.api)
+	return err
+}
+
+func (d *Daemon) wireAutomation() {
+	ingress.Bind(d.api, d.PublicURL)
+	automation.Bind(d.api)
+	recurrence.Bind(d.api)
+	d.lead(recurrence.Spawner(d.db))
+}
+
+func (d *Daemon) wireUpkeep() {
+	work.Figures{CallsPerSecond: d.config.CallsPerSecond, Webhooks: notify.CountWebhooks}.Bind(d.api)
+	activity.Bind(d.api)
+	monitor.Bind(d.api)
+	openapi.Bind(d.api)
+	data.Bind(d.api)
+	beads.Bind(d.api, string(d.config.Home))
+	d.lead(data.Retention{Log: store.Replies, Keep: data.KeepReplies})
+	for _, log := range store.ActivityLogs {
+		d.lead(data.Retention{Log: log, Keep: time.Duration(d.config.KeepLogsDays) * 24 * time.Hour})
+	}
 }
 
 // runner is background work, such as a duty.Loop or a duty.Consumer.

@@ -67,7 +67,7 @@ type Repository struct {
 
 // Validate implements [Validator].
 func (r Repository) Validate() error {
-	if owner, name, _ := strings.Cut(r.GitHub, "/"); r.GitHub != "" && !(isGitHubName(owner) && isGitHubName(name)) {
+	if owner, name, _ := strings.Cut(r.GitHub, "/"); r.GitHub != "" && (!isGitHubName(owner) || !isGitHubName(name)) {
 		return Invalid.Errorf("github must be owner/name, not %.80q", r.GitHub)
 	}
 	if r.Path != "" && !strings.HasPrefix(r.Path, "/") {

@@ -57,7 +57,7 @@ func RequireLine[S ~string](field string, text S, most int) error {
 
 // CheckRange refuses a number outside least to most.
 func CheckRange[N int | int64 | float64](field string, n, least, most N) error {
-	if !(n >= least && n <= most) {
+	if within := n >= least && n <= most; !within { // false for NaN too
 		return Invalid.Errorf("%s must be from %v to %v, not %v", field, least, most, n)
 	}
 	return nil

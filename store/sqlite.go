@@ -45,7 +45,7 @@ func openSQLitePool(path string) (*sql.DB, error) {
 	return sql.Open("sqlite", sqliteDSN(path, "rw",
 		"journal_mode(WAL)", "synchronous(FULL)",
 		"fullfsync(ON)", // on macOS a plain fsync stops at the drive's cache
-		"secure_delete(ON)", "temp_store(MEMORY)", "wal_autocheckpoint(4000)", "journal_size_limit(33554432)"))
+		"secure_delete(ON)", "temp_store(MEMORY)", "wal_autocheckpoint(8000)", "journal_size_limit(33554432)"))
 }
 
 func openSQLite(ctx context.Context, path string) (engine, error) {
@@ -62,7 +62,7 @@ func openSQLite(ctx context.Context, path string) (engine, error) {
 		e.readers <- &sqliteConn{pool: pool}
 	}
 	e.writer = &sqliteConn{pool: pool}
-	if err := errors.Join(migrate(ctx, pool, sqliteDialect), e.writer.exec("PRAGMA cache_size = -8000")); err != nil {
+	if err := errors.Join(migrate(ctx, pool, sqliteDialect), e.writer.exec("PRAGMA cache_size = -4000")); err != nil {
 		return nil, errors.Join(err, e.close())
 	}
 	return e, nil

@@ -76,13 +76,11 @@ func checkSQLitePages(r *Reader, size int64) error {
 // createSQLiteFile builds the database under another name, so that a crash cannot leave half of one.
 func createSQLiteFile(ctx context.Context, path string) error {
 	draft := path + ".new"
-	for _, leftover := range []string{draft + "-wal", draft + "-shm"} {
-		_ = os.Remove(leftover)
-	}
 	if err := os.WriteFile(draft, nil, 0o600); err != nil {
 		return err
 	}
-	pool, err := openSQLitePool(draft)
+	// A commit logs every page that it touches, and a task touches a dozen, so small pages flush sooner.
+	pool, err := sql.Open("sqlite", sqliteDSN(draft, "rw", "page_size(2048)", "journal_mode(MEMORY)", "fullfsync(ON)"))
 	if err != nil {
 		return err
 	}

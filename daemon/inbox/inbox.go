@@ -13,22 +13,14 @@ import (
 // Source lists up to [protocol.MaxInboxItems] items of each kind that it knows of.
 type Source func(*store.Reader) ([]protocol.InboxItem, error)
 
-// Inbox is the union of its sources.
-type Inbox struct{ sources []Source }
+type union []Source
 
-// Bind serves an inbox that has no sources yet.
-func Bind(s *api.Server) *Inbox {
-	inbox := &Inbox{}
-	api.Read(s, protocol.InboxList, inbox.list)
-	return inbox
-}
+// Bind serves the items of all the sources.
+func Bind(s *api.Server, sources ...Source) { api.Read(s, protocol.InboxList, union(sources).list) }
 
-// Add adds a source. Call it before the daemon serves.
-func (i *Inbox) Add(source Source) { i.sources = append(i.sources, source) }
-
-func (i *Inbox) list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.InboxItem, error) {
+func (sources union) list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.InboxItem, error) {
 	var items []protocol.InboxItem
-	for _, source := range i.sources {
+	for _, source := range sources {
 		more, err := source(r)
 		if err != nil {
 			return nil, err

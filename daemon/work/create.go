@@ -106,7 +106,7 @@ func ProjectID(d *store.Directory, ref protocol.ID) (protocol.ID, error) {
 	}
 	project := d.FindProject(ref)
 	if project == nil {
-		return "", protocol.Invalid.Errorf("there is no project %.100q; GET /projects lists them", ref)
+		return "", protocol.Invalid.Errorf("there is no project %.100q; give a project's name or id", ref)
 	}
 	return project.ID, nil
 }

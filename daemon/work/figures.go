@@ -18,7 +18,7 @@ type Figures struct {
 }
 
 // Bind serves the figures.
-func (f *Figures) Bind(s *api.Server) {
+func (f Figures) Bind(s *api.Server) {
 	api.Read(s, protocol.FiguresStats, stats)
 	api.Read(s, protocol.FiguresUsage, f.usage)
 	api.Handle(s, protocol.HealthCheck, func(context.Context, *api.Call, protocol.None) (protocol.Health, error) {
@@ -53,14 +53,14 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stat
 	return out, err
 }
 
-func (f *Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
+func (f Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
 	year, month, _ := r.Now.Time().Date()
 	created, err := r.CreatedThisMonth()
 	out := protocol.Usage{
 		Plan: "self-hosted", TaskCountMonth: created, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
 		AgentCount: len(r.Agents()), ProjectCount: len(r.Projects()), RateLimitRPM: 60 * f.CallsPerSecond, MaxContentChars: protocol.MaxContent,
 	}
-	if err == nil && f.Webhooks != nil {
+	if err == nil {
 		out.WebhookCount, err = f.Webhooks(r)
 	}
 	return out, err

@@ -14,7 +14,7 @@ func listProjects(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.
 func getProject(r *store.Reader, _ *store.Actor, in protocol.ByID) (protocol.Project, error) {
 	project := r.FindProject(in.ID)
 	if project == nil {
-		return protocol.Project{}, protocol.NotFound.Errorf("there is no project %.100q; GET /projects lists them", in.ID)
+		return protocol.Project{}, protocol.NotFound.Errorf("there is no project %.100q; give a project's name or id", in.ID)
 	}
 	return *project, nil
 }
