@@ -291,6 +291,8 @@ type Settlement struct {
 	Key     string         `json:"key"`
 	Verdict FactVerdict    `json:"verdict"`
 	Value   jsontext.Value `json:"value,omitzero"`
+	// Version, if given, binds the verdict to the value that the person saw.
+	Version int64 `json:"version,omitzero"`
 }
 
 // Validate implements [Validator].

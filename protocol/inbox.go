@@ -38,6 +38,7 @@ type InboxItem struct {
 	TaskID     ID        `json:"task_id"`
 	TaskNumber int64     `json:"task_number,omitzero"`
 	Priority   int       `json:"priority,omitzero"`
+	Generation int64     `json:"claim_generation,omitzero"`
 	Agent      Text      `json:"agent"` // the name of the agent concerned
 	Since      Time      `json:"since"`
 	Waiting    int       `json:"waiting"` // unfinished tasks that wait directly on this one

@@ -21,12 +21,15 @@ var spacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2
 
 func visible(r rune) rune {
 	const controlPictures, nonJoiner, joiner = 0x2400, 0x200c, 0x200d
+	const textStyle, emojiStyle = 0xfe0e, 0xfe0f
 	switch {
 	case r == '\n', r >= ' ' && r < 0x7f, r == nonJoiner, r == joiner:
 		return r
 	case r < ' ':
 		return controlPictures + r
-	case unicode.In(r, unicode.Cc, unicode.Cf):
+	case r == textStyle, r == emojiStyle:
+		return r
+	case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector):
 		return utf8.RuneError
 	}
 	return r

@@ -25,7 +25,7 @@ func FuzzPrintable(f *testing.F) {
 }
 
 func TestPrintableKeepsOrdinaryText(t *testing.T) {
-	if got, want := protocol.Printable("👩‍💻 修复\r\ncafé\x1b[2J"), "👩‍💻 修复\ncafé␛[2J"; got != want {
+	if got, want := protocol.Printable("👩‍💻 ⚠️ 修复\r\ncafé\x1b[2J\U000e0100"), "👩‍💻 ⚠️ 修复\ncafé␛[2J\ufffd"; got != want {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 }

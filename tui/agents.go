@@ -215,6 +215,6 @@ func (a *agents) edit(agent protocol.Agent) {
 func keyJob[In any](sh *shell, op protocol.Op[In, protocol.Agent], in In) job {
 	return secretJob(sh, op, in, func(agent protocol.Agent) secret {
 		return secret{title: "Key of " + agent.Name, value: agent.APIKey, path: sh.options.Home.KeyFile(agent.Name),
-			use: fmt.Sprintf("Start the agent with DELTA_AGENT=%s in its environment.", agent.Name)}
+			use: fmt.Sprintf("Start the agent with DELTA_AGENT=%s in its environment, and DELTA_HOME set to the folder above keys.", agent.Name)}
 	})
 }

@@ -117,7 +117,7 @@ func factValue(typed string) jsontext.Value {
 
 func (sh *shell) settleDispute(task protocol.ID, fact protocol.Fact) {
 	verdict := func(verdict protocol.FactVerdict, value jsontext.Value) job {
-		return write(sh, protocol.ContextSettle, protocol.Settlement{ID: task, Key: fact.Key, Verdict: verdict, Value: value}, "Settled the dispute")
+		return write(sh, protocol.ContextSettle, protocol.Settlement{ID: task, Key: fact.Key, Version: fact.Version, Verdict: verdict, Value: value}, "Settled the dispute")
 	}
 	intro := func(p *look.Page) { sh.drawFact(p, fact) }
 	m := sh.choose("Settle the dispute", []choice{
@@ -155,7 +155,7 @@ func (sh *shell) provenance(f protocol.Fact) look.Line {
 }
 
 func (sh *shell) drawFact(p *look.Page, f protocol.Fact) {
-	p.Quote(factVoice(f), look.Strong.Text(f.Key)+"  "+sh.provenance(f), factText(f))
+	p.Value(factVoice(f), look.Strong.Text(f.Key)+"  "+sh.provenance(f), factText(f))
 	if d := f.Dispute; d != nil && f.Disputed {
 		p.Indented("  ", "  ", func(inner *look.Page) {
 			inner.Quote(look.VoiceOf(d.Untrusted, d.By.Kind == protocol.ByOperator), look.Dotted(actor(d.By)+look.Bad.Text(" objects"), sh.ago(d.At)), d.Reason)
@@ -180,7 +180,7 @@ func (sh *shell) drawFactHistory(p *look.Page, history query[protocol.FactHistor
 	if len(history.value.Entries) > 1 {
 		p.Heading("History", "")
 		for _, f := range history.value.Entries {
-			p.Quote(factVoice(f), look.Muted.Textf("v%d  ", f.Version)+sh.provenance(f), factText(f))
+			p.Value(factVoice(f), look.Muted.Textf("v%d  ", f.Version)+sh.provenance(f), factText(f))
 		}
 	}
 	drawFailure(p, history.err)

@@ -247,8 +247,11 @@ func (in *inbox) taskOf(item protocol.InboxItem) protocol.Task {
 	} else if item.Untrusted {
 		t.SourceIngress = "unknown"
 	}
-	if item.Kind == protocol.InboxReview {
+	switch item.Kind {
+	case protocol.InboxReview:
 		t.Status, t.CompletedAt = protocol.InReview, item.Since
+	case protocol.InboxSilent:
+		t.Status, t.ClaimGeneration = protocol.Claimed, item.Generation
 	}
 	return t
 }

@@ -73,7 +73,7 @@ func (r *rows) targetIDs() (ids []string) {
 			ids = append(ids, id)
 		}
 	}
-	if len(ids) == 0 && r.has(r.selectedID()) {
+	if len(r.marked) == 0 && r.has(r.selectedID()) {
 		return []string{r.selectedID()}
 	}
 	return ids

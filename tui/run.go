@@ -49,6 +49,8 @@ func Run(ctx context.Context, options Options) error {
 	switch {
 	case options.SignedIn:
 		sh.follow()
+	case setup.Needed && options.ReadOnly:
+		return protocol.Forbidden.Errorf("there is no operator yet; start once without --read-only")
 	case setup.Needed:
 		sh.askForSetup()
 	default:

@@ -23,7 +23,7 @@ func newWebhooks(sh *shell) *webhooks {
 			return []look.Line{
 				look.Plain.Cell(hostOf(hook)), look.Muted.Textf("%d", cmp.Or(len(hook.Events), len(protocol.WebhookEvents))), switchMark(hook.Active, hook.FailureCount),
 			}
-		}, func(hook protocol.Webhook) string { return hook.URL })
+		}, hostOf)
 	return w
 }
 

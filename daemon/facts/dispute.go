@@ -89,6 +89,9 @@ func settle(tx *store.Tx, by *store.Actor, in protocol.Settlement) (protocol.Fac
 	if err != nil {
 		return protocol.Fact{}, err
 	}
+	if in.Version != 0 && in.Version != f.Version {
+		return protocol.Fact{}, protocol.StaleVersion.Errorf("%q on task %d has changed since you looked; read it again", in.Key, t.Number)
+	}
 	if f.Dispute.At == 0 {
 		return protocol.Fact{}, protocol.Conflict.Errorf("%q on task %d is not disputed; somebody may have settled it already", in.Key, t.Number)
 	}

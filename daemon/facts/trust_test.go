@@ -57,6 +57,7 @@ func TestOnlyAPersonEndsADispute(t *testing.T) {
 		write(agent, task, "", "region", `"us"`)
 		Call(agent, protocol.ContextSupersede, keyOf(task, "region"))
 		Equal(t, "disputes", len(disputes(d)), 3)
+		Refused(d.Operator, protocol.ContextSettle, protocol.Settlement{ID: task.ID, Key: "region", Verdict: protocol.KeepFact, Version: 1}, protocol.StaleVersion)
 
 		Call(d.Operator, protocol.ContextSettle, protocol.Settlement{ID: task.ID, Key: "freeze", Verdict: protocol.KeepFact})
 		Call(d.Operator, protocol.ContextSettle, protocol.Settlement{ID: task.ID, Key: "region", Verdict: protocol.StateFact, Value: jsontext.Value(`"ap"`)})

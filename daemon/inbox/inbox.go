@@ -41,7 +41,7 @@ func AboutTask(r *store.Reader, kind protocol.InboxKind, t *store.Task, agent st
 	waiting, err := r.CountWaitingOn(t)
 	item := protocol.InboxItem{
 		Kind: kind, Title: t.Content, TaskID: r.TaskID(t.Number), TaskNumber: t.Number, Priority: t.Priority,
-		Since: since, Waiting: waiting, Untrusted: t.Untrusted(),
+		Generation: t.Generation, Since: since, Waiting: waiting, Untrusted: t.Untrusted(),
 	}
 	if agent != store.Daemon {
 		item.Agent = protocol.Text(r.Actor(agent).Name)

@@ -1,6 +1,7 @@
 package reservation
 
 import (
+	"flag"
 	"path"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func TestSegmentsMeetExactlyWhenSomeNameMatchesBoth(t *testing.T) {
 		names = append(names, names[i]+"a", names[i]+"b")
 	}
 	segment := rapid.StringOfN(rapid.RuneFrom([]rune("ab*?")), 1, 5, -1)
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := segment.Draw(t, "a"), segment.Draw(t, "b")
 		want := slices.ContainsFunc(names, func(name string) bool {

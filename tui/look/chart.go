@@ -84,7 +84,7 @@ func (c Chart) columns(width int) []int {
 		places := max(len(shown), min(fewest, width/2))
 		for i, value := range shown {
 			place := places - len(shown) + i
-			for x := place*width/places + 1; x < (place+1)*width/places; x++ {
+			for x := place*width/places + 1; x < place*width/places+width/places; x++ {
 				columns[x] = value
 			}
 		}

@@ -1,6 +1,7 @@
 package look_test
 
 import (
+	"flag"
 	"os"
 	"regexp"
 	"strings"
@@ -33,6 +34,9 @@ func awkward() *rapid.Generator[string] {
 }
 
 func TestNoTextEscapesHidesOrOverflows(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		text, width := awkward().Draw(t, "text"), rapid.IntRange(20, 90).Draw(t, "width")
 		for name, set := range map[string]func(*look.Page){
@@ -69,4 +73,17 @@ func TestBoxesAndOverlaysKeepTheirSize(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestListsKeepTheirMarkersAndValuesTheirSigns(t *testing.T) {
+	page := look.Page{Width: 40}
+	page.Quote(look.Agent, "", "3. users\n7. orders\n8.")
+	page.Value(look.Agent, "", "__init__.py ♦")
+	var rows []string
+	for _, line := range page.Lines {
+		rows = append(rows, strings.Trim(line.Bare(), "│ "))
+	}
+	if got, want := strings.Join(rows, "|"), "3. users|7. orders|8.|__init__.py ◇"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
 }

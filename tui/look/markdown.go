@@ -1,6 +1,7 @@
 package look
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 
@@ -16,7 +17,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewThematicBreakParser(), 200), util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(parser.NewListItemParser(), 400), util.Prioritized(parser.NewCodeBlockParser(), 500),
+			util.Prioritized(markedItems{parser.NewListItemParser()}, 400), util.Prioritized(parser.NewCodeBlockParser(), 500),
 			util.Prioritized(parser.NewATXHeadingParser(), 600), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
 			util.Prioritized(parser.NewBlockquoteParser(), 800), util.Prioritized(parser.NewParagraphParser(), 1000)),
 		parser.WithInlineParsers(
@@ -24,10 +25,24 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewEmphasisParser(), 500)))
 })
 
+const markerAttribute = "marker"
+
+// markedItems keeps each list item's marker as it was typed. Counting anew would change what an answer "4" refers to.
+type markedItems struct{ parser.BlockParser }
+
+func (m markedItems) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	item, state := m.BlockParser.Open(parent, reader, context)
+	if item != nil {
+		item.SetAttributeString(markerAttribute, string(bytes.Fields(line)[0]))
+	}
+	return item, state
+}
+
 // Markdown adds a text with its headings, lists, emphasis and code set. Every word of it stays in sight.
 func (p *Page) Markdown(source string) {
 	p.remembered("markdown", source, func(inner *Page) {
-		d := document(harmless(source))
+		d := document(harmless(source) + "\n") // the parser drops the last character of a fence that ends the text
 		d.blocks(inner, markdownParser().Parse(text.NewReader(d)))
 	})
 }
@@ -52,11 +67,15 @@ func (d document) block(p *Page, node ast.Node) {
 	case *ast.Blockquote:
 		d.nested(p, n, Muted.paint("> "), Muted.paint("> "))
 	case *ast.List:
-		number := n.Start
-		for item := n.FirstChild(); item != nil; item, number = item.NextSibling(), number+1 {
+		for item := n.FirstChild(); item != nil; item = item.NextSibling() {
 			bullet := Accent.paint("• ")
-			if n.IsOrdered() {
-				bullet = Accent.Textf("%d. ", number)
+			if n.IsOrdered() || !item.HasChildren() {
+				marker, _ := item.AttributeString(markerAttribute)
+				bullet = Accent.Textf("%s ", marker)
+			}
+			if !item.HasChildren() {
+				p.Add(bullet)
+				continue
 			}
 			d.nested(p, item, bullet, Spaces(bullet.Width()))
 		}

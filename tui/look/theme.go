@@ -130,7 +130,7 @@ func (s Style) paint(safe string) Line {
 func harmless(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch r {
-		case '◆':
+		case '◆', '♦', '⬥', '⯁':
 			return '◇'
 		case '┃':
 			return '│'

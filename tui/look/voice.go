@@ -64,7 +64,12 @@ func (v Voice) gutter() Line {
 
 // Quote adds a text behind its voice's gutter, under a line that says who wrote it. Only an agent's is read as
 // Markdown: the others are shown to the letter.
-func (p *Page) Quote(v Voice, byline Line, text string) {
+func (p *Page) Quote(v Voice, byline Line, text string) { p.quote(v, byline, text, v == Agent) }
+
+// Value is [Page.Quote] for a value such as "__init__.py", which Markdown would change.
+func (p *Page) Value(v Voice, byline Line, text string) { p.quote(v, byline, text, false) }
+
+func (p *Page) quote(v Voice, byline Line, text string, markdown bool) {
 	if v == Outside {
 		byline = Join(" ", OutsideBadge(), byline)
 	}
@@ -72,7 +77,7 @@ func (p *Page) Quote(v Voice, byline Line, text string) {
 		p.Add(byline)
 	}
 	p.Behind(v, func(inner *Page) {
-		if v == Agent {
+		if markdown {
 			inner.Markdown(text)
 		} else {
 			inner.Text(v.style(), text)
