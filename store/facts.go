@@ -184,7 +184,7 @@ func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool,
 		narrow([]string{"project = ? AND project <> ''"}, scope.Project)
 	}
 	if by := scope.ReadableBy; by != Daemon && !few && err == nil {
-		narrow([]string{"created_by = ?", "holder = ? AND holder <> 0", "assigned_to = ? AND assigned_to <> 0", atStage(Free)}, by, by, by)
+		narrow([]string{"done IN (FALSE, TRUE) AND created_by = ?", "done IN (FALSE, TRUE) AND holder = ? AND holder <> 0", "assigned_to = ? AND assigned_to <> 0", atStage(Free)}, by, by, by)
 	}
 	if !few {
 		return nil, false, err

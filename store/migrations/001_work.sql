@@ -95,8 +95,9 @@ CREATE TABLE tasks (
 );
 CREATE INDEX tasks_queue ON tasks (stage, priority, number);
 CREATE INDEX tasks_updated ON tasks (updated_at, number);
-CREATE INDEX tasks_creator ON tasks (created_by, done, priority, number);
-CREATE INDEX tasks_holder ON tasks (holder, done, priority, number) WHERE holder <> 0;
+-- done comes first, so that all agents' unfinished tasks share a few pages, which a batch then writes once.
+CREATE INDEX tasks_creator ON tasks (done, created_by, priority, number);
+CREATE INDEX tasks_holder ON tasks (done, holder, priority, number) WHERE holder <> 0;
 CREATE INDEX tasks_assignee ON tasks (assigned_to, stage, priority, number) WHERE assigned_to <> 0;
 CREATE INDEX tasks_project ON tasks (project, stage, priority, number) WHERE project <> '';
 CREATE INDEX tasks_family ON tasks (root, parent, done) WHERE root <> 0;
