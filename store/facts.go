@@ -144,6 +144,8 @@ type FactScope struct {
 	Source     protocol.FactSource
 	Key        string
 	Superseded bool // those too
+	// Among, if set, lists every entry in the scope, which spares reading the others.
+	Among []int64
 }
 
 // conditions are over facts f and tasks t.
@@ -168,23 +170,30 @@ func (r *Reader) FactsHolding(terms []string, scope FactScope, limit int) ([]int
 	}
 	c := scope.conditions()
 	c.add("f.number = w.number")
+	c.addIf(len(scope.Among) > 0, r.dialect.among("w.number + 0"), asJSON(&scope.Among))
 	return r.holdingWords(factWords, append(filters, terms...), "facts f CROSS JOIN tasks t", c, limit)
 }
 
 // FewFacts returns the numbers of all entries in a scope, if it is a worker's or a project's and has at most that many
-// tasks and entries. The word index knows nothing of either, and would pass over everybody else's matches to find them.
+// entries, on a fifth as many tasks. The word index knows nothing of either, and would pass over everybody else's matches to find them.
 func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool, err error) {
 	var tasks []int64
 	narrow := func(ways []string, args ...any) {
 		const from = "SELECT number FROM tasks WHERE "
-		tasks, err = column[int64](r, from+strings.Join(ways, " UNION ALL "+from)+" LIMIT ?", append(args, most+1)...)
-		few = err == nil && len(tasks) <= most
+		tasks, err = column[int64](r, from+strings.Join(ways, " UNION ALL "+from)+" LIMIT ?", append(args, most/5+1)...)
+		few = err == nil && len(tasks) <= most/5
 	}
 	if scope.Project != "" {
 		narrow([]string{"project = ? AND project <> ''"}, scope.Project)
 	}
 	if by := scope.ReadableBy; by != Daemon && !few && err == nil {
-		narrow([]string{"done IN (FALSE, TRUE) AND created_by = ?", "done IN (FALSE, TRUE) AND holder = ? AND holder <> 0", "assigned_to = ? AND assigned_to <> 0", atStage(Free)}, by, by, by)
+		var free conditions
+		free.add(atStage(Free))
+		free.addIf(scope.Project != "", "project = ? AND project <> ''", scope.Project)
+		narrow([]string{
+			"done IN (FALSE, TRUE) AND created_by = ?", "done IN (FALSE, TRUE) AND holder = ? AND holder <> 0",
+			"assigned_to = ? AND assigned_to <> 0", strings.Join(free.terms, " AND "),
+		}, append([]any{by, by, by}, free.args...)...)
 	}
 	if !few {
 		return nil, false, err

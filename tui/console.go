@@ -128,7 +128,10 @@ func (c *console) load() {
 	c.section().load()
 	c.pulse.load(c.inbox.loaded)
 	if c.layout().glance.height > 0 {
+		// Nothing is selected there, so no row may outstay its lease.
+		c.glance.moveOn = true
 		c.glance.loadRows()
+		c.glance.cursor = 0
 	}
 }
 

@@ -103,3 +103,14 @@ func TestALongListLoadsAsItIsScrolled(t *testing.T) {
 	p.types("G")
 	p.isOn("Chore 150")
 }
+
+func TestALeaseThatEndsLeavesTheGlanceBesideTheInbox(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent := d.Worker("api-1")
+	held := agent.Claim(agent.NewTask("Soon over"))
+	p := watch(d, 140, 40)
+	p.sees("Soon over")
+	finish(agent, held)
+	p.sees("No agent holds a task.")
+}

@@ -21,6 +21,8 @@ const (
 	entriesPerTerm = protocol.MaxFactPage
 	// A scope with no more entries than this is ranked whole.
 	fewEntries = 1000
+	// One with no more than this is listed, and the index's matches are checked against the list.
+	listedEntries = 5000
 )
 
 // textOf returns an entry's key and the contents of its value, free of JSON's escapes.
@@ -78,8 +80,11 @@ func search(r *store.Reader, by *store.Actor, in protocol.FactSearch) (out proto
 
 // gather returns the entries worth ranking.
 func gather(r *store.Reader, terms []string, scope store.FactScope, wanted int) ([]store.Fact, error) {
-	numbers, few, err := r.FewFacts(scope, fewEntries)
-	if err == nil && !few {
+	numbers, few, err := r.FewFacts(scope, listedEntries)
+	if err == nil && (!few || len(numbers) > fewEntries) {
+		if few {
+			scope.Among = numbers
+		}
 		numbers, err = lookUp(r, terms, scope, wanted)
 	}
 	if err != nil {
@@ -93,6 +98,9 @@ func lookUp(r *store.Reader, terms []string, scope store.FactScope, wanted int) 
 	if scope.ReadableBy != store.Daemon || scope.Project != "" {
 		// Each entry in such a scope is found among many that are not, so the terms share the depth.
 		depth = max(wanted, entriesPerTerm/max(len(terms), 1))
+	}
+	if scope.ReadableBy != store.Daemon && scope.Project != "" {
+		depth = max(wanted, depth/2)
 	}
 	look := func(terms ...string) int {
 		found, lookErr := r.FactsHolding(terms, scope, depth)
