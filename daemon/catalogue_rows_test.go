@@ -122,6 +122,7 @@ var rows = map[string]row{
 	"webhooks.list":       {allowed: "ao"},
 	"webhooks.create":     {allowed: "ao", params: `{"url":"$receiver","events":["task.assigned"]}`, orElse: protocol.Invalid},
 	"webhooks.update":     {allowed: "o", params: `{"id":"$webhook","active":false}`},
+	"webhooks.test":       {allowed: "o", params: `{"id":"$webhook"}`},
 	"webhooks.delete":     {allowed: "o", params: `{"id":"$webhook"}`},
 	"webhooks.deliveries": {allowed: "ao", params: `{"id":"$webhook"}`},
 

@@ -116,6 +116,7 @@ type Recurrence struct {
 	AssigneeName   Text   `json:"assignee_name"`
 	SkipIfOpen     bool   `json:"skip_if_open"`
 	NextDueAt      Time   `json:"next_due_at"`
+	Later          []Time `json:"later_due_at"` // the three times after the next
 	LastSpawnedAt  Time   `json:"last_spawned_at"`
 	CreatedByAgent ID     `json:"created_by_agent_id"`
 	// SourceIngress is set, for good, once an agent has written it while holding ingress work. Its tasks inherit it.

@@ -17,6 +17,8 @@ var (
 		Help: "Change a webhook. Switching it on clears its failures."})
 	WebhooksDelete = declare[ByID, OK](Spec{Name: "webhooks.delete", Route: "DELETE /webhooks/{id}", Role: Admin,
 		Help: "Remove a webhook and its log."})
+	WebhooksTest = declare[ByID, Delivery](Spec{Name: "webhooks.test", Route: "POST /webhooks/{id}/test", Role: Operator,
+		Help: "Send a signed test message now, and say how it went."})
 	WebhooksDeliveries = declare[DeliveryFilter, []Delivery](Spec{Name: "webhooks.deliveries", Route: "GET /webhooks/{id}/deliveries", Role: Admin,
 		Help: "List a webhook's deliveries, newest first."})
 )
@@ -152,3 +154,6 @@ type Delivery struct {
 	Error      Text           `json:"error"`
 	CreatedAt  Time           `json:"created_at"`
 }
+
+// WebhookTested names a test message. It is not in the history.
+const WebhookTested EventType = "webhook.test"

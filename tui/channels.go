@@ -56,13 +56,7 @@ func (c *channels) actions() []action {
 	sh, channel := c.shell, c.current()
 	return []action{
 		does("n", "add", c.add),
-		alters("t", "test", func() {
-			sh.perform(writeThen(sh, protocol.ChannelsTest, protocol.ByID{ID: channel.ID}, "Delivered a test message", func(d protocol.Delivery) {
-				if !d.Success {
-					sh.complain("The test message was not delivered: " + string(d.Error))
-				}
-			}))
-		}),
+		testAction(sh, protocol.ChannelsTest, channel.ID),
 		switchAction(sh, channel.Active, protocol.ChannelsUpdate, protocol.ChannelEdit{ID: channel.ID, Active: new(!channel.Active)}),
 		alters("e", "projects", func() {
 			projects := lineField("Projects", strings.Join(each(channel.Projects, sh.projectName), ", "), "all, or some names")
@@ -85,4 +79,14 @@ func (c *channels) add() {
 			return secret{"Added " + made.Name, made.Secret, c.secretFile("channel", made.ID), "New questions go there from now on. Press t in the list to send a test."}
 		})
 	}, name, kind, url, token, projects).saying(sentence("Whoever can read the channel can answer questions in your name.")).open()
+}
+
+func testAction(sh *shell, op protocol.Op[protocol.ByID, protocol.Delivery], id protocol.ID) action {
+	return alters("t", "test", func() {
+		sh.perform(writeThen(sh, op, protocol.ByID{ID: id}, "Delivered a test message", func(d protocol.Delivery) {
+			if !d.Success {
+				sh.complain("The test message was not delivered: " + string(d.Error))
+			}
+		}))
+	})
 }

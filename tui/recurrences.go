@@ -55,6 +55,8 @@ func (r *recurrences) preview(p *look.Page) look.Line {
 	p.Add(look.Dotted(switchMark(item.Active, 0), look.Plain.Text(item.Summary)))
 	p.Gap()
 	p.Field("Next", pick(item.Active, look.Dotted(look.Plain.Text(item.NextDueAt.Time().Local().Format("Mon 2 Jan 15:04")), r.nextDue(item)), ""))
+	later := each(item.Later, func(at protocol.Time) look.Line { return look.Plain.Text(at.Time().Local().Format("Mon 2 Jan 15:04")) })
+	p.Field("Then", pick(item.Active, look.Dotted(later...), ""))
 	p.Field("Last", r.ago(item.LastSpawnedAt))
 	p.Field("Project", look.Plain.Text(r.projectName(item.ProjectID)))
 	p.Field("Assigned to", r.named(item.AssignedTo))

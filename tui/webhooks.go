@@ -83,6 +83,7 @@ func (w *webhooks) actions() []action {
 				}, "Saved the webhook")
 			}, address, wanted).open()
 		}),
+		testAction(sh, protocol.WebhooksTest, hook.ID),
 		switchAction(sh, hook.Active, protocol.WebhooksUpdate, protocol.WebhookEdit{ID: hook.ID, Active: new(!hook.Active)}),
 		removeAction(sh, "webhook", hostOf(hook), "Its log of deliveries goes too.", protocol.WebhooksDelete, hook.ID),
 	}

@@ -2,11 +2,9 @@ package notify
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
-	"delta/daemon/api"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -97,33 +95,5 @@ func (s *Service) questionMessage(tx *store.Tx, d *store.Destination, e *store.E
 	return s.noticeMessage(&tx.Reader, d, protocol.Notice{
 		Event: e.Type, Timestamp: e.At, Operator: operator.Name, TaskContent: t.Content, Untrusted: question.Untrusted || t.Untrusted(),
 		Decision: new(tx.WireDecision(*question)), Link: &link,
-	})
-}
-
-// testChannel sends at once, whatever the channel's state. A success ends a run of failures, so that the questions
-// that are waiting go out.
-func (s *Service) testChannel(ctx context.Context, call *api.Call, in protocol.ByID) (protocol.Delivery, error) {
-	m, err := store.Reading(ctx, s.db, func(r *store.Reader) (*message, error) {
-		d, err := channels.find(r, in.ID)
-		if err != nil {
-			return nil, err
-		}
-		return s.noticeMessage(r, d, protocol.Notice{Event: protocol.ChannelTested, Timestamp: r.Now, Operator: r.Actor(d.Owner).Name})
-	})
-	if err != nil {
-		return protocol.Delivery{}, err
-	}
-	result := s.sender.send(ctx, m)
-	return api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.Delivery, error) {
-		d, err := channels.find(&tx.Reader, in.ID)
-		if err != nil {
-			return protocol.Delivery{}, err
-		}
-		if result.problem == "" && d.Active && d.Trouble.Failures > 0 {
-			d.Trouble = store.Trouble{}
-			err = save(tx, by.Number, d, protocol.ChannelRecovered)
-		}
-		delivery := result.delivery(tx.Now, d, m)
-		return channels.wireDelivery(delivery), cmp.Or(err, tx.AddDelivery(delivery))
 	})
 }

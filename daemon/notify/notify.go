@@ -37,7 +37,8 @@ func Bind(s *api.Server, links decision.Links) *Service {
 	api.Write(s, protocol.ChannelsUpdate, updateChannel)
 	api.Write(s, protocol.ChannelsDelete, channels.remove)
 	api.Read(s, protocol.ChannelsDeliveries, channels.deliveries)
-	api.Handle(s, protocol.ChannelsTest, service.testChannel)
+	api.Handle(s, protocol.ChannelsTest, service.tester(channels))
+	api.Handle(s, protocol.WebhooksTest, service.tester(webhooks))
 	return service
 }
 

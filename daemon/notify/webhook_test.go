@@ -195,3 +195,13 @@ func TestAKeysPowerOverWebhooksIsBounded(t *testing.T) {
 		Refused(d.Operator, protocol.WebhooksUpdate, resent, protocol.Conflict, "no longer an admin")
 	})
 }
+
+func TestAWebhookCanBeSentATestMessage(t *testing.T) {
+	t.Parallel()
+	d, receiver := Start(t), NewReceiver(t)
+	hook := subscribe(d, receiver.URL, protocol.TaskCreated)
+	Equal(t, "delivered", Call(d.Operator, protocol.WebhooksTest, protocol.ByID{ID: hook.ID}).Success, true)
+	var notice protocol.Notice
+	checkSignature(t, receiver.Next(&notice), hook.Secret)
+	Equal(t, "its event", notice.Event, protocol.WebhookTested)
+}

@@ -69,6 +69,15 @@ func (c calendar) after(t protocol.Time) protocol.Time {
 	return protocol.At(due(sort.Search(mostIntervals/c.interval, func(n int) bool { return due(n).After(t.Time()) })))
 }
 
+// following returns up to count times at which the recurrence is due after the one given.
+func (c calendar) following(t protocol.Time, count int) (times []protocol.Time) {
+	const lastYear = 9999 // that RFC 3339 can spell
+	for t = c.after(t); len(times) < count && t.Time().Year() <= lastYear; t = c.after(t) {
+		times = append(times, t)
+	}
+	return times
+}
+
 // inPeriod returns what the wall clock shows when the recurrence is due in the nth period from its start.
 func (c calendar) inPeriod(n int) time.Time {
 	year, month, day := c.start.Date()

@@ -51,6 +51,7 @@ func view(d *store.Directory, rec *store.Recurrence) (protocol.Recurrence, error
 	}
 	task := surviving(d, rec.Task)
 	return protocol.Recurrence{
+		Later:  c.following(rec.NextDueAt, 3),
 		Upkeep: d.WireUpkeep(rec.Upkeep), RecurringTask: task, Schedule: rec.Schedule, Summary: c.String(),
 		ProjectName: protocol.Text(upkeep.ProjectName(d, task.ProjectID)), AssigneeName: protocol.Text(upkeep.AgentName(d, task.AssignedTo)),
 		SkipIfOpen: rec.SkipIfOpen, NextDueAt: rec.NextDueAt, LastSpawnedAt: rec.LastSpawnedAt,

@@ -34,6 +34,7 @@ func TestARecurrenceMakesItsTaskUnlessOneIsOpen(t *testing.T) {
 		in := daily("Check the backups")
 		in.Labels, in.AssignedTo, in.Priority, in.Timezone, in.TimeOfDay = []string{"ops"}, "hand", new(2), "Europe/Berlin", "15:00"
 		r := Call(author, protocol.RecurrencesCreate, in)
+		Equal(t, "the times after the next", r.Later, []protocol.Time{r.NextDueAt.Add(day), r.NextDueAt.Add(2 * day), r.NextDueAt.Add(3 * day)})
 		Equal(t, "the recurrence", []any{r.Summary, r.NextDueAt, *r.Interval, r.Active, r.SkipIfOpen, r.CreatedByAgent},
 			[]any{"every day at 15:00 Europe/Berlin", d.Now().Add(time.Hour), 1, true, true, author.ID})
 
