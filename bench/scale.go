@@ -190,7 +190,7 @@ func measureIdle(r *run) {
 		}
 		return total
 	}
-	time.Sleep(r.length) // lets the start's work, and the runtime's tidying after it, end
+	time.Sleep(3 * r.length) // lets the start's work, and the runtime's tidying after it, end
 	before := wakeUps()
 	time.Sleep(2 * r.length)
 	r.atMost("wake-ups of an idle daemon with a waiting agent", wakeUps()-before, 0, "", "in "+(2*r.length).String())
