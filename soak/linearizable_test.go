@@ -177,9 +177,11 @@ func TestOneHolder_HistoriesOfRacingAgentsAreLinearizable(t *testing.T) {
 
 			socket, ticks := lossyProxy(t, d, &dropped), make(chan struct{}, 1)
 			var racing, timekeeper sync.WaitGroup
+			// Processes share keys, so that only the generation tells their claims apart.
+			keys := []*Caller{d.Worker("a"), d.Worker("b"), d.Worker("c"), d.Worker("d"), d.Worker("e")}
 			for i := range uint64(agents) {
-				name := fmt.Sprint("agent-", i)
-				c := &Caller{Client: client.New(client.Options{Socket: socket, Key: d.Worker(name).Key, Retry: Patience, REST: i%4 == 0}), T: t}
+				name, key := keys[i%5].Name, keys[i%5].Key
+				c := &Caller{Client: client.New(client.Options{Socket: socket, Key: key, Retry: Patience, REST: i%4 == 0}), T: t}
 				defer c.Close()
 				racing.Go(func() {
 					random := rand.New(rand.NewPCG(round, i))
