@@ -96,25 +96,21 @@ func gather(r *store.Reader, terms []string, scope store.FactScope, wanted int) 
 func lookUp(r *store.Reader, terms []string, scope store.FactScope, wanted int) (numbers []int64, err error) {
 	depth := entriesPerTerm
 	if scope.ReadableBy != store.Daemon || scope.Project != "" {
-		// Each entry in such a scope is found among many that are not, so the terms share the depth.
-		depth = max(wanted, entriesPerTerm/max(len(terms), 1))
-	}
-	if scope.ReadableBy != store.Daemon && scope.Project != "" {
-		depth = max(wanted, depth/2)
+		// Each entry in such a scope is found among many that are not, so the terms share half the depth.
+		depth = max(wanted, entriesPerTerm/2/max(len(terms), 1))
 	}
 	look := func(terms ...string) int {
 		found, lookErr := r.FactsHolding(terms, scope, depth)
 		numbers, err = append(numbers, found...), cmp.Or(err, lookErr)
 		return len(found)
 	}
-	var common []string
-	for _, term := range terms {
-		if look(term) == depth {
-			common = append(common, term)
-		}
+	// Where enough entries hold every term, those that hold only some need not be looked for.
+	common := terms
+	if look(terms...) < depth {
+		common = slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return len(terms) == 1 || look(term) < depth })
 	}
 	// Older entries can still be the best: those that hold all the common terms, and those that a person stated.
-	if len(common) > 1 {
+	if len(common) > 1 && len(common) < len(terms) {
 		look(common...)
 	}
 	if len(common) > 0 && scope.Source == "" {
