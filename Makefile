@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# The linter caches findings with their absolute paths, so a cache shared between checkouts reports the wrong files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 PREFIX    ?= $(HOME)/.local
 VERSION   ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' protocol/catalogue.go)
