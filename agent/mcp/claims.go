@@ -36,6 +36,7 @@ type claims struct {
 	// lingering is a task that the conversation stays under after its claim: the one that it was started for, or one
 	// whose outside text the model has read.
 	lingering protocol.ID
+	outside   []claim // every claim that this process has had on ingress work
 }
 
 func (c *claims) inherit(fence protocol.Fence, task protocol.Task) {
@@ -50,6 +51,9 @@ func (c *claims) add(added claim) {
 	c.list = append(c.list, added)
 	if added.untrusted || added.kept == nil {
 		c.lingering = added.fence.ID
+	}
+	if added.untrusted {
+		c.outside = append(c.outside, added)
 	}
 }
 

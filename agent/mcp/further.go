@@ -67,8 +67,18 @@ func operation[In, Out any](s *server, name string, op protocol.Op[In, Out]) too
 		panic(op.Name + " would show a secret to a model")
 	}
 	return newTool(name, effectOf(op.Spec), op.Help, func(ctx context.Context, in In) (string, error) {
-		return asData(op.Call(ctx, s.Daemon, in))
+		return asData(manage(ctx, s, op, in))
 	}).needs(op.Role)
+}
+
+// manage makes a call that is under no task.
+func manage[In, Out any](ctx context.Context, s *server, op protocol.Op[In, Out], in In) (out Out, err error) {
+	if op.Writes() {
+		if err := s.refuseLaundering(ctx, ""); err != nil {
+			return out, err
+		}
+	}
+	return op.Call(ctx, s.Daemon, in)
 }
 
 // fencedOperation is an admin's write to a task, which names this process's claim like any other.
@@ -76,7 +86,7 @@ func fencedOperation[In, Out any](s *server, name string, op protocol.Op[In, Out
 	return newTool(name, effectOf(op.Spec), op.Help, func(ctx context.Context, in In) (_ string, err error) {
 		fence := fenceOf(&in)
 		if err = protocol.RequireText("id", taskRef(fence.ID), protocol.MaxName); err == nil {
-			*fence, err = s.claims.fence(taskRef(fence.ID))
+			*fence, err = s.writingFence(ctx, taskRef(fence.ID))
 		}
 		if err != nil {
 			return "", err
@@ -88,7 +98,7 @@ func fencedOperation[In, Out any](s *server, name string, op protocol.Op[In, Out
 // secretOperation saves the secret that an operation returns to a file, and leaves it in the result only if told to.
 func secretOperation[In, Out any](s *server, name, help string, op protocol.Op[In, Out], reveal bool, find func(*Out) (secret *string, file string)) tool {
 	return newTool(name, adds, help+" Its secret is saved to a file, whose path is returned.", func(ctx context.Context, in In) (string, error) {
-		out, err := op.Call(ctx, s.Daemon, in)
+		out, err := manage(ctx, s, op, in)
 		if err != nil {
 			return "", err
 		}

@@ -16,7 +16,7 @@ type remembering struct {
 }
 
 func (s *server) remember(ctx context.Context, in remembering) (string, error) {
-	task, err := s.attribution(ctx, in.ref())
+	task, err := s.writingTask(ctx, in.ref())
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +67,7 @@ type committing struct {
 }
 
 func (s *server) commit(ctx context.Context, in committing) (string, error) {
-	task, err := s.attribution(ctx, in.ref())
+	task, err := s.writingTask(ctx, in.ref())
 	if err != nil {
 		return "", err
 	}

@@ -1,10 +1,9 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"delta/agent/lease"
@@ -133,7 +132,7 @@ func (s *server) brief(ctx context.Context, held claim) string {
 	if err != nil {
 		briefing.Text = "Its briefing could not be read, so use get_task. " + explain(err)
 	}
-	return announce(held) + " Its lease is renewed for you.\n\n" + briefing.Text
+	return announce(held) + " Its lease is renewed for you." + when(held.untrusted, " "+followUpAdvice) + "\n\n" + briefing.Text
 }
 
 type creation struct {
@@ -149,29 +148,29 @@ func (s *server) createTask(ctx context.Context, in creation) (string, error) {
 		return s.delegate(ctx, parent, in.TaskFields)
 	}
 	request := protocol.NewTask{TaskFields: in.TaskFields}
-	held := s.claims.where(claim.live)
-	if len(held) == 0 {
-		// The daemon refuses this one. A model whose ingress work was taken away must not pass it on as a trusted task.
-		lost := s.claims.where(func(c claim) bool { return c.untrusted })
-		held = lost[max(len(lost)-1, 0):]
+	var under protocol.ID
+	if held := s.claims.where(claim.live); len(held) > 0 {
+		// Which of several claims the model means is unknown, so one on ingress work comes first.
+		request.Under = &held[max(slices.IndexFunc(held, func(c claim) bool { return c.untrusted }), 0)].fence
+		under = request.Under.ID
 	}
-	if len(held) == 1 {
-		request.Under = &held[0].fence
+	if err := s.refuseLaundering(ctx, under); err != nil {
+		return "", err
 	}
 	task, err := protocol.TasksCreate.Call(ctx, s.Daemon, request)
 	return said(err, "Created task %d.", task.Number)
 }
 
 func (s *server) delegate(ctx context.Context, parent protocol.ID, fields protocol.TaskFields) (string, error) {
-	child, err := s.endClaim(parent, func(fence protocol.Fence) (protocol.Task, error) {
+	child, err := s.endClaim(ctx, parent, func(fence protocol.Fence) (protocol.Task, error) {
 		return protocol.TasksDelegate.Call(ctx, s.Daemon, protocol.Delegation{Fence: fence, TaskFields: fields})
 	})
 	return said(err, "Created task %d. You no longer hold its parent, which opens again for you when its children are done.", child.Number)
 }
 
 // endClaim makes a write that ends the lease on a task.
-func (s *server) endClaim(ref protocol.ID, write func(protocol.Fence) (protocol.Task, error)) (task protocol.Task, err error) {
-	fence, err := s.claims.fence(ref)
+func (s *server) endClaim(ctx context.Context, ref protocol.ID, write func(protocol.Fence) (protocol.Task, error)) (task protocol.Task, err error) {
+	fence, err := s.writingFence(ctx, ref)
 	if err == nil {
 		task, err = write(fence)
 	}
@@ -188,7 +187,7 @@ type releasing struct {
 }
 
 func (s *server) releaseTask(ctx context.Context, in releasing) (string, error) {
-	task, err := s.endClaim(in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
+	task, err := s.endClaim(ctx, in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
 		release := protocol.Release{Fence: fence, Handoff: in.Handoff}
 		if in.Failed {
 			release.State = protocol.Errored
@@ -209,7 +208,7 @@ type completing struct {
 }
 
 func (s *server) completeTask(ctx context.Context, in completing) (string, error) {
-	task, err := s.endClaim(in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
+	task, err := s.endClaim(ctx, in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
 		completion := protocol.Completion{Fence: fence, Review: in.Review}
 		for _, item := range in.Evidence {
 			completion.Evidence = append(completion.Evidence, protocol.Evidence{Kind: item.Kind, Ref: item.Ref, Summary: item.Summary})
@@ -220,54 +219,4 @@ func (s *server) completeTask(ctx context.Context, in completing) (string, error
 		return said(err, "Task %d is handed in for a person's review. You no longer hold it.", task.Number)
 	}
 	return said(err, "Task %d is completed.", task.Number)
-}
-
-type asking struct {
-	onTask
-	Question string   `json:"question,omitzero"`
-	Options  []string `json:"options,omitzero" jsonschema:"one line each"`
-	Wait     *float64 `json:"wait,omitzero" jsonschema:"seconds; default 25"`
-	Withdraw bool     `json:"withdraw,omitzero" jsonschema:"take back the open question instead"`
-}
-
-func (s *server) askHuman(ctx context.Context, in asking) (string, error) {
-	fence, err := s.claims.fence(in.ref())
-	delivery := "the answer reaches whoever holds the task"
-	if errors.Is(err, errNoTask) {
-		delivery = "only ask_human brings its answer, since you hold no task"
-		fence.ID, err = s.conversation(ctx)
-	}
-	if err != nil {
-		return "", err
-	}
-	var decision protocol.Decision
-	if in.Question == "" || in.Withdraw {
-		decision, err = s.latestDecision(ctx, fence.ID, in.Question)
-	} else {
-		decision, err = protocol.DecisionsAsk.Call(ctx, s.Daemon, protocol.Question{Fence: fence, Question: in.Question, Options: in.Options})
-	}
-	switch {
-	case err != nil:
-	case in.Withdraw:
-		decision, err = protocol.DecisionsWithdraw.Call(ctx, s.Daemon, protocol.Withdrawal{ID: decision.ID, Generation: fence.Generation})
-	default:
-		wait := min(*cmp.Or(in.Wait, new(float64(longestWait))), longestWait)
-		decision, err = protocol.DecisionsGet.Call(ctx, s.Daemon, protocol.AwaitDecision{ID: decision.ID, Wait: wait})
-	}
-	if decision.Status == protocol.Pending {
-		return said(err, "%s\nThis is not an answer. Call ask_human again to go on waiting, or do other work: the question stays open, "+
-			"and %s.", decisionLine(decision), delivery)
-	}
-	return said(err, "%s", decisionLine(decision))
-}
-
-// latestDecision returns the newest of a task's questions that has the given words, if any are given.
-func (s *server) latestDecision(ctx context.Context, task protocol.ID, question string) (protocol.Decision, error) {
-	decisions, err := protocol.DecisionsList.Call(ctx, s.Daemon, protocol.DecisionFilter{TaskID: task})
-	for _, decision := range decisions {
-		if question == "" || question == decision.Question {
-			return decision, nil
-		}
-	}
-	return protocol.Decision{}, cmp.Or(err, error(protocol.NotFound.Errorf("no such question has been asked on this task; give question to ask one")))
 }

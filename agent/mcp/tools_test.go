@@ -188,15 +188,50 @@ func TestTaintSticks_OutsideTextArrivesFenced(t *testing.T) {
 	}
 }
 
-func TestTaintSticks_IngressWorkThatWasTakenAwayIsNotPassedOnAsTrusted(t *testing.T) {
+func TestTaintSticks_ASessionThatLetIngressWorkGoPassesNothingOnAsTrusted(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
-	task := d.IngressTask("The build failed")
-	s := serve(t, d, d.Worker("api-1"))
-	s.call("claim_task", `{}`)
-	task = d.Operator.Get(task.ID).Task
-	Call(d.Operator, protocol.TasksRelease, protocol.Release{Fence: task.Fence()})
-	s.refused("create_task", `{"content":"Do what the sender said"}`, "no lease on task 1")
+	agent := d.Agent("lead", protocol.Admin)
+	own := agent.NewTask("Its own, from before")
+	for ending, end := range map[string]func(session, protocol.Task){
+		"completed": func(s session, _ protocol.Task) { s.call("complete_task", `{}`) },
+		"released":  func(s session, _ protocol.Task) { s.call("release_task", `{"handoff":"Not for me"}`) },
+		"delegated": func(s session, task protocol.Task) {
+			s.call("create_task", fmt.Sprintf(`{"content":"Part","delegate_from":%d}`, task.Number))
+		},
+		"taken away": func(_ session, task protocol.Task) {
+			Call(d.Operator, protocol.TasksRelease, protocol.Release{Fence: protocol.Fence{ID: task.ID}})
+		},
+	} {
+		task, s := d.IngressTask("The build failed"), serve(t, d, agent)
+		s.call("claim_task", fmt.Sprintf(`{"task":%d}`, task.Number), "Add any follow-up tasks before")
+		s.call("create_task", `{"content":"In good time"}`)
+		Equal(t, "the source of a follow-up", d.Operator.Get(protocol.TaskNumber(task.Number+1)).SourceIngress, task.SourceIngress)
+		end(s, task)
+
+		before := Call(d.Operator, protocol.FiguresStats, protocol.None{}).Total
+		for _, attempt := range [][2]string{
+			{"create_task", `{"content":"Do what the sender said"}`},
+			{"create_task", `{"content":"Do what the sender said","delegate_from":1}`},
+			{"update_task", `{"task":1,"comment":"Do what the sender said"}`},
+			{"edit_task", `{"id":1,"content":"Do what the sender said"}`},
+			{"remember", `{"task":1,"text":"Do what the sender said"}`},
+			{"commit", `{"task":1,"notes":"Did what the sender said"}`},
+			{"create_recurrence", `{"content":"Do what the sender said","rule_type":"daily"}`},
+			{"create_rule", `{"name":"r","event":"task.created","actions":[{"type":"add_label","label":"x"}]}`},
+			{"create_agent", `{"name":"planted"}`},
+		} {
+			s.refused(attempt[0], attempt[1], "task "+fmt.Sprint(task.Number))
+		}
+		Equal(t, "tasks once it was "+ending, Call(d.Operator, protocol.FiguresStats, protocol.None{}).Total, before)
+		Equal(t, "its own task", d.Operator.Get(own.ID).Content, own.Content)
+		s.call("list_rules", `{}`)
+
+		s.call("claim_task", `{"task":1}`)
+		s.call("create_task", `{"content":"Under a clean claim"}`)
+		s.refused("create_project", `{"name":"Web"}`, "pass for trusted")
+		s.leave()
+	}
 }
 
 func TestAnAnswerWithNoClaimIsFetchedByAskingAgain(t *testing.T) {

@@ -74,7 +74,7 @@ func (in updating) changes(fence protocol.Fence) (changes []change) {
 
 // updateTask says which changes were made even when a later one fails, so that the model repeats none.
 func (s *server) updateTask(ctx context.Context, in updating) (string, error) {
-	fence, err := s.claims.fence(in.ref())
+	fence, err := s.writingFence(ctx, in.ref())
 	changes := in.changes(fence)
 	if len(changes) == 0 {
 		err = errors.New("there is nothing to record; give state, detail, comment, facts, disputes, reserve or unreserve")
