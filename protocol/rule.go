@@ -238,6 +238,9 @@ type Action struct {
 	Policy      string     `json:"policy,omitzero"`
 }
 
+// Agent is the agent to which the action gives work, if any.
+func (a Action) Agent() ID { return cmp.Or(a.AgentID, a.AssignedTo) }
+
 // NewTask returns the fields of the task that the action makes, with its templates not yet filled in.
 func (a Action) NewTask() TaskFields {
 	return TaskFields{

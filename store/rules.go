@@ -97,14 +97,14 @@ func (r *Reader) RuleRuns(rule protocol.ID, page protocol.Paging) ([]protocol.Ru
 	return runs, err
 }
 
-// AddRuleRun logs and counts a run. A success ends a row of failures, and a run that was skipped leaves it as it is.
-func (tx *Tx) AddRuleRun(run protocol.RuleRun) error {
+// AddRuleRun logs and counts a run. A strike lengthens the rule's row of failures, and a success ends it.
+func (tx *Tx) AddRuleRun(run protocol.RuleRun, strike bool) error {
 	failures := "failure_count"
-	switch run.Status {
-	case protocol.RunSucceeded:
-		failures = "0"
-	case protocol.RunFailed:
+	switch {
+	case strike:
 		failures = "failure_count + 1"
+	case run.Status == protocol.RunSucceeded:
+		failures = "0"
 	}
 	return cmp.Or(
 		tx.exec("INSERT INTO rule_runs ("+runColumns+") VALUES ("+marks(10)+")", runFields(&run)...),

@@ -180,6 +180,9 @@ func deleteAgent(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, 
 	if agent.Active && !slices.ContainsFunc(tx.Agents(), func(other *store.Actor) bool { return other.Active && other != agent }) {
 		return protocol.OK{}, protocol.Conflict.Errorf("%s is the last active agent; revoke it first, or add another", agent.Name)
 	}
+	if err := keepPersonsRules(tx, by, agent); err != nil {
+		return protocol.OK{}, err
+	}
 	for _, q := range []store.TaskQuery{
 		{Stages: store.UnfinishedStages, AssignedTo: agent.Number, Limit: 1},
 		{Stages: []store.Stage{store.Leased}, WorkedBy: agent.Number, Limit: 1},
@@ -192,6 +195,20 @@ func deleteAgent(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, 
 	}
 	_, err = saveAgent(tx, by, removed(agent), protocol.AgentDeleted)
 	return protocol.Done, err
+}
+
+// keepPersonsRules stops a key from breaking a person's rule, which its failures would then switch off.
+func keepPersonsRules(tx *store.Tx, by, agent *store.Actor) error {
+	if by.IsPerson() {
+		return nil
+	}
+	rules, err := tx.Rules()
+	for _, rule := range rules {
+		if rule.Protected && slices.ContainsFunc(rule.Actions, func(a protocol.Action) bool { return a.Agent() == agent.ID }) {
+			return protocol.Forbidden.Errorf("a person's rule, %q, gives work to %s, so only a person may remove that agent; ask one", rule.Name, agent.Name)
+		}
+	}
+	return err
 }
 
 func removed(actor *store.Actor) store.Actor {

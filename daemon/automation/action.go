@@ -1,7 +1,6 @@
 package automation
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -41,9 +40,7 @@ func (s step) take(tx *store.Tx) (protocol.ActionResult, error) {
 // hindrance says why the step must not be taken.
 func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.ActionResult, hindered bool) {
 	a, t, author := s.action, s.task, d.Actor(s.rule.CreatedBy)
-	agent := cmp.Or(a.AgentID, a.AssignedTo)
-	project, survivor := upkeep.Surviving(d, a.ProjectID, agent)
-	var refusal string
+	refusal := defect(d, a)
 	switch {
 	case claimed && a.Type != protocol.DoAddComment && a.Type != protocol.DoCreateTask:
 		return s.result(protocol.RunSkippedClaimed, fmt.Sprintf("task %d is under a live claim", t.Number)), true
@@ -51,15 +48,22 @@ func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.Actio
 		refusal = author.Name + ", who made the rule, is no longer an admin; a person can switch it on to keep it"
 	case t.Deleted && a.Type != protocol.DoCreateTask:
 		refusal = fmt.Sprintf("task %d has been deleted", t.Number)
-	case survivor != agent:
-		refusal = "the agent that it names has been removed; change the rule"
-	case project != a.ProjectID:
-		refusal = "the project that it names has been removed; change the rule"
 	// This is the one thing that the daemon may do to a person's task and an admin's key may not.
 	case a.Type == protocol.DoSetPriority && *a.Priority != t.Priority && d.Actor(t.CreatedBy).IsPerson() && !author.IsPerson():
 		refusal = fmt.Sprintf("a person created task %d, so only a person's rule may change its priority", t.Number)
 	}
 	return s.result(protocol.RunFailed, refusal), refusal != ""
+}
+
+// defect says why an action fails whatever the task, or is empty.
+func defect(d *store.Directory, a protocol.Action) string {
+	switch project, agent := upkeep.Surviving(d, a.ProjectID, a.Agent()); {
+	case agent != a.Agent():
+		return "the agent that it names has been removed; change the rule"
+	case project != a.ProjectID:
+		return "the project that it names has been removed; change the rule"
+	}
+	return ""
 }
 
 // apply returns a detail that quotes no task, because the log of runs is out of an erasure's reach.

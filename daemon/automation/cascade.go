@@ -154,7 +154,8 @@ func addResult(run *protocol.RuleRun, result protocol.ActionResult) {
 func record(tx *store.Tx, rule *store.Rule, run protocol.RuleRun) error {
 	run.ID = protocol.NewID()
 	tx.Emit(store.Daemon, protocol.RuleRan, run.TaskNumber, protocol.Subject{ID: rule.ID, Name: rule.Name, Note: string(run.Status)})
-	if err := tx.AddRuleRun(run); err != nil || run.Status != protocol.RunFailed {
+	strike := run.Status == protocol.RunFailed && answersForFailure(tx.Directory, rule)
+	if err := tx.AddRuleRun(run, strike); err != nil || !strike {
 		return err
 	}
 	counted, err := tx.Rule(rule.ID)
@@ -165,4 +166,10 @@ func record(tx *store.Tx, rule *store.Rule, run protocol.RuleRun) error {
 	failure := slices.IndexFunc(run.Actions, func(a protocol.ActionResult) bool { return a.Status == protocol.RunFailed })
 	upkeep.Announce(tx, store.Daemon, protocol.RuleDisabled, counted.Upkeep, run.Actions[failure].Detail)
 	return tx.SaveRule(counted)
+}
+
+// answersForFailure reports whether a failed run counts towards switching the rule off. Keys and outside senders choose
+// what a task holds, so a person's rule answers only for its own defects.
+func answersForFailure(d *store.Directory, rule *store.Rule) bool {
+	return !rule.Protected || slices.ContainsFunc(rule.Actions, func(a protocol.Action) bool { return defect(d, a) != "" })
 }
