@@ -265,6 +265,10 @@ type SourceTest struct {
 	Payload string `json:"payload"` // the body, as text
 }
 
+// SourcePreviewPath takes a POST of a payload as its sender would post it, and answers as [SourcesTest] does. It is not
+// an operation, because a delivery may be larger than an operation's input and need not be valid UTF-8.
+func SourcePreviewPath(source string) string { return "/ingress-sources/" + source + "/preview" }
+
 // SourcePreview is what a payload would come to. Its tasks hold outside text.
 type SourcePreview struct {
 	Status IngressStatus `json:"status"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -35,6 +36,19 @@ func (a *app) Invoke(ctx context.Context, op *protocol.Spec, in, out any) error 
 		return err
 	}
 	return a.explainAbsence(daemon.Invoke(ctx, op, in, out))
+}
+
+// stream calls a route that is not an operation, and returns the body of its answer.
+func (a *app) stream(ctx context.Context, least protocol.Role, method, path string, body io.Reader) (io.ReadCloser, error) {
+	caller, err := a.client(ctx, least)
+	if err != nil {
+		return nil, err
+	}
+	response, err := caller.Request(ctx, method, path, body, "")
+	if err != nil {
+		return nil, a.explainAbsence(err)
+	}
+	return response.Body, nil
 }
 
 // client returns a client for calls that need the given role. It is the agent of DELTA_KEY or DELTA_AGENT, unless

@@ -97,19 +97,6 @@ func (a *app) download(ctx context.Context, withSecrets bool, to io.Writer) erro
 	return nil
 }
 
-// stream calls a route that is not an operation, and returns the body of its answer.
-func (a *app) stream(ctx context.Context, least protocol.Role, method, path string, body io.Reader) (io.ReadCloser, error) {
-	caller, err := a.client(ctx, least)
-	if err != nil {
-		return nil, err
-	}
-	response, err := caller.Request(ctx, method, path, body, "")
-	if err != nil {
-		return nil, a.explainAbsence(err)
-	}
-	return response.Body, nil
-}
-
 // exportMeter passes an export on, and shows its lines against the number that the first one promises.
 type exportMeter struct {
 	meter

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -90,18 +89,13 @@ func eraseCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) textToErase(ctx context.Context, path string) (string, error) {
+func (a *app) textToErase(ctx context.Context, path string) (text string, err error) {
 	if path == "" {
-		text, err := a.operatorsSecret(ctx, "The text to erase")
-		return strings.TrimSpace(text), err
+		text, err = a.operatorsSecret(ctx, "The text to erase")
+	} else if _, err = a.client(ctx, protocol.Operator); err == nil { // a passphrase comes before a text on standard input
+		text, err = a.readText(ctx, path, protocol.MaxBodyBytes)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(file, protocol.MaxBodyBytes))
-	return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+	return strings.TrimSpace(text), err
 }
 
 func printErased(erased protocol.Erased) {

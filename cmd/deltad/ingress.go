@@ -3,16 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"os"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"delta/protocol"
 )
@@ -223,11 +219,11 @@ func ingressTest(a *app) *cobra.Command {
 		if _, err := a.client(ctx, protocol.Admin); err != nil { // a passphrase comes before a payload on standard input
 			return err
 		}
-		payload, err := ingressPayload(a, args[1])
+		payload, err := a.readText(ctx, args[1], protocol.MaxPayloadBytes)
 		if err != nil {
 			return err
 		}
-		preview, err := protocol.SourcesTest.Call(ctx, a, protocol.SourceTest{ID: protocol.ID(args[0]), Payload: payload})
+		preview, err := a.previewPayload(ctx, args[0], payload)
 		if err == nil && preview.Status.Refused() {
 			err = protocol.Invalid.Errorf("%s would be refused as %s: %s", args[1], preview.Status, preview.Detail)
 		}
@@ -238,23 +234,19 @@ func ingressTest(a *app) *cobra.Command {
 	})
 }
 
-// ingressPayload takes UTF-16 too, as Windows saves it.
-func ingressPayload(a *app, path string) (string, error) {
-	var from io.Reader = a.stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer func() { _ = file.Close() }()
-		from = file
+func (a *app) previewPayload(ctx context.Context, name, payload string) (preview protocol.SourcePreview, err error) {
+	// A name may not fit in a path, and a daemon that refuses a large request unread may cut its answer off.
+	source, err := protocol.SourcesGet.Call(ctx, a, byID(name))
+	if err != nil {
+		return preview, err
 	}
-	decoded := transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder()))
-	payload, err := io.ReadAll(io.LimitReader(decoded, protocol.MaxBodyBytes+1))
-	if len(payload) > protocol.MaxBodyBytes {
-		return "", fmt.Errorf("%s has more than %d bytes, which is all that a test takes", path, protocol.MaxBodyBytes)
+	answer, err := a.stream(ctx, protocol.Admin, http.MethodPost, protocol.SourcePreviewPath(string(source.ID)), strings.NewReader(payload))
+	if err != nil {
+		return preview, err
 	}
-	return string(payload), err
+	defer func() { _ = answer.Close() }()
+	err = json.UnmarshalRead(answer, &preview)
+	return preview, err
 }
 
 func ingressPrintPreview(preview protocol.SourcePreview) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"delta/protocol"
 )
@@ -46,6 +48,26 @@ func (a *app) readLine(ctx context.Context) (string, error) {
 			err = nil
 		}
 		return strings.TrimRight(strings.TrimPrefix(string(line), "\ufeff"), "\r\n"), err
+	})
+}
+
+// readText reads a file, or standard input for "-". The text is UTF-8, or what its byte-order mark says.
+func (a *app) readText(ctx context.Context, path string, mostBytes int) (string, error) {
+	from, name := io.Reader(a.stdin), "standard input"
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = file.Close() }()
+		from, name = file, path
+	}
+	return interruptible(ctx, func() (string, error) {
+		text, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), int64(mostBytes)+1))
+		if len(text) > mostBytes {
+			return "", protocol.TooLarge.Errorf("%s is larger than the limit of %d bytes", name, mostBytes)
+		}
+		return string(text), err
 	})
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -82,13 +81,8 @@ func (a *app) textOrInput(ctx context.Context, arg string, most int) (string, er
 	if arg != "-" {
 		return arg, nil
 	}
-	return interruptible(ctx, func() (string, error) {
-		content, err := io.ReadAll(io.LimitReader(a.stdin, int64(most*utf8.UTFMax)+1))
-		if len(content) > most*utf8.UTFMax {
-			return "", usageError("standard input has more than %d characters", most)
-		}
-		return strings.TrimSpace(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(content))), err
-	})
+	text, err := a.readText(ctx, arg, most*utf8.UTFMax)
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), err
 }
 
 func timeFlag(cmd *cobra.Command, at *protocol.Time, name, usage string) {

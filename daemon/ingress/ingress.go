@@ -6,7 +6,6 @@ package ingress
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"golang.org/x/time/rate"
@@ -30,7 +29,7 @@ func Bind(server *api.Server, publicURL func() string) {
 	api.Write(server, protocol.SourcesUpdate, s.update)
 	api.Write(server, protocol.SourcesDelete, remove)
 	api.Read(server, protocol.SourcesDeliveries, deliveries)
-	api.Read(server, protocol.SourcesTest, preview)
+	bindPreviews(server)
 	api.Read(server, protocol.SourcesPresets, func(*store.Reader, *store.Actor, protocol.None) ([]protocol.Preset, error) {
 		return presets(), nil
 	})
@@ -149,23 +148,4 @@ func deliveries(r *store.Reader, _ *store.Actor, in protocol.LogPage) ([]protoco
 		return nil, err
 	}
 	return r.IngressDeliveries(source.ID, in.Paging)
-}
-
-func preview(r *store.Reader, _ *store.Actor, in protocol.SourceTest) (protocol.SourcePreview, error) {
-	source, err := find(r, in.ID)
-	if err != nil {
-		return protocol.SourcePreview{}, err
-	}
-	m := message{source: source, body: []byte(in.Payload)}
-	read := m.read(hashOf(m.body))
-	weighed, err := read.weigh(r, source.ID)
-	out := protocol.SourcePreview{Status: weighed.status, Detail: protocol.Text(weighed.detail)}
-	for _, d := range weighed.fresh {
-		f := d.fields(r.Directory, source.Settings)
-		f.ProjectID, f.AssignedTo = upkeep.ProjectName(r.Directory, f.ProjectID), upkeep.AgentName(r.Directory, f.AssignedTo)
-		f.Labels = append(slices.DeleteFunc(slices.Clone(f.Labels), protocol.IsIngressLabel), protocol.IngressLabel)
-		f.Priority = cmp.Or(f.Priority, new(protocol.DefaultPriority))
-		out.Tasks = append(out.Tasks, f)
-	}
-	return out, err
 }
