@@ -47,7 +47,7 @@ func signedMessage(r *store.Reader, d *store.Destination, event protocol.EventTy
 }
 
 func (s *Service) noticeMessage(r *store.Reader, d *store.Destination, notice protocol.Notice) (*message, error) {
-	heading, text := "A test from Delta", "Questions for "+notice.Operator+" will come here, with links to "+s.links.PublicURL
+	heading, text := "A test from Delta", "Questions for "+r.Actor(d.Owner).Name+" will come here, with links to "+s.links.PublicURL
 	if notice.Decision != nil {
 		heading, text = fmt.Sprint("A question on task ", notice.Decision.TaskNumber), describe(notice)
 	}

@@ -23,10 +23,7 @@ func (s *Service) test(ctx context.Context, call *api.Call, in protocol.ByID, f 
 		if err != nil {
 			return nil, err
 		}
-		if f == webhooks {
-			return signedMessage(r, d, protocol.WebhookTested, protocol.Notice{Event: protocol.WebhookTested, Timestamp: r.Now, Operator: call.By.Name})
-		}
-		return s.noticeMessage(r, d, protocol.Notice{Event: protocol.ChannelTested, Timestamp: r.Now, Operator: r.Actor(d.Owner).Name})
+		return s.noticeMessage(r, d, protocol.Notice{Event: f.tested, Timestamp: r.Now, Operator: call.By.Name})
 	})
 	if err != nil {
 		return protocol.Delivery{}, err
