@@ -2,7 +2,7 @@ package store
 
 import (
 	"cmp"
-	"strings"
+	"slices"
 
 	"delta/protocol"
 )
@@ -178,22 +178,21 @@ func (r *Reader) FactsHolding(terms []string, scope FactScope, limit int) ([]int
 // entries, on a fifth as many tasks. The word index knows nothing of either, and would pass over everybody else's matches to find them.
 func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool, err error) {
 	var tasks []int64
-	narrow := func(ways []string, args ...any) {
-		const from = "SELECT number FROM tasks WHERE "
-		tasks, err = column[int64](r, from+strings.Join(ways, " UNION ALL "+from)+" LIMIT ?", append(args, most/5+1)...)
+	narrow := func(query string, args []any) {
+		tasks, err = column[int64](r, query+" LIMIT ?", append(args, most/5+1)...)
 		few = err == nil && len(tasks) <= most/5
 	}
 	if scope.Project != "" {
-		narrow([]string{"project = ? AND project <> ''"}, scope.Project)
+		narrow("SELECT number FROM tasks WHERE project = ? AND project <> ''", []any{scope.Project})
 	}
-	if by := scope.ReadableBy; by != Daemon && !few && err == nil {
-		var free conditions
-		free.add(atStage(Free))
-		free.addIf(scope.Project != "", "project = ? AND project <> ''", scope.Project)
-		narrow([]string{
-			"done IN (FALSE, TRUE) AND created_by = ?", "done IN (FALSE, TRUE) AND holder = ? AND holder <> 0",
-			"assigned_to = ? AND assigned_to <> 0", strings.Join(free.terms, " AND "),
-		}, append([]any{by, by, by}, free.args...)...)
+	if scope.ReadableBy != Daemon && !few && err == nil {
+		// Only the free tasks are narrowed to the project: filtering a worker's own would read them all.
+		own := TaskQuery{Stages: append(slices.Clip(ListedStages), Talk), Involving: scope.ReadableBy}
+		free := TaskQuery{Project: scope.Project}
+		narrow(union(slices.Concat(
+			own.selects(r.dialect, own.ownBranches(), "number"),
+			free.selects(r.dialect, free.byStage([]Stage{Free}, Daemon, ""), "number"),
+		), " UNION ALL "))
 	}
 	if !few {
 		return nil, false, err
