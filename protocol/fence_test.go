@@ -15,7 +15,7 @@ func init() { _ = flag.Set("rapid.seed", "1") } // the command line can still ch
 
 func TestNoTextClosesAFenceOrStartsALine(t *testing.T) {
 	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		protocol.Fenced(""), protocol.ByPerson("ann", "yes"), "⟦", "⟧", "\xe2\x9f", "\xa6", "\n", "\r", "\u2028", "\u0085", "\v", "\f", "## ",
+		protocol.Fenced(""), protocol.ByPerson("lead", "yes"), "⟦", "⟧", "\xe2\x9f", "\xa6", "\n", "\r", "\u2028", "\u0085", "\v", "\f", "## ",
 	}))
 	rapid.Check(t, func(t *rapid.T) {
 		fenced := protocol.Fenced(strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), ""))

@@ -19,7 +19,7 @@ import (
 
 func TestOrdinaryTextIsFound(t *testing.T) {
 	t.Parallel()
-	ann := newWorker(Start(t), "api-1", "Learn")
+	author := newWorker(Start(t), "api-1", "Learn")
 	queriesByText := map[string][]string{
 		"OPS-214 is the ticket for the outage":     {"OPS-214", "ops214", "ops 214", "(OPS-214)!"},
 		"OPS-215 is another one":                   {"OPS-215"},
@@ -38,17 +38,17 @@ func TestOrdinaryTextIsFound(t *testing.T) {
 		"Send 1,000 rows within 500ms":             {"1000", "500"},
 	}
 	for text := range queriesByText {
-		ann.remember(text)
+		author.remember(text)
 	}
 	for text, queries := range queriesByText {
 		for _, query := range queries {
-			if found := ann.recall(query); len(found) == 0 || found[0] != text {
+			if found := author.recall(query); len(found) == 0 || found[0] != text {
 				t.Errorf("%q finds %q, and should find %q first", query, found, text)
 			}
 		}
 	}
 	for _, query := range []string{`"`, `*`, `NOT`, `a OR (b`, `'; DROP TABLE memories; --`, "what is the", "walrus", "v2.3", "yesterday", "存缓"} {
-		Equal(t, query, ann.recall(query), nil)
+		Equal(t, query, author.recall(query), nil)
 	}
 }
 
@@ -64,55 +64,55 @@ func TestAShortExactMatchBeatsALongNoteThatMentionsEverything(t *testing.T) {
 	}
 	const exact = "Staging database rotation happens on Mondays"
 	for _, others := range []int{0, 5, 60} {
-		ann := newWorker(d, fmt.Sprint("api-", others), "Learn")
+		author := newWorker(d, fmt.Sprint("api-", others), "Learn")
 		for i := range others {
-			ann.remember(fmt.Sprintf("Note %d is about subject%d and little else", i, i))
+			author.remember(fmt.Sprintf("Note %d is about subject%d and little else", i, i))
 		}
-		ann.remember(exact)
-		ann.remember(digest.String())
+		author.remember(exact)
+		author.remember(digest.String())
 		for _, query := range []string{"staging database rotation", "rotation", "When is the staging database rotated?"} {
-			Equal(t, query, ann.recall(query), []string{exact, digest.String()})
+			Equal(t, query, author.recall(query), []string{exact, digest.String()})
 		}
 	}
 }
 
 func TestRecallWeighsAnswersDatesKindsAndAge(t *testing.T) {
 	t.Parallel()
-	ann := newWorker(Start(t), "api-1", "Learn")
+	author := newWorker(Start(t), "api-1", "Learn")
 	for i := range 20 {
-		ann.remember(fmt.Sprint("Filler ", i))
+		author.remember(fmt.Sprint("Filler ", i))
 	}
-	ann.remember("Which region hosts the ledger?")
-	ann.remember("Frankfurt, since the move")
-	ann.remember("Lunch is at noon")
-	Equal(t, "an answer matches through its question", ann.recall("ledger region"), []string{"Which region hosts the ledger?", "Frankfurt, since the move"})
+	author.remember("Which region hosts the ledger?")
+	author.remember("Frankfurt, since the move")
+	author.remember("Lunch is at noon")
+	Equal(t, "an answer matches through its question", author.recall("ledger region"), []string{"Which region hosts the ledger?", "Frankfurt, since the move"})
 
 	deploys := []string{"Deployed alpha", "Deployed bravo", "Deployed charlie"}
 	for i, at := range []time.Time{Epoch.AddDate(-1, -3, 0), Epoch.AddDate(0, -2, -7), Epoch.AddDate(0, 0, -1)} {
-		Call(ann.Caller, protocol.MemoriesCreate, protocol.NewMemory{TaskID: ann.NewTask("Deploy").ID, Text: deploys[i], Kind: deploys[i][9:], OccurredAt: protocol.At(at)})
+		Call(author.Caller, protocol.MemoriesCreate, protocol.NewMemory{TaskID: author.NewTask("Deploy").ID, Text: deploys[i], Kind: deploys[i][9:], OccurredAt: protocol.At(at)})
 	}
-	ann.on(ann.NewTask("Deploy")).remember("Deployed delta")
-	Equal(t, "the newest wins a tie", ann.recall("deployed")[0], "Deployed delta")
+	author.on(author.NewTask("Deploy")).remember("Deployed delta")
+	Equal(t, "the newest wins a tie", author.recall("deployed")[0], "Deployed delta")
 	for when, want := range map[string]int{
 		"in 2025": 0, "in March": 0, "March, 2025": 0, "2025-03": 0, "on 3 April 2026": 1, "on April 3rd": 1, "on 2026-04-03": 1, "yesterday": 2,
 	} {
-		Equal(t, when, ann.recall("What was deployed " + when + "?")[0], deploys[want])
+		Equal(t, when, author.recall("What was deployed " + when + "?")[0], deploys[want])
 	}
-	Equal(t, "by kind", texts(Call(ann.Caller, protocol.MemoriesRecall, protocol.Recall{Reading: ann.reading(), Query: "deploy", Kind: "bravo"})), deploys[1:2])
+	Equal(t, "by kind", texts(Call(author.Caller, protocol.MemoriesRecall, protocol.Recall{Reading: author.reading(), Query: "deploy", Kind: "bravo"})), deploys[1:2])
 }
 
 func TestRecallSeesEachWriteAmidOthers(t *testing.T) {
 	t.Parallel()
-	ann := newWorker(Start(t), "api-1", "Learn")
+	author := newWorker(Start(t), "api-1", "Learn")
 	var group errgroup.Group
 	for terminal := range 4 {
 		group.Go(func() error {
 			for i := range 10 {
 				marker := fmt.Sprintf("marker%d0%d", terminal, i)
-				memory, err := protocol.MemoriesCreate.Call(t.Context(), ann, protocol.NewMemory{TaskID: ann.task.ID, Text: "Shared " + marker})
-				found, recallErr := protocol.MemoriesRecall.Call(t.Context(), ann, protocol.Recall{Reading: ann.reading(), Query: marker})
+				memory, err := protocol.MemoriesCreate.Call(t.Context(), author, protocol.NewMemory{TaskID: author.task.ID, Text: "Shared " + marker})
+				found, recallErr := protocol.MemoriesRecall.Call(t.Context(), author, protocol.Recall{Reading: author.reading(), Query: marker})
 				if err == nil && i%5 == 0 {
-					_, err = protocol.MemoriesForget.Call(t.Context(), ann, protocol.ByID{ID: memory.ID})
+					_, err = protocol.MemoriesForget.Call(t.Context(), author, protocol.ByID{ID: memory.ID})
 				}
 				if err := errors.Join(err, recallErr); err != nil || len(found) != 1 {
 					return fmt.Errorf("%s finds %q: %w", marker, texts(found), err)
@@ -122,7 +122,7 @@ func TestRecallSeesEachWriteAmidOthers(t *testing.T) {
 		})
 	}
 	Must(t, group.Wait())
-	Equal(t, "left", len(Call(ann.Caller, protocol.MemoriesRecall, protocol.Recall{Reading: ann.reading(), Query: "shared", Limit: 100})), 32)
+	Equal(t, "left", len(Call(author.Caller, protocol.MemoriesRecall, protocol.Recall{Reading: author.reading(), Query: "shared", Limit: 100})), 32)
 }
 
 // conversation is one of LoCoMo's, which are not part of the project.
@@ -142,16 +142,16 @@ type conversation struct {
 
 // recalled writes the turns, a task for each sitting, and returns the sum over the questions of the share of their
 // evidence that is among the first 5 and the first 10.
-func (c conversation) recalled(ann worker) (at5, at10 float64) {
+func (c conversation) recalled(author worker) (at5, at10 float64) {
 	written, session := map[string]protocol.ID{}, 0
 	for _, turn := range c.Turns {
 		if turn.Session != session {
-			ann, session = ann.on(ann.NewTask("Talk")), turn.Session
+			author, session = author.on(author.NewTask("Talk")), turn.Session
 		}
-		written[turn.ID] = Call(ann.Caller, protocol.MemoriesCreate, protocol.NewMemory{TaskID: ann.task.ID, Text: turn.Text, OccurredAt: turn.Time}).ID
+		written[turn.ID] = Call(author.Caller, protocol.MemoriesCreate, protocol.NewMemory{TaskID: author.task.ID, Text: turn.Text, OccurredAt: turn.Time}).ID
 	}
 	for _, question := range c.Questions {
-		found := Call(ann.Caller, protocol.MemoriesRecall, protocol.Recall{Reading: ann.reading(), Query: question.Text, Limit: 10})
+		found := Call(author.Caller, protocol.MemoriesRecall, protocol.Recall{Reading: author.reading(), Query: question.Text, Limit: 10})
 		for _, turn := range question.Evidence {
 			place := slices.IndexFunc(found, func(m protocol.Memory) bool { return m.ID == written[turn] })
 			if share := 1 / float64(len(question.Evidence)); place >= 5 {

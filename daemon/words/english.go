@@ -51,7 +51,7 @@ func isStopWord(word string) bool { return stopWordSet()[word] }
 
 func regular(word string) string { return cmp.Or(baseForms()[word], word) }
 
-// withoutClitic drops the end of Ann's or we've, and makes one word of can't.
+// withoutClitic drops the end of Delta's or we've, and makes one word of can't.
 func withoutClitic(token string) string {
 	token = strings.ReplaceAll(token, "’", "'")
 	i := strings.LastIndexByte(token, '\'')

@@ -17,7 +17,7 @@ func init() { _ = flag.Set("rapid.seed", "1") } // the command line can still ch
 func TestTerms(t *testing.T) {
 	for text, want := range map[string]string{
 		"The agents' leases were expiring": "agent expir leas",
-		"Ann's fix can't; we've tried":     "ann cant fix tri",
+		"Bot's fix can't; we've tried":     "bot cant fix tri",
 		"lease_ttl leaseTTL lease-ttl":     "leas leasettl ttl",
 		"parseHTTPRequest URLs":            "http pars parsehttprequest request url",
 		"OPS-214":                          "214 op ops214",

@@ -78,7 +78,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"the branch task-1042-fix-the-login-redirect and sk-learn-compatible-estimators",
 		"max_token: 40960000, token := lexer.Next(), secret: ${VAULT_SECRET_2}",
 		"API_KEY=$OPENAI_KEY PASSWORD=<yours> postgres://app:${PASS}@db/app",
-		"https://example.com:8443/users/@ann and ssh://git@example.com:22/repo",
+		"https://example.com:8443/users/@lead and ssh://git@example.com:22/repo",
 		`password: "${DB_PASS}", password = "", "password": "********", password: required, use --token instead`,
 		`prompt("Password: ", hidden=True); say("done"); ask("Password:", "again")`,
 		"The token is base64-encoded, and the secret is v2-compatible",
