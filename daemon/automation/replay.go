@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"delta/daemon/api"
+	"delta/daemon/leasewatch"
 	"delta/protocol"
 	"delta/store"
 )
@@ -74,16 +75,8 @@ func replayOne(r *store.Reader, rule *store.Rule, e *store.Event, out *protocol.
 func claimedAt(r *store.Reader, e *store.Event) (bool, error) {
 	history, err := r.Events(store.EventQuery{Task: e.Task, Before: e.Seq + 1, Latest: true, Limit: claimLookback})
 	for _, earlier := range slices.Backward(history) {
-		var change protocol.TaskChange
-		switch earlier.Type {
-		case protocol.TaskClaimed, protocol.TaskStateChanged:
-			return true, err
-		case protocol.TaskReleased, protocol.TaskLeaseExpired, protocol.TaskHandedIn, protocol.TaskCompleted, protocol.TaskDeleted:
-			return false, err
-		case protocol.TaskBlocked:
-			if earlier.Decode(&change) == nil && change.Status == protocol.Delegated {
-				return false, err
-			}
+		if held := earlier.Type == protocol.TaskClaimed || earlier.Type == protocol.TaskStateChanged; held || leasewatch.EndsLease(earlier) {
+			return held, err
 		}
 	}
 	return false, err

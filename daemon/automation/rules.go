@@ -102,7 +102,7 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 }
 
 func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventType, note string) (protocol.Rule, error) {
-	err := upkeep.RequireClean(tx, by, kind)
+	err := upkeep.RequireClean(tx, by, "add or change a rule")
 	if by.IsPerson() {
 		eachReference(rule.RuleLogic, func(*protocol.ID) {}, func(project *protocol.ID) { err = cmp.Or(err, tx.PinProject(*project)) })
 	}
@@ -117,7 +117,7 @@ func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventT
 func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {
 	rule, err := find(&tx.Reader, in.ID)
 	if err == nil {
-		err = cmp.Or(upkeep.Change(tx, by, kind, &rule.Upkeep, nil), upkeep.RequireClean(tx, by, kind))
+		err = cmp.Or(upkeep.Change(tx, by, kind, &rule.Upkeep, nil), upkeep.RequireClean(tx, by, "remove a rule"))
 	}
 	if err != nil {
 		return protocol.OK{}, err

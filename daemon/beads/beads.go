@@ -17,6 +17,7 @@ import (
 
 	"delta/daemon/api"
 	"delta/daemon/jsonl"
+	"delta/daemon/upkeep"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -145,9 +146,5 @@ func (j *job) importer(tx *store.Tx) (*store.Actor, error) {
 	if err != nil {
 		return nil, err
 	}
-	taint, err := work.Taint(tx, by, nil)
-	if taint != "" {
-		err = protocol.Forbidden.Errorf("%s holds a task that came from outside, so it may not bring in trusted work; release that task first", by.Name)
-	}
-	return by, err
+	return by, upkeep.RequireClean(tx, by, "import trusted work")
 }

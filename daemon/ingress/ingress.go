@@ -115,7 +115,7 @@ func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secre
 	settings.Name, settings.Scheme = strings.TrimSpace(settings.Name), cmp.Or(settings.Scheme, protocol.SchemeHMAC)
 	source.Name, source.Secret = settings.Name, cmp.Or(secret, source.Secret)
 	err = cmp.Or(
-		upkeep.RequireClean(tx, by, kind), settings.Check(), checkSecret(settings.Scheme, source.Secret),
+		upkeep.RequireClean(tx, by, "add or change a source"), settings.Check(), checkSecret(settings.Scheme, source.Secret),
 		upkeep.PinProject(tx.Directory, &settings.Project), upkeep.PinAgent(tx.Directory, &settings.Assignee),
 	)
 	if err == nil && by.IsPerson() {
@@ -133,7 +133,7 @@ func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secre
 func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {
 	source, err := find(&tx.Reader, in.ID)
 	if err == nil {
-		err = cmp.Or(upkeep.Change(tx, by, kind, &source.Upkeep, nil), upkeep.RequireClean(tx, by, kind))
+		err = cmp.Or(upkeep.Change(tx, by, kind, &source.Upkeep, nil), upkeep.RequireClean(tx, by, "remove a source"))
 	}
 	if err != nil {
 		return protocol.OK{}, err

@@ -74,14 +74,15 @@ func endOf(r *store.Reader, claim *store.Event) (*store.Event, error) {
 		if err != nil || len(events) == 0 {
 			return nil, err
 		}
-		if i := slices.IndexFunc(events, endsLease); i >= 0 {
+		if i := slices.IndexFunc(events, EndsLease); i >= 0 {
 			return events[i], nil
 		}
 		after = events[len(events)-1].Seq
 	}
 }
 
-func endsLease(e *store.Event) bool {
+// EndsLease reports whether an event ends any lease that its task had.
+func EndsLease(e *store.Event) bool {
 	switch e.Type {
 	case protocol.TaskReleased, protocol.TaskLeaseExpired, protocol.TaskCompleted, protocol.TaskHandedIn, protocol.TaskDeleted:
 		return true

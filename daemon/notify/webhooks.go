@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"delta/daemon/access"
+	"delta/daemon/upkeep"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -38,17 +39,8 @@ func signingSecret(given string) string {
 	return cmp.Or(given, made)
 }
 
-// requireUntainted keeps outside text from having an agent send every task to an address of its choosing.
-func requireUntainted(tx *store.Tx, by *store.Actor) error {
-	source, err := work.Taint(tx, by, nil)
-	if source != "" {
-		return protocol.Forbidden.Errorf("an agent that holds ingress work cannot add or change a webhook; finish or release that work first, or ask a person")
-	}
-	return err
-}
-
 func createWebhook(tx *store.Tx, by *store.Actor, in protocol.NewWebhook) (protocol.Webhook, error) {
-	if err := cmp.Or(checkAddress(by, in.URL), requireUntainted(tx, by)); err != nil {
+	if err := cmp.Or(checkAddress(by, in.URL), upkeep.RequireClean(tx, by, "add or change a webhook")); err != nil {
 		return protocol.Webhook{}, err
 	}
 	d := &store.Destination{URL: in.URL, Events: chosenEvents(in.Events), Secret: signingSecret(in.Secret)}
@@ -60,7 +52,7 @@ func createWebhook(tx *store.Tx, by *store.Actor, in protocol.NewWebhook) (proto
 
 func updateWebhook(tx *store.Tx, by *store.Actor, in protocol.WebhookEdit) (protocol.Webhook, error) {
 	d, err := webhooks.changeable(&tx.Reader, by, in.ID)
-	if err := cmp.Or(err, requireUntainted(tx, by)); err != nil {
+	if err := cmp.Or(err, upkeep.RequireClean(tx, by, "add or change a webhook")); err != nil {
 		return protocol.Webhook{}, err
 	}
 	// Only a new address changes the owner: a person who switches a key's webhook on has not vouched for its address.

@@ -48,12 +48,12 @@ func Change(tx *store.Tx, by *store.Actor, kind Kind, u *store.Upkeep, active *b
 	return nil
 }
 
-// RequireClean refuses an agent that holds ingress work. It may be obeying that text, and a rule or a source would go
-// on doing so with the daemon's authority.
-func RequireClean(tx *store.Tx, by *store.Actor, kind Kind) error {
+// RequireClean refuses an agent that holds ingress work. It may be obeying that text, and what it set up would go on
+// doing so with the daemon's authority. deed is such as "add a rule".
+func RequireClean(tx *store.Tx, by *store.Actor, deed string) error {
 	source, err := work.Taint(tx, by, nil)
 	if source != "" {
-		return protocol.Forbidden.Errorf("you hold a task that came from outside, so you may not add, change or remove %ss; finish or release it first", kind.Noun)
+		return protocol.Forbidden.Errorf("you hold ingress work, whose text came from outside, so you may not %s; ask a person", deed)
 	}
 	return err
 }
