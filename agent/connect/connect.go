@@ -83,21 +83,22 @@ func (s server) connection() (*Connection, error) {
 }
 
 // ServerCommand is what the harness starts as its MCP server, as a shell would spell it.
-func (c Connection) ServerCommand() string { return shellWord(c.Program) + shellWords(c.server().Args) }
+func (c Connection) ServerCommand() string { return ShellWord(c.Program) + shellWords(c.server().Args) }
 
 // HookCommand succeeds even once the program has been removed, which Gemini CLI would take as a refusal of the prompt.
 func (p Place) HookCommand(c Connection) string {
-	return shellWord(c.Program) + p.Harness.Invocation(p.Scope) + shellWords(c.flags()) + " || true"
+	return ShellWord(c.Program) + p.Harness.Invocation(p.Scope) + shellWords(c.flags()) + " || true"
 }
 
 func shellWords(words []string) (line string) {
 	for _, word := range words {
-		line += " " + shellWord(word)
+		line += " " + ShellWord(word)
 	}
 	return line
 }
 
-func shellWord(word string) string {
+// ShellWord quotes a word for a POSIX shell, where it needs that.
+func ShellWord(word string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-:"
 	if word != "" && strings.Trim(word, plain) == "" {
 		return word

@@ -13,8 +13,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(accessSection, agentCommand) }
-
 func agentCommand(a *app) *cobra.Command {
 	return group("agent", "Add agents, and manage their keys and roles",
 		agentAdd(a), agentList(a), agentShow(a), agentEdit(a), agentRotate(a), agentRemove(a),

@@ -18,8 +18,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(daemonSection, startCommand, stopCommand, statusCommand) }
-
 const (
 	backgroundFlag = "background"
 	startedReport  = "started\n"

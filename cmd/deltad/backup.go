@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -12,8 +11,6 @@ import (
 	"delta/protocol/client"
 	"delta/store"
 )
-
-func init() { register(dataSection, backupCommand, restoreCommand) }
 
 type fileResult struct {
 	File     string `json:"file"`
@@ -33,7 +30,7 @@ func backupCommand(a *app) *cobra.Command {
 		case len(settings.given()) > 0:
 		case absent == nil:
 			location = process.Database // it may have been given by a flag
-		case os.Getenv(client.EnvURL) != "":
+		case isRemote():
 			// A database that is left in this home folder is not that daemon's.
 			return usageError("a backup reads the database's file, and %s names a daemon elsewhere; run it there, or use deltad export", client.EnvURL)
 		}

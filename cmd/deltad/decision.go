@@ -12,11 +12,9 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(workSection, decisionCommand) }
-
 func decisionCommand(a *app) *cobra.Command {
 	cmd := group("decision", "Ask a person, wait for the answer, or give it",
-		decisionAsk(a), decisionList(a), decisionShow(a), decisionAnswer(a), decisionWithdraw(a))
+		decisionAsk(a), decisionList(a), decisionShow(a), decisionAnswer(a), decisionLink(a), decisionWithdraw(a))
 	cmd.Long = cmd.Short + ".\n\nDECISION is an id, or a task's number and the question's place on it, as in 41.2."
 	return cmd
 }
@@ -164,6 +162,22 @@ func decisionWithdraw(a *app) *cobra.Command {
 	})
 	generation = generationFlag(cmd)
 	return cmd
+}
+
+func decisionLink(a *app) *cobra.Command {
+	return command("link DECISION", "Make a single-use link that answers a question in your name", func(ctx context.Context, args []string) error {
+		if _, err := a.client(ctx, protocol.Operator); err != nil {
+			return err
+		}
+		d, err := a.findDecision(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return call(ctx, a, protocol.DecisionsLink, protocol.ByID{ID: d.ID}, func(link protocol.AnswerLink) {
+			say("%s", link.URL)
+			note("Whoever holds this link can answer as you, once, for %.0f hours.", protocol.AnswerLinkLifetime.Hours())
+		})
+	})
 }
 
 func printDecisions(decisions []protocol.Decision) {

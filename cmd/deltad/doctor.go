@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { register(dataSection, doctorCommand) }
-
 type verdict string
 
 const (
@@ -28,13 +26,10 @@ type finding struct {
 // checkup must change nothing, and never ask for a passphrase. Its context ends after a few seconds.
 type checkup func(context.Context, *app) []finding
 
-// moreCheckups run after the daemon's own. Other files add to them from init.
-var moreCheckups []checkup
-
 func doctorCommand(a *app) *cobra.Command {
 	return command("doctor", "Check the set-up, and say how to fix what is wrong", func(ctx context.Context, _ []string) error {
 		var findings []finding
-		for _, check := range append([]checkup{checkDaemon, checkLocalFiles, checkAgentKey}, moreCheckups...) {
+		for _, check := range []checkup{checkDaemon, checkLocalFiles, checkAgentKey, checkHarnesses} {
 			checking, cancel := context.WithTimeout(ctx, answerTimeout)
 			findings = append(findings, check(checking, a)...)
 			cancel()

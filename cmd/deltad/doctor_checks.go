@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"delta/agent/connect"
 	"delta/daemon"
 	"delta/protocol"
 	"delta/protocol/client"
@@ -98,7 +99,7 @@ func checkPermissions(home client.Home) (findings []finding) {
 	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
-			f := finding{"permissions", broken, fmt.Sprintf("%s is open to other users (%#o)", path, info.Mode().Perm()), "chmod go= " + shellQuote(path)}
+			f := finding{"permissions", broken, fmt.Sprintf("%s is open to other users (%#o)", path, info.Mode().Perm()), "chmod go= " + connect.ShellWord(path)}
 			if info.IsDir() && info.Mode().Perm()&0o022 == 0 {
 				f.Verdict = suspect // what is in it has modes of its own
 			}
@@ -110,8 +111,6 @@ func checkPermissions(home client.Home) (findings []finding) {
 	}
 	return findings
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func checkCertificate(config daemon.Config) finding {
 	pair, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)

@@ -11,8 +11,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { moreCheckups = append(moreCheckups, checkHarnesses) }
-
 // checkHarnesses explains why a hook injects nothing, which the hook itself must not say.
 func checkHarnesses(ctx context.Context, a *app) (findings []finding) {
 	for _, harness := range hook.Harnesses {

@@ -13,8 +13,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(workSection, eventsCommand) }
-
 func eventsCommand(a *app) (cmd *cobra.Command) {
 	var filter protocol.EventFilter
 	var follow bool

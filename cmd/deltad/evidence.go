@@ -12,8 +12,6 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(workSection, evidenceCommand) }
-
 func evidenceCommand(a *app) *cobra.Command {
 	return group("evidence", "Review the evidence for finished work, and say where it is looked up",
 		command("show TASK", "List a task's evidence, and what the checks found", func(ctx context.Context, args []string) error {

@@ -14,11 +14,8 @@ import (
 	"delta/daemon"
 	"delta/daemon/data"
 	"delta/protocol"
-	"delta/protocol/client"
 	"delta/store"
 )
-
-func init() { register(dataSection, exportCommand) }
 
 func exportCommand(a *app) *cobra.Command {
 	var settings settingFlags
@@ -68,7 +65,7 @@ func (a *app) export(ctx context.Context, settings settingFlags, withSecrets boo
 		return err
 	}
 	_, absent := daemon.Running(ctx, config.Home)
-	if len(settings.given()) == 0 && (absent == nil || os.Getenv(client.EnvURL) != "") {
+	if len(settings.given()) == 0 && (absent == nil || isRemote()) {
 		return a.download(ctx, withSecrets, out)
 	}
 	if location := config.Database(); !store.IsPostgres(location) && config.DatabaseName() == location {

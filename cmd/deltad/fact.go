@@ -10,8 +10,6 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(workSection, factCommand) }
-
 func factCommand(a *app) *cobra.Command {
 	cmd := group("fact", "Read and write a task's context, with where each fact came from",
 		factList(a), factShow(a), factSet(a), factHistory(a), factSearch(a), factSupersede(a), factDispute(a), factSettle(a))

@@ -15,8 +15,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(agentSection, connectCommand, mcpCommand, hookCommand) }
-
 // Each lets one kind of secret into a tool's result.
 const (
 	envRevealAgentKeys      = "DELTA_REVEAL_AGENT_KEYS"

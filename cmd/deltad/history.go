@@ -3,23 +3,19 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
 	"delta/protocol"
-	"delta/protocol/client"
 )
-
-func init() { register(dataSection, verifyCommand, eraseCommand) }
 
 func verifyCommand(a *app) *cobra.Command {
 	var in protocol.VerifyHistory
 	var settings settingFlags
 	verify := func(ctx context.Context) (protocol.Verification, error) {
-		if os.Getenv(client.EnvURL) != "" {
+		if isRemote() {
 			return protocol.HistoryVerify.Call(ctx, a, in)
 		}
 		config, err := settings.load()
@@ -60,7 +56,7 @@ func printVerification(v protocol.Verification) {
 func eraseCommand(a *app) *cobra.Command {
 	var file string
 	var dryRun bool
-	var confirm func(context.Context, string) error
+	var confirm confirmer
 	cmd := command("erase", "Replace a text that should never have been stored, wherever it is", func(ctx context.Context, _ []string) error {
 		text, err := a.textToErase(ctx, file)
 		if err != nil {
@@ -91,7 +87,7 @@ func eraseCommand(a *app) *cobra.Command {
 
 func (a *app) textToErase(ctx context.Context, path string) (text string, err error) {
 	if path == "" {
-		text, err = a.operatorsSecret(ctx, "The text to erase")
+		text, err = a.askSecret(ctx, protocol.Operator, "The text to erase")
 	} else if _, err = a.client(ctx, protocol.Operator); err == nil { // a passphrase comes before a text on standard input
 		text, err = a.readText(ctx, path, protocol.MaxBodyBytes)
 	}

@@ -21,8 +21,6 @@ import (
 	"delta/store"
 )
 
-func init() { register(dataSection, importCommand) }
-
 func importCommand(a *app) *cobra.Command {
 	var settings settingFlags
 	var from, project string

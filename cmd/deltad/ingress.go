@@ -13,12 +13,10 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(automationSection, ingressCommand) }
-
 func ingressCommand(a *app) *cobra.Command {
 	cmd := group("ingress", "Turn signed events from outside into tasks",
 		ingressPresets(a), ingressAdd(a), ingressList(a), ingressShow(a), ingressEdit(a), ingressTest(a), ingressDeliveries(a), ingressRotate(a),
-		removeCommand(a, "source", "NAME", "its tasks stay, and stay untrusted", protocol.SourcesDelete))
+		removeCommand(a, "source", "NAME", "its tasks stay, and stay untrusted", protocol.SourcesDelete, asGiven))
 	cmd.AddCommand(switchCommands(a, "source", "NAME", protocol.SourcesUpdate, func(id protocol.ID, active *bool) protocol.SourceEdit {
 		return protocol.SourceEdit{ID: id, Active: active}
 	})...)
@@ -55,24 +53,14 @@ func (f *ingressFlags) read(cmd *cobra.Command) (s protocol.SourceSettings, err 
 	return s, err
 }
 
-// ingressSecretFlag adds --ask-secret. A secret is never an argument, which other users could see.
-func ingressSecretFlag(a *app, cmd *cobra.Command) func(context.Context) (string, error) {
-	ask := cmd.Flags().Bool("ask-secret", false, "read a secret that the sender chose, from the terminal or standard input")
-	return func(ctx context.Context) (string, error) {
-		if !*ask {
-			return "", nil
-		}
-		if _, err := a.client(ctx, protocol.Admin); err != nil { // so that a passphrase is always read first
-			return "", err
-		}
-		return a.readSecret(ctx, "The sender's secret")
-	}
+func ingressSecretFlag(a *app, cmd *cobra.Command) secretAsker {
+	return a.secretFlag(cmd, protocol.Admin, "The sender's secret", "ask for a secret that the sender chose")
 }
 
 func ingressAdd(a *app) (cmd *cobra.Command) {
 	var flags ingressFlags
 	var in protocol.NewSource
-	var askSecret func(context.Context) (string, error)
+	var askSecret secretAsker
 	cmd = command("add NAME", "Add a source, and show its address and secret", func(ctx context.Context, args []string) (err error) {
 		if in.SourceSettings, err = flags.read(cmd); err != nil {
 			return err
@@ -117,7 +105,7 @@ func ingressPrintAddress(s protocol.Source, withSecret bool) {
 }
 
 func ingressRotate(a *app) *cobra.Command {
-	var askSecret func(context.Context) (string, error)
+	var askSecret secretAsker
 	cmd := command("rotate NAME", "Replace a source's secret; the old one stops working at once", func(ctx context.Context, args []string) error {
 		secret, err := askSecret(ctx)
 		if err != nil {

@@ -84,6 +84,32 @@ func (a *app) readSecret(ctx context.Context, prompt string) (secret string, err
 	return secret, err
 }
 
+// askSecret signs in first, so that a script always gives the passphrase on the first line. A secret is never an
+// argument, which other users and the shell's history could see.
+func (a *app) askSecret(ctx context.Context, least protocol.Role, prompt string) (string, error) {
+	if _, err := a.client(ctx, least); err != nil {
+		return "", err
+	}
+	secret, err := a.readSecret(ctx, prompt)
+	if errors.Is(err, errNoInput) {
+		err = usageError("%s was expected on the next line of standard input", strings.ToLower(prompt))
+	}
+	return secret, err
+}
+
+type secretAsker = func(context.Context) (string, error)
+
+// secretFlag adds --ask-secret, and returns a function that asks if it was given.
+func (a *app) secretFlag(cmd *cobra.Command, least protocol.Role, prompt, help string) secretAsker {
+	ask := cmd.Flags().Bool("ask-secret", false, help)
+	return func(ctx context.Context) (string, error) {
+		if !*ask {
+			return "", nil
+		}
+		return a.askSecret(ctx, least, prompt)
+	}
+}
+
 func readUnechoed(ctx context.Context, prompt string) (string, error) {
 	terminal := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(terminal) // before the prompt, so that nothing typed after it is echoed

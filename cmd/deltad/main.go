@@ -1,6 +1,6 @@
 // Command deltad is Delta's daemon and its command line. It parses and prints; the rules live in the daemon.
 //
-// A file adds its commands by calling [register] from init. A typical one is:
+// [app.sections] lists the commands, and each group has a file. A typical one is:
 //
 //	command("show TASK", "Show a task", func(ctx context.Context, args []string) error {
 //		return call(ctx, a, protocol.TasksGet, protocol.ByID{ID: protocol.ID(args[0])}, a.printTask)

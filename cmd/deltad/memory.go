@@ -14,10 +14,6 @@ import (
 	"delta/protocol/client"
 )
 
-const memoryPage = 20
-
-func init() { register(workSection, memoryCommand) }
-
 func memoryCommand(a *app) *cobra.Command {
 	cmd := group("memory", "Remember, recall, search commits and print briefings",
 		memoryAdd(a), memoryRecall(a), memoryList(a), memoryReads(a), memoryForget(a), memoryCommit(a), memoryCommits(a), memoryBriefing(a))
@@ -95,13 +91,6 @@ func timeFlag(cmd *cobra.Command, at *protocol.Time, name, usage string) {
 	})
 }
 
-// noteFullPage does not look for one more item, which would count as read.
-func noteFullPage(paging protocol.Paging, count int) {
-	if count == paging.Size() {
-		note("There may be more; see them with --offset %d.", paging.Offset+count)
-	}
-}
-
 func noteMasked(kinds []string) {
 	if len(kinds) > 0 {
 		note("Masked before storage: %s.", strings.Join(kinds, ", "))
@@ -163,7 +152,7 @@ func memoryList(a *app) (cmd *cobra.Command) {
 		})
 	})
 	reading = a.readingFlags(cmd)
-	pagingFlags(cmd, &in.Paging, memoryPage)
+	pagingFlags(cmd, &in.Paging, shortPage)
 	cmd.Flags().StringVarP(&in.Kind, "kind", "k", "", "only memories of this `kind`")
 	cmd.Flags().StringVar((*string)(&in.WrittenBy), "written-by", "", "only those that this `task` wrote")
 	cmd.Flags().StringVar((*string)(&in.ReadBy), "read-by", "", "only those that this `task` read")
@@ -194,7 +183,7 @@ func memoryReads(a *app) (cmd *cobra.Command) {
 			noteFullPage(in.Paging, len(reads))
 		})
 	})
-	pagingFlags(cmd, &in.Paging, memoryPage)
+	pagingFlags(cmd, &in.Paging, shortPage)
 	cmd.Flags().BoolVar(&ofCommit, "commit", false, "the id is a commit's")
 	return cmd
 }
@@ -258,7 +247,7 @@ func memoryCommits(a *app) (cmd *cobra.Command) {
 		})
 	})
 	reading = a.readingFlags(cmd)
-	pagingFlags(cmd, &in.Paging, memoryPage)
+	pagingFlags(cmd, &in.Paging, shortPage)
 	cmd.Flags().StringVarP(&in.Workflow, "workflow", "w", "", "only those of the workflow with this `name`")
 	cmd.Flags().StringVar((*string)(&in.WrittenBy), "written-by", "", "only those that this `task` wrote")
 	timeFlag(cmd, &in.Since, "since", "the earliest")

@@ -12,8 +12,6 @@ import (
 	"delta/store"
 )
 
-func init() { register(accessSection, operatorCommand) }
-
 func operatorCommand(a *app) *cobra.Command {
 	cmd := group("operator", "Manage the people who are in charge",
 		operatorSetup(a), operatorAdd(a), operatorList(a), operatorRemove(a), operatorPassphrase(a), operatorReset(a))

@@ -10,10 +10,6 @@ import (
 	"delta/protocol"
 )
 
-func init() {
-	register(workSection, inboxCommand, attentionCommand, statsCommand, pauseCommand, resumeCommand)
-}
-
 func inboxCommand(a *app) *cobra.Command {
 	return command("inbox", "List what needs a person, most urgent first", func(ctx context.Context, _ []string) error {
 		return call(ctx, a, protocol.InboxList, protocol.None{}, func(items []protocol.InboxItem) {

@@ -2,17 +2,15 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"delta/protocol"
 )
 
-func init() { register(workSection, projectCommand) }
-
 func projectCommand(a *app) *cobra.Command {
-	return group("project", "Group tasks into projects", projectAdd(a), projectList(a), projectEdit(a), projectRemove(a))
+	return group("project", "Group tasks into projects", projectAdd(a), projectList(a), projectEdit(a),
+		removeCommand(a, "project", "NAME", "its tasks stay, with no project", protocol.ProjectsDelete, asGiven))
 }
 
 func projectFlags(cmd *cobra.Command, into *protocol.NewProject) {
@@ -54,17 +52,5 @@ func projectEdit(a *app) (cmd *cobra.Command) {
 	})
 	projectFlags(cmd, &fields)
 	cmd.Flags().StringVar(&fields.Name, "name", "", "a new `name`")
-	return cmd
-}
-
-func projectRemove(a *app) *cobra.Command {
-	var confirm confirmer
-	cmd := command("remove NAME", "Remove a project; its tasks stay, with no project", func(ctx context.Context, args []string) error {
-		if err := confirm(ctx, fmt.Sprintf("Remove the project %s?", args[0])); err != nil {
-			return err
-		}
-		return call(ctx, a, protocol.ProjectsDelete, byID(args[0]), says[protocol.OK]("Removed the project %s.", args[0]))
-	})
-	confirm = a.confirmation(cmd)
 	return cmd
 }

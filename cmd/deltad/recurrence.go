@@ -11,11 +11,9 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(automationSection, recurrenceCommand) }
-
 func recurrenceCommand(a *app) *cobra.Command {
 	cmd := group("recurrence", "Make tasks on a schedule", recurrenceAdd(a), recurrenceList(a), recurrenceShow(a), recurrenceEdit(a), recurrenceTasks(a),
-		removeCommand(a, "recurrence", "ID", "its tasks stay", protocol.RecurrencesDelete))
+		removeCommand(a, "recurrence", "ID", "its tasks stay", protocol.RecurrencesDelete, asGiven))
 	cmd.AddCommand(switchCommands(a, "recurrence", "ID", protocol.RecurrencesUpdate, func(id protocol.ID, active *bool) protocol.RecurrenceEdit {
 		return protocol.RecurrenceEdit{ID: id, Active: active}
 	})...)

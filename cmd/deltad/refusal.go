@@ -9,8 +9,6 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(accessSection, refusalCommand) }
-
 func refusalCommand(a *app) *cobra.Command {
 	var filter protocol.RefusalFilter
 	list := command("list [AGENT]", "List refused attempts, newest first", func(ctx context.Context, args []string) error {

@@ -9,8 +9,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(workSection, reservationCommand) }
-
 func reservationCommand(a *app) *cobra.Command {
 	return group("reservation", "Tell other agents which files a task is changing",
 		reservationChange(a, protocol.ReservationsAdd, "add PATTERN...", "Reserve paths, such as store/ or 'docs/*.md', until the lease ends"),

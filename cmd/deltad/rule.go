@@ -11,14 +11,9 @@ import (
 	"delta/protocol"
 )
 
-func init() {
-	register(automationSection, ruleCommand)
-	extend("task", ruleOrigin)
-}
-
 func ruleCommand(a *app) *cobra.Command {
 	cmd := group("rule", "React to events about tasks", ruleAdd(a), ruleList(a), ruleShow(a), ruleEdit(a), ruleTest(a), ruleRuns(a),
-		removeCommand(a, "rule", "NAME", "its runs go with it", protocol.RulesDelete))
+		removeCommand(a, "rule", "NAME", "its runs go with it", protocol.RulesDelete, asGiven))
 	cmd.AddCommand(switchCommands(a, "rule", "NAME", protocol.RulesUpdate, func(id protocol.ID, active *bool) protocol.RuleEdit {
 		return protocol.RuleEdit{ID: id, Active: active}
 	})...)
@@ -184,21 +179,4 @@ func rulePrintReplay(replay protocol.RuleReplay) {
 	if replay.PassedOver > 0 {
 		say(`It passed over %d from outside, which need the condition "source eq ingress".`, replay.PassedOver)
 	}
-}
-
-func ruleOrigin(a *app) *cobra.Command {
-	return command("origin TASK", "Say who or what made a task: a caller, a source, a recurrence, or a rule and its event", func(ctx context.Context, args []string) error {
-		return call(ctx, a, protocol.TasksOrigin, byID(args[0]), func(o protocol.TaskOrigin) {
-			fields := []any{
-				"Task", o.TaskNumber, "Made", o.CreatedAt, "By", o.CreatedBy.Name,
-				"Outside text from", cmp.Or(protocol.ID(o.SourceName), o.SourceID), "Recurrence", o.Recurrence,
-			}
-			if cause := o.Cause; cause != nil {
-				fields = append(fields, "Rule", cmp.Or(protocol.ID(o.RuleName), cause.Rule),
-					"In answer to", fmt.Sprintf("event %d, %s on task %d", cause.Event, o.Event, o.EventTaskNumber),
-					"Cascade", fmt.Sprintf("step %d after event %d", cause.Depth, cause.Origin))
-			}
-			printFields(fields...)
-		})
-	})
 }

@@ -16,8 +16,6 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(agentSection, runCommand) }
-
 func runCommand(a *app) *cobra.Command {
 	options := runner.Options{Stdout: os.Stdout, Stderr: os.Stderr, Report: printRunReport}
 	options.Ready = func(agent string) { note("deltad: %s is waiting for a task", agent) }

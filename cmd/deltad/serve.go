@@ -11,8 +11,6 @@ import (
 	"delta/protocol"
 )
 
-func init() { register(daemonSection, serveCommand, versionCommand) }
-
 func serveCommand(a *app) *cobra.Command {
 	var settings settingFlags
 	var background bool

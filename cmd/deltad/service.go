@@ -9,13 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"delta/agent/connect"
 	"delta/daemon"
 	"delta/daemon/service"
 	"delta/protocol"
 	"delta/protocol/client"
 )
-
-func init() { register(daemonSection, serviceCommand) }
 
 const systemHome = "/var/lib/delta"
 
@@ -39,7 +38,7 @@ func serviceCommand(a *app) *cobra.Command {
 		}); err != nil {
 			return err
 		}
-		return output(a, plan, says[service.Plan]("Installed %s. Check on it with: deltad status --home %s", plan.Path, shellQuote(string(wanted.Home))))
+		return output(a, plan, says[service.Plan]("Installed %s. Check on it with: deltad status --home %s", plan.Path, connect.ShellWord(string(wanted.Home))))
 	})
 	install.Flags().BoolVar(&onlyPrint, "print", false, "print the definition, and change nothing")
 	uninstall := command("uninstall", "Stop and remove the service; the data stays", func(ctx context.Context, _ []string) error {

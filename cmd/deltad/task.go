@@ -11,13 +11,11 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { register(workSection, taskCommand) }
-
 func taskCommand(a *app) *cobra.Command {
 	cmd := group("task", "Add, find, claim, finish and review tasks",
 		taskAdd(a), taskList(a), taskShow(a), taskEdit(a), taskDelete(a), taskDedup(a),
 		taskClaim(a), taskHeartbeat(a), taskState(a), taskRelease(a), taskComplete(a),
-		taskDelegate(a), taskChain(a), taskComment(a), taskLink(a), taskUnlink(a),
+		taskDelegate(a), taskChain(a), taskOrigin(a), taskComment(a), taskLink(a), taskUnlink(a),
 		taskReview(a), taskReopen(a), taskReassign(a), taskUnpark(a))
 	cmd.Long = cmd.Short + `.
 

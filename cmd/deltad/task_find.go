@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -55,21 +56,6 @@ func (a *app) findTasks(ctx context.Context, filter protocol.TaskFilter) ([]prot
 		list, err := protocol.TasksList.Call(ctx, a, filter)
 		return list.Items, err
 	})
-}
-
-// collect reads as many pages as the limit needs, and reports whether more items follow.
-func collect[T any](wanted protocol.Paging, read func(protocol.Paging) ([]T, error)) (items []T, more bool, err error) {
-	if wanted.Limit < 1 {
-		return nil, false, usageError("--limit must be at least 1")
-	}
-	for len(items) <= wanted.Limit {
-		size := min(wanted.Limit-len(items), protocol.MaxPage-1) + 1
-		page, err := read(protocol.Paging{Limit: size, Offset: wanted.Offset + len(items)})
-		if items = append(items, page...); err != nil || len(page) < size {
-			return items, false, err
-		}
-	}
-	return items[:wanted.Limit], true, nil
 }
 
 func taskShow(a *app) *cobra.Command {
@@ -137,6 +123,23 @@ func taskDedup(a *app) (cmd *cobra.Command) {
 	})
 	cmd.Flags().Float64Var(&threshold, "threshold", 0.6, "the least share of words in common, from 0 to 1")
 	return cmd
+}
+
+func taskOrigin(a *app) *cobra.Command {
+	return command("origin TASK", "Say who or what made a task: a caller, a source, a recurrence, or a rule and its event", func(ctx context.Context, args []string) error {
+		return call(ctx, a, protocol.TasksOrigin, byID(args[0]), func(o protocol.TaskOrigin) {
+			fields := []any{
+				"Task", o.TaskNumber, "Made", o.CreatedAt, "By", o.CreatedBy.Name,
+				"Outside text from", cmp.Or(protocol.ID(o.SourceName), o.SourceID), "Recurrence", o.Recurrence,
+			}
+			if cause := o.Cause; cause != nil {
+				fields = append(fields, "Rule", cmp.Or(protocol.ID(o.RuleName), cause.Rule),
+					"In answer to", fmt.Sprintf("event %d, %s on task %d", cause.Event, o.Event, o.EventTaskNumber),
+					"Cascade", fmt.Sprintf("step %d after event %d", cause.Depth, cause.Origin))
+			}
+			printFields(fields...)
+		})
+	})
 }
 
 // completeTask offers unfinished tasks, but only to an agent: a shell's completion cannot ask for a passphrase.

@@ -39,31 +39,25 @@ func requireFreeName[Out any](ctx context.Context, a *app, noun, name string, ge
 	}
 }
 
-func removeCommand(a *app, noun, argument, consequence string, op protocol.Op[protocol.ByID, protocol.OK]) *cobra.Command {
+// finder turns an argument into what the daemon takes as an id.
+type finder = func(context.Context, string) (protocol.ID, error)
+
+func asGiven(_ context.Context, ref string) (protocol.ID, error) { return protocol.ID(ref), nil }
+
+func removeCommand(a *app, noun, argument, consequence string, op protocol.Op[protocol.ByID, protocol.OK], find finder) *cobra.Command {
 	var confirm confirmer
 	cmd := command("remove "+argument, fmt.Sprintf("Remove the %s; %s", noun, consequence), func(ctx context.Context, args []string) error {
-		if err := confirm(ctx, fmt.Sprintf("Remove the %s %s?", noun, args[0])); err != nil {
+		id, err := find(ctx, args[0])
+		if err == nil {
+			err = confirm(ctx, fmt.Sprintf("Remove the %s %s?", noun, args[0]))
+		}
+		if err != nil {
 			return err
 		}
-		return call(ctx, a, op, byID(args[0]), says[protocol.OK]("Removed the %s %s.", noun, args[0]))
+		return call(ctx, a, op, protocol.ByID{ID: id}, says[protocol.OK]("Removed the %s %s.", noun, args[0]))
 	})
 	confirm = a.confirmation(cmd)
 	return cmd
-}
-
-// logCommand makes a command that prints the latest rows of a log.
-func logCommand[Row any](a *app, use, short string, op protocol.Op[protocol.LogPage, []Row], show func([]Row)) *cobra.Command {
-	var page protocol.Paging
-	cmd := command(use, short, func(ctx context.Context, args []string) error {
-		return call(ctx, a, op, protocol.LogPage{ID: protocol.ID(args[0]), Paging: page}, show)
-	})
-	pagingFlags(cmd, &page, 20)
-	return cmd
-}
-
-func pagingFlags(cmd *cobra.Command, into *protocol.Paging, limit int) {
-	cmd.Flags().IntVarP(&into.Limit, "limit", "n", limit, "how many to show")
-	cmd.Flags().IntVar(&into.Offset, "offset", 0, "how many to skip")
 }
 
 // parseEach reads the values of a flag that may repeat. An empty one stands for none.
@@ -81,8 +75,10 @@ func parseEach[T any](flag string, texts []string, parse func(string) (T, error)
 	return parsed, nil
 }
 
-// brief is as much of an id as the daemon needs.
-func brief(id protocol.ID) protocol.ID { return id[:min(len(id), 8)] }
+// briefLength is as much of an id as the daemon needs.
+const briefLength = 8
+
+func brief(id protocol.ID) protocol.ID { return id[:min(len(id), briefLength)] }
 
 func keeper(u protocol.Upkeep) string {
 	if u.Protected {
