@@ -112,8 +112,12 @@ func measureConsole(r *run) {
 	r.atMost("console: idle, on the Leases screen", 100*ms(cpuTime(pid)-before)/ms(idleFor), 1, "% of a core", "")
 
 	stop := full.churn()
+	before, began := cpuTime(pid), time.Now()
 	keys, changes := c.latencies(holder, leases)
-	load := fmt.Sprintf("%d leases, %.0f events/s", consoleLeases, stop())
+	perSecond := stop()
+	load := fmt.Sprintf("%d leases, %.0f events/s", consoleLeases, perSecond)
+	r.atLeast("console: the load that it was measured under", perSecond, consoleEventsPerSecond, " events/s",
+		fmt.Sprintf("the console took %.0f%% of a core", 100*ms(cpuTime(pid)-before)/ms(time.Since(began))))
 	r.atMost("console: a key press is drawn, p99", ms(percentile(keys, 0.99)), 16, " ms", fmt.Sprintf("p50 %.1f ms; %s", ms(median(keys)), load))
 	r.atMost("console: an acknowledged change is drawn, p99", ms(percentile(changes, 0.99)), 50, " ms", fmt.Sprintf("p50 %.1f ms; %s", ms(median(changes)), load))
 	r.atMost("console: peak memory", peakMiB(pid), 60, " MiB", load)
@@ -143,30 +147,35 @@ func (c *console) latencies(holder *client.Client, leases []protocol.Task) (keys
 	return keys, changes
 }
 
-// churn keeps agents creating, claiming and completing at a steady rate. stop returns the events a second that they made.
+// churn keeps agents creating, claiming and completing at a steady rate, a little above the target. They make up for
+// a stall, and are enough for a slow disk not to set the pace. stop returns the events a second that the log grew by.
 func (d *deltad) churn() (stop func() float64) {
-	const agents, eventsPerCycle = 16, 3
+	const agents, eventsPerCycle, margin = 64, 3, 1.02
+	const cyclesPerSecond = consoleEventsPerSecond / eventsPerCycle
+	head := func() int64 {
+		return must(protocol.EventsList.Call(d.r.ctx, d.operator, protocol.EventFilter{Latest: true, Limit: 1}))[0].Seq
+	}
 	fleet := d.fleet(agents, false)
 	ctx, cancel := context.WithCancel(d.r.ctx)
 	d.r.cleanup(cancel)
-	pace, began := rate.NewLimiter(rate.Limit(consoleEventsPerSecond)/eventsPerCycle, agents), time.Now()
+	pace, first, began := rate.NewLimiter(margin*cyclesPerSecond, cyclesPerSecond), head(), time.Now()
+	pace.AllowN(began, pace.Burst()) // no head start
 	var group errgroup.Group
-	var cycles atomic.Int64
 	for _, agent := range fleet {
 		group.Go(func() error {
 			for pace.Wait(ctx) == nil {
 				if err := cycle(ctx, agent); err != nil && !errors.Is(err, context.Canceled) {
 					return err
 				}
-				cycles.Add(1)
 			}
 			return nil
 		})
 	}
 	return func() float64 {
+		perSecond := float64(head()-first) / time.Since(began).Seconds()
 		cancel()
 		check(group.Wait())
-		return float64(eventsPerCycle*cycles.Load()) / time.Since(began).Seconds()
+		return perSecond
 	}
 }
 

@@ -34,6 +34,7 @@ type console struct {
 
 	alarm   time.Time // when the timer that counts fires
 	frame   string    // empty when it must be drawn again
+	drawnAt time.Time
 	painted []look.Line
 }
 
@@ -87,6 +88,9 @@ func (c *console) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case alarm:
 		if c.alarm.Equal(time.Time(m)) {
 			c.alarm = time.Time{}
+		}
+		if c.working == 0 && c.drawnAt.Unix() == time.Now().Unix() { // no countdown has moved, so it only starts a fetch
+			c.frame = frame
 		}
 	case news:
 		for _, s := range m {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -15,6 +16,7 @@ const ticksPerSecond = 15
 // View implements [tea.Model].
 func (c *console) View() string {
 	if c.frame == "" {
+		c.drawnAt = time.Now()
 		lines := c.draw()
 		c.paintAhead(lines)
 		c.frame = look.Frame(lines)

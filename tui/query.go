@@ -15,6 +15,7 @@ const (
 	never urgency = iota
 	eventually
 	shortly
+	promptly
 	soon
 	atOnce
 )
@@ -27,6 +28,8 @@ func (u urgency) rest(took time.Duration) time.Duration {
 		return max(time.Second, 50*took)
 	case shortly:
 		return max(200*time.Millisecond, 10*took)
+	case promptly:
+		return max(30*time.Millisecond, 2*took)
 	case soon:
 		return max(15*time.Millisecond, 3*took/2)
 	}

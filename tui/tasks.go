@@ -126,12 +126,18 @@ func (l *taskList) loadRows() {
 	})
 }
 
+// concern puts a change to a listed task before one that only may bring a task into the list, as most on a busy
+// system do.
 func (l *taskList) concern(e *protocol.Event) urgency {
+	listed := slices.ContainsFunc(l.items, func(t protocol.Task) bool { return t.ID == e.TaskID })
 	if e.Type == protocol.EventType(protocol.LeaseRenewed) {
-		return soon.when(slices.ContainsFunc(l.items, func(t protocol.Task) bool { return t.ID == e.TaskID }))
+		return soon.when(listed)
 	}
-	subject := e.Type.Subject()
-	return soon.when(subject == "task" || subject == "decision" || subject == "project" || subject == "conversation" || subject == "evidence")
+	switch e.Type.Subject() {
+	case "task", "decision", "project", "conversation", "evidence":
+		return pick(listed, soon, promptly)
+	}
+	return never
 }
 
 func (l *taskList) load() {

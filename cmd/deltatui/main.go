@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -57,6 +58,10 @@ func fail(code int, err error) {
 func run(url string, options tui.Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return errors.New("the console needs a terminal; scripts can use deltad, such as deltad task list --json")
+	}
+	if os.Getenv("GOGC") == "" {
+		// The heap is a few megabytes, so by default a busy console collects many times a second, and keys wait for that.
+		debug.SetGCPercent(300)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -82,12 +82,9 @@ func Dim(lines []Line, to Style) {
 
 // Frame is what goes to the terminal.
 func Frame(lines []Line) string {
-	var frame strings.Builder
+	rows := make([]string, len(lines))
 	for i, line := range lines {
-		if i > 0 {
-			frame.WriteByte('\n')
-		}
-		frame.WriteString(string(line))
+		rows[i] = string(line)
 	}
-	return frame.String()
+	return strings.Join(rows, "\n")
 }

@@ -9,9 +9,6 @@ import (
 // Line is one row of styled text that is safe to draw. Lines join with +.
 type Line string
 
-// Width counts the terminal's cells.
-func (l Line) Width() int { return ansi.StringWidth(string(l)) }
-
 // Bare is the text without its styles.
 func (l Line) Bare() string { return ansi.Strip(string(l)) }
 
@@ -19,6 +16,9 @@ func (l Line) Bare() string { return ansi.Strip(string(l)) }
 func (l Line) Cut(width int) Line {
 	if width <= 0 {
 		return ""
+	}
+	if l.Width() <= width {
+		return l
 	}
 	return Line(ansi.Truncate(string(l), width, "…"))
 }
@@ -49,7 +49,7 @@ func (l Line) In(s Style) Line { return s.paint(l.Bare()) }
 
 // Wrap breaks a line between words. A style that spans a break goes on after it.
 func (l Line) Wrap(width int) []Line {
-	if width = max(width, 2); len(l) <= width {
+	if width = max(width, 2); l.Width() <= width {
 		return []Line{l}
 	}
 	return split(ansi.Hardwrap(ansi.Wrap(string(l), width, ""), width, true))
@@ -57,7 +57,7 @@ func (l Line) Wrap(width int) []Line {
 
 // Chop is [Line.Wrap] for code: it breaks at the edge, and keeps every space.
 func (l Line) Chop(width int) []Line {
-	if width = max(width, 2); len(l) <= width {
+	if width = max(width, 2); l.Width() <= width {
 		return []Line{l}
 	}
 	return split(ansi.Hardwrap(string(l), width, true))
@@ -94,9 +94,10 @@ func (s Style) Rule(n int) Line { return s.paint(strings.Repeat("─", max(n, 0)
 func Join(separator Line, parts ...Line) (joined Line) {
 	for _, part := range parts {
 		if joined != "" && part != "" {
-			joined += separator
+			joined += separator + part
+		} else {
+			joined += part
 		}
-		joined += part
 	}
 	return joined
 }

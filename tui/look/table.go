@@ -1,6 +1,10 @@
 package look
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // Column describes one column of a list.
 type Column struct {
@@ -24,23 +28,23 @@ func Row(columns []Column, cells []Line, width int) (row Line) {
 			spare -= column.Width + len(gap)
 		}
 	}
+	pieces := make([]string, 0, 16)
 	for i, column := range columns {
 		if column.From > width {
 			continue
 		}
 		if i > 0 {
-			row += gap
+			pieces = append(pieces, string(gap))
 		}
-		switch {
-		case column.Width == 0:
-			row += cells[i].Fit(spare)
-		case column.Right:
-			row += cells[i].FitRight(column.Width)
-		default:
-			row += cells[i].Fit(column.Width)
+		room := cmp.Or(column.Width, spare)
+		cell := cells[i].Cut(room)
+		if padding := Spaces(room - cell.Width()); column.Right {
+			pieces = append(pieces, string(padding), string(cell))
+		} else {
+			pieces = append(pieces, string(cell), string(padding))
 		}
 	}
-	if spare < 0 {
+	if row = Line(strings.Join(pieces, "")); spare < 0 {
 		return row.Fit(width)
 	}
 	return row

@@ -128,6 +128,9 @@ func (s Style) paint(safe string) Line {
 
 // harmless also swaps the marks of people and of outside text for hollow ones, so that no text can draw them.
 func harmless(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		switch r {
 		case '◆', '♦', '⬥', '⯁':
