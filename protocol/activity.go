@@ -4,19 +4,20 @@ package protocol
 var ActivityGet = declare[None, Activity](Spec{Name: "activity.get", Route: "GET /activity", Role: Operator,
 	Help: "Chart throughput, queue depth and each agent's results over the recent history."})
 
-// An [Activity] covers the last ActivityEvents events, or the last day if that is less, in ActivitySteps equal steps.
-const (
-	ActivityEvents = 10000
-	ActivitySteps  = 60
-)
+// ActivitySteps is the number of equal steps in an [Activity].
+const ActivitySteps = 60
 
-// Activity holds series with one value for each step between From and To.
+// Activity holds series with one value for each step between From and To. They span whole hours: as many as the
+// history needs, up to a day.
 type Activity struct {
-	From     Time            `json:"from"`
-	To       Time            `json:"to"`
-	Finished []int           `json:"finished"` // tasks completed or handed in
-	Depth    []int           `json:"depth"`    // tasks still to be worked on or in hand, at the step's end
-	Agents   []AgentActivity `json:"agents"`   // those with a result in this time
+	From Time `json:"from"`
+	To   Time `json:"to"` // the end of the present minute
+	// CountedFrom is set while the history before it is still to be counted. Each call counts further back.
+	CountedFrom Time `json:"counted_from"`
+	// Finished counts as [Stats] does: the tasks that are done now, each at the time when it was handed in.
+	Finished []int           `json:"finished"`
+	Depth    []int           `json:"depth"`  // unfinished tasks, at the step's end
+	Agents   []AgentActivity `json:"agents"` // those with a result in this time
 	// NextSilence is when the next holder turns silent, unless it shows life first. No event announces that.
 	NextSilence Time `json:"next_silence"`
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"delta/protocol"
@@ -73,7 +72,8 @@ func (s eventSearch) matches(e *protocol.Event) bool {
 
 // read goes back from before an event until it has enough matches, or has looked at as many events as is bearable.
 func (s eventSearch) read(ctx context.Context, daemon protocol.Invoker, before int64, wanted int) (found []protocol.Event, err error) {
-	for looked := 0; len(found) < wanted && looked < protocol.ActivityEvents; {
+	const bearable = 10_000
+	for looked := 0; len(found) < wanted && looked < bearable; {
 		size := pick(len(s.words)+len(s.without) > 0, protocol.MaxPage, min(wanted-len(found), protocol.MaxPage))
 		page, err := protocol.EventsList.Call(ctx, daemon, protocol.EventFilter{Latest: true, Before: before, TaskID: s.task, Limit: size})
 		for _, e := range slices.Backward(page) {
@@ -113,6 +113,7 @@ func (l *eventLog) load() {
 		l.moveTo(0)
 		l.note = look.Good.Text("following")
 	}
+	l.pulse.wantWholeSeries()
 	l.answers.want(sh, "", about("decision"),
 		read(sh, protocol.DecisionsList, protocol.DecisionFilter{Status: protocol.Answered, Paging: protocol.Paging{Limit: protocol.ActivitySteps}}))
 }
@@ -149,49 +150,6 @@ func (l *eventLog) preview(p *look.Page) look.Line {
 	_ = data.Indent(jsontext.WithIndent("  ")) // else it is shown as it is
 	p.Verbatim(look.VoiceOf(readEventData(e).Untrusted, false), string(data))
 	return look.Title.Textf("Event %d", e.Seq)
-}
-
-func (l *eventLog) drawCharts(p *look.Page) {
-	const charts, linesAround = 3, 3
-	series, height := l.pulse.activity.value, max(p.Height/charts-linesAround, 1)
-	if len(series.Depth) == 0 {
-		drawFailure(p, l.pulse.activity.err)
-		return
-	}
-	span := look.Span(series.To.Sub(series.From))
-	p.Heading("Throughput", look.Muted.Textf("%s finished in %s", humanize.Comma(int64(sum(series.Finished))), span))
-	p.Chart(throughput(series, series.Finished), height)
-	p.Heading("Queue depth", look.Muted.Textf("%s to do", humanize.Comma(int64(series.Depth[len(series.Depth)-1]))))
-	p.Chart(look.Chart{Style: look.Accent, Values: series.Depth, Label: shortNumber, From: span + " ago", To: "now"}, height)
-
-	waits := each(l.answers.value, func(d protocol.Decision) int { return max(int(d.AnsweredAt-d.CreatedAt), 1) })
-	if len(waits) == 0 {
-		p.Heading("Time to answer", look.Muted.Text("no answers yet"))
-		return
-	}
-	slices.Reverse(waits)
-	duration := func(ms int) string { return look.Span(time.Duration(ms) * time.Millisecond) }
-	p.Heading("Time to answer", look.Muted.Textf("median %s over %s", duration(slices.Sorted(slices.Values(waits))[len(waits)/2]), count(len(waits), "answer")))
-	p.Chart(look.Chart{Style: look.Warn, Values: waits, Label: duration, From: "earlier", To: "latest", Spaced: true}, height)
-}
-
-func throughput(series protocol.Activity, finished []int) look.Chart {
-	const bars = 12
-	return look.Chart{
-		Style: look.Good, Values: look.Summed(finished, bars), Spaced: true, Label: shortNumber,
-		From: look.Span(series.To.Sub(series.From)) + " ago", To: "now",
-	}
-}
-
-func shortNumber(n int) string {
-	return strings.ReplaceAll(humanize.SIWithDigits(float64(n), 0, ""), " ", "")
-}
-
-func sum(counts []int) (total int) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
 }
 
 func (l *eventLog) verify() {

@@ -28,7 +28,7 @@ func newAgents(sh *shell, pulse *pulse) *agents {
 	a := &agents{shell: sh, pulse: pulse}
 	a.init("Agents", []look.Column{
 		{Title: "NAME", Width: 5, Grows: true}, {Title: "ROLE", Width: 6, Grows: true, From: 60}, {Title: "SEEN", Width: 5, Grows: true}, {Title: "WORKING ON"},
-		{Title: "FINISHED", Width: 8, Grows: true, From: 48},
+		{Title: "DONE", Width: 8, Grows: true, From: 48},
 	}, func(agent protocol.Agent) string { return string(agent.ID) }, func(agent protocol.Agent) []look.Line {
 		results := a.results(agent.ID)
 		return []look.Line{
@@ -75,6 +75,7 @@ func (a *agents) load() {
 		read(sh, protocol.AgentsList, protocol.AgentFilter{}))
 	a.leases.want(sh, "", paced(shortly, "task"),
 		read(sh, protocol.TasksList, protocol.TaskFilter{Status: protocol.Claimed, Paging: protocol.Paging{Limit: protocol.MaxPage}}))
+	a.pulse.wantWholeSeries()
 	id := a.current().ID
 	if id == "" {
 		return
@@ -103,9 +104,9 @@ func (a *agents) preview(p *look.Page) look.Line {
 		p.Quote(look.Agent, "", string(agent.Description))
 	}
 	if results, series := a.results(agent.ID), a.pulse.activity.value; results.ID != "" {
-		p.Heading("Results", look.Dotted(look.Good.Textf("%d finished", sum(results.Finished)),
+		p.Heading("Results", look.Dotted(look.Good.Textf("%s done in %s", comma(sum(results.Finished)), a.pulse.covered()),
 			pick(results.Failed == 0, "", look.Bad.Textf("%d failed", results.Failed)), pick(results.SentBack == 0, "", look.Warn.Textf("%d sent back", results.SentBack))))
-		p.Chart(throughput(series, results.Finished), 4)
+		drawThroughput(p, series, results.Finished, 4)
 	}
 	a.drawTaskRows(p, "Holds", a.work.value.held.Items)
 	a.drawTaskRows(p, "Worked on", a.work.value.recent.Items)

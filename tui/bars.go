@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/bubbles/spinner"
-	"github.com/dustin/go-humanize"
 
 	"delta/protocol"
 	"delta/tui/look"
@@ -100,7 +99,7 @@ func (c *console) filterLine() look.Line {
 
 func (c *console) figures() (line look.Line) {
 	if c.wide() && c.pulse.stats.loaded {
-		line = look.Muted.Text(humanize.Comma(int64(c.pulse.stats.value.CompletedToday))+" done today ") +
+		line = look.Muted.Text(comma(c.pulse.stats.value.CompletedToday)+" done today ") +
 			look.Good.Sparkline(c.pulse.activity.value.Finished, 10)
 	}
 	return look.Join("  ", pick(c.options.ReadOnly, look.Notice.Text(" read-only "), ""), line)

@@ -3,8 +3,6 @@ package tui
 import (
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"delta/tui/look"
 )
 
@@ -134,7 +132,7 @@ func (c *console) drawGlance(at area) []look.Line {
 		box.Flush, box.Lines = true, c.glance.draw(at.width-2, at.height-2, false)
 	}
 	if hidden := c.leaseCount() - (at.height - 3); hidden > 0 {
-		box.Foot = look.Muted.Text(humanize.Comma(int64(hidden)) + " more")
+		box.Foot = look.Muted.Text(comma(hidden) + " more")
 	}
 	return box.Draw(at.width, at.height)
 }

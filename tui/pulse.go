@@ -1,6 +1,9 @@
 package tui
 
-import "delta/protocol"
+import (
+	"delta/protocol"
+	"delta/tui/look"
+)
 
 // pulse holds the figures that the header, the footer and the charts share.
 type pulse struct {
@@ -18,6 +21,26 @@ func (p *pulse) load(withSeries bool) {
 	if withSeries {
 		p.activity.want(p.shell, "", paced(eventually, "task", "decision"), read(p, protocol.ActivityGet, protocol.None{}))
 	}
+}
+
+// wantWholeSeries is for a screen with charts. It has the daemon go on counting, and the charts move with the time.
+func (p *pulse) wantWholeSeries() {
+	if series := &p.activity.value; p.activity.loaded && p.activity.err == nil && !p.activity.busy && (series.CountedFrom != 0 || p.now >= series.To) {
+		p.activity.need = max(p.activity.need, shortly)
+	}
+}
+
+// covered is the span that the series have counted.
+func (p *pulse) covered() string {
+	series := &p.activity.value
+	if series.CountedFrom != 0 {
+		return look.Span(p.now.Sub(series.CountedFrom))
+	}
+	return look.Span(series.To.Sub(series.From))
+}
+
+func (p *pulse) stillCounting() look.Line {
+	return pick(p.activity.value.CountedFrom == 0, "", look.Warn.Text("counting further back…"))
 }
 
 // silence says how much the inbox needs fetching for a holder that may have turned silent, which no event announces.

@@ -1,122 +1,83 @@
-// Package activity sums up the end of the event log. It reads a bounded number of events and keeps nothing, so it
-// costs the same on any database, and costs writes nothing.
+// Package activity sums up the last day of the event log, minute by minute. It counts only when it is asked, a bounded
+// stretch at a time, and keeps the sums. So a call costs the same on any database, and writes pay nothing.
 package activity
 
 import (
+	"context"
+	"maps"
 	"slices"
-	"time"
+	"sync"
 
 	"delta/daemon/api"
 	"delta/protocol"
 	"delta/store"
 )
 
-const shortest, longest = time.Minute, 24 * time.Hour
-
 // Bind serves the series.
-func Bind(s *api.Server) { api.Read(s, protocol.ActivityGet, get) }
+func Bind(s *api.Server) {
+	var mu sync.Mutex
+	var kept ledger
+	api.Handle(s, protocol.ActivityGet, func(ctx context.Context, _ *api.Call, _ protocol.None) (protocol.Activity, error) {
+		mu.Lock() // before the snapshot begins, which must not be older than the ledger
+		defer mu.Unlock()
+		return store.Reading(ctx, s.DB, func(r *store.Reader) (protocol.Activity, error) {
+			if err := kept.update(r); err != nil {
+				kept = ledger{} // a stretch may be half counted
+				return protocol.Activity{}, err
+			}
+			return report(r, &kept)
+		})
+	})
+}
 
-func get(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Activity, error) {
-	events, err := r.Events(store.EventQuery{Latest: true, Limit: protocol.ActivityEvents})
-	if err != nil {
-		return protocol.Activity{}, err
-	}
+func report(r *store.Reader, l *ledger) (protocol.Activity, error) {
 	tallies, err := r.Tallies()
 	if err != nil {
 		return protocol.Activity{}, err
 	}
-	s := newSeries(r, events)
-	if first := slices.IndexFunc(events, func(e *store.Event) bool { return e.Type == protocol.TaskCreated }); first >= 0 {
-		if s.conversations, err = r.ConversationsFrom(events[first].Task); err != nil {
-			return protocol.Activity{}, err
-		}
-	}
-	for i, e := range events {
-		// Accepting work completes it, but it was counted when it was handed in.
-		accepted := e.Type == protocol.TaskCompleted && i > 0 && events[i-1].Type == protocol.TaskAccepted && events[i-1].Task == e.Task
-		if e.At >= s.From && !accepted {
-			if err := s.count(e); err != nil {
-				return protocol.Activity{}, err
-			}
-		}
-	}
-	depth := tallies.InStages("", store.UnfinishedStages...) - tallies.InStages("", store.HandedIn)
-	for step, growth := range slices.Backward(s.growth) {
-		s.Depth[step], depth = max(depth, 0), depth-growth
-	}
+	out := l.series(r, tallies.InStages("", store.UnfinishedStages...))
 	quietest, err := r.QuietestSince(r.Now.Add(-protocol.SilentAfter))
 	if quietest != 0 {
-		s.NextSilence = quietest.Add(protocol.SilentAfter)
+		out.NextSilence = quietest.Add(protocol.SilentAfter)
 	}
-	return s.Activity, err
+	return out, err
 }
 
-type series struct {
-	protocol.Activity
-	r        *store.Reader
-	growth   []int               // of the depth, in each step
-	places   map[protocol.ID]int // in Agents
-	finisher map[int64]protocol.ID
-
-	conversations []int64 // they are created as tasks are, but never queued
-}
-
-func newSeries(r *store.Reader, events []*store.Event) *series {
-	from := r.Now.Add(-shortest)
-	if len(events) == protocol.ActivityEvents {
-		from = r.Now - protocol.ActivitySteps // what came before these events is unknown, not zero
+// series works the depth out backwards, from the present one.
+func (l *ledger) series(r *store.Reader, depth int) protocol.Activity {
+	steps := func() []int { return make([]int, protocol.ActivitySteps) }
+	now := minuteOf(r.Now)
+	perStep := min(max(now-minuteOf(l.earliest), 0)/protocol.ActivitySteps+1, day/protocol.ActivitySteps)
+	first := now + 1 - perStep*protocol.ActivitySteps
+	out := protocol.Activity{From: first.start(), To: (now + 1).start(), Finished: steps(), Depth: steps()}
+	if !l.whole(r.Now) {
+		out.CountedFrom = l.earliest
 	}
-	if len(events) > 0 {
-		from = max(min(from, events[0].At), r.Now.Add(-longest))
-	}
-	return &series{
-		Activity: protocol.Activity{From: from, To: r.Now, Finished: steps(), Depth: steps()},
-		r:        r, growth: steps(), places: map[protocol.ID]int{}, finisher: map[int64]protocol.ID{},
-	}
-}
+	counted := max(first, minuteOf(out.CountedFrom))
+	stepOf := func(m minute) int { return int((min(m, now) - first) / perStep) }
 
-func steps() []int { return make([]int, protocol.ActivitySteps) }
-
-func (s *series) count(e *store.Event) error {
-	step := min(int((e.At-s.From)*protocol.ActivitySteps/(s.To-s.From)), protocol.ActivitySteps-1)
-	switch e.Type {
-	case protocol.TaskCreated, protocol.TaskReopened:
-		if !slices.Contains(s.conversations, e.Task) {
-			s.growth[step]++
+	growth, agents := steps(), map[store.ActorNumber]*protocol.AgentActivity{}
+	for at, s := range l.sums {
+		if at.minute < counted || *s == (sum{}) {
+			continue
 		}
-	case protocol.TaskRejected:
-		s.growth[step]++
-		if agent, known := s.finisher[e.Task]; known {
-			s.agent(agent).SentBack++
-		}
-	case protocol.TaskCompleted, protocol.TaskHandedIn:
-		s.growth[step]--
-		s.Finished[step]++
-		if by := s.r.Actor(e.Actor).Ref(); by.Kind == protocol.ByAgent {
-			s.finisher[e.Task] = by.ID
-			s.agent(by.ID).Finished[step]++
-		}
-	case protocol.TaskReleased, protocol.TaskLeaseExpired:
-		var change protocol.TaskChange
-		if e.Decode(&change) == nil && change.Ref != "" && (e.Type == protocol.TaskLeaseExpired || change.State == protocol.Errored) {
-			s.agent(change.Ref).Failed++
-		}
-	case protocol.TaskDeleted:
-		t, err := s.r.Task(e.Task)
-		if err != nil {
-			return err
-		}
-		if t != nil && t.CompletedAt == 0 && !t.Conversation {
-			s.growth[step]--
+		step := stepOf(at.minute)
+		growth[step] += s.growth
+		out.Finished[step] += s.finished
+		if by := r.Actor(at.actor).Ref(); by.Kind == protocol.ByAgent && s.results != (results{}) {
+			if agents[at.actor] == nil {
+				agents[at.actor] = &protocol.AgentActivity{ID: by.ID, Finished: steps()}
+			}
+			agent := agents[at.actor]
+			agent.Finished[step] += s.finished
+			agent.Failed, agent.SentBack = agent.Failed+s.failed, agent.SentBack+s.sentBack
 		}
 	}
-	return nil
-}
-
-func (s *series) agent(id protocol.ID) *protocol.AgentActivity {
-	if _, known := s.places[id]; !known {
-		s.places[id] = len(s.Agents)
-		s.Agents = append(s.Agents, protocol.AgentActivity{ID: id, Finished: steps()})
+	for step := protocol.ActivitySteps - 1; step >= stepOf(min(counted, now)); step-- {
+		out.Depth[step], depth = max(depth, 0), depth-growth[step]
 	}
-	return &s.Agents[s.places[id]]
+	for _, number := range slices.Sorted(maps.Keys(agents)) {
+		out.Agents = append(out.Agents, *agents[number])
+	}
+	return out
 }

@@ -45,54 +45,78 @@ func scale(value, top, steps int) int { return (value*steps + top - 1) / max(top
 
 // Chart is a column chart, oldest value at the left.
 type Chart struct {
-	Style    Style
-	Values   []int
-	Label    func(value int) string
-	From, To string // the ends of the horizontal axis
-	Spaced   bool   // each value has a bar of its own
+	Style          Style
+	Values         []int
+	Label          func(value int) string
+	From, Unit, To string // along the horizontal axis
+	Spaced         bool   // each of the last [Page.Bars] values has a bar of its own
+}
+
+const axisWidth = 5
+
+func (p *Page) plotWidth() int { return p.Width - axisWidth - 1 }
+
+// Bars is how many bars of one width, with equal gaps, fill a chart best. It divides 60.
+func (p *Page) Bars() int {
+	const leastPitch = 3
+	best, width := 6, p.plotWidth()
+	for _, bars := range []int{10, 12, 15, 20, 30} {
+		if width/bars >= leastPitch && (width%bars <= width%best || bars <= 12) {
+			best = bars
+		}
+	}
+	return best
 }
 
 // Chart adds a chart that is the page's width, with columns of up to height rows.
 func (p *Page) Chart(c Chart, height int) {
-	const axis, lowestTop = 6, 4
-	width := p.Width - axis - 1
+	const lowestTop = 4
+	width := p.plotWidth()
 	if width < 1 || len(c.Values) == 0 {
 		return
 	}
-	columns := c.columns(width)
+	columns := stretched(c.Values, width)
+	if c.Spaced {
+		columns = spaced(c.Values, p.Bars(), width)
+	}
 	top := max(slices.Max(columns), lowestTop)
 	for row := height - 1; row >= 0; row-- {
 		cells := make([]rune, width)
 		for i, value := range columns {
 			cells[i] = eighths[max(0, min(scale(value, top, 8*height)-8*row, 8))]
 		}
-		label := Spaces(axis) + Faint.paint("│")
+		label := Spaces(axisWidth) + Faint.paint("│")
 		if row == height-1 {
-			label = Muted.Text(c.Label(top)+" ").FitRight(axis) + Faint.paint("┤")
+			label = Muted.Text(c.Label(top)+" ").FitRight(axisWidth) + Faint.paint("┤")
 		}
 		p.Row(label + c.Style.paint(string(cells)))
 	}
-	from, to := Muted.Text(" "+c.From+" "), Muted.Text(" "+c.To)
-	p.Row(Spaces(axis) + Faint.paint("╰") + from + Faint.Rule(width-from.Width()-to.Width()) + to)
+	from, to, unit := Muted.Text(" "+c.From+" "), Muted.Text(" "+c.To), Line("")
+	rule := width - from.Width() - to.Width()
+	if c.Unit != "" && len(c.Unit)+4 <= rule {
+		unit = Muted.Text(" " + c.Unit + " ")
+	}
+	rule -= unit.Width()
+	p.Row(Spaces(axisWidth) + Faint.paint("╰") + from + Faint.Rule(rule/2) + unit + Faint.Rule(rule-rule/2) + to)
 }
 
-func (c Chart) columns(width int) []int {
-	columns := make([]int, width)
-	if c.Spaced {
-		const fewest = 12
-		shown := c.Values[max(0, len(c.Values)-width/2):]
-		places := max(len(shown), min(fewest, width/2))
-		for i, value := range shown {
-			place := places - len(shown) + i
-			for x := place*width/places + 1; x < place*width/places+width/places; x++ {
-				columns[x] = value
-			}
+func spaced(values []int, bars, width int) []int {
+	columns, pitch := make([]int, width), width/bars
+	shown := values[max(0, len(values)-bars):]
+	left := width%bars/2 + (bars-len(shown))*pitch
+	for i, value := range shown {
+		for x := min(1, pitch-1); x < pitch && pitch > 0; x++ {
+			columns[left+i*pitch+x] = value
 		}
-		return columns
 	}
+	return columns
+}
+
+func stretched(values []int, width int) []int {
+	columns := make([]int, width)
 	for i := range columns {
-		first := i * len(c.Values) / width
-		columns[i] = slices.Max(c.Values[first:max(first+1, (i+1)*len(c.Values)/width)])
+		first := i * len(values) / width
+		columns[i] = slices.Max(values[first:max(first+1, (i+1)*len(values)/width)])
 	}
 	return columns
 }

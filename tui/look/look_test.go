@@ -4,10 +4,13 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
 	"pgregory.net/rapid"
 
@@ -85,5 +88,29 @@ func TestListsKeepTheirMarkersAndValuesTheirSigns(t *testing.T) {
 	}
 	if got, want := strings.Join(rows, "|"), "3. users|7. orders|8.|__init__.py ◇"; got != want {
 		t.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func TestWidthAgreesWithTheTerminalLibrary(t *testing.T) {
+	check := func(line look.Line) {
+		if got, want := line.Width(), ansi.StringWidth(string(line)); got != want {
+			t.Fatalf("%q is %d wide, not %d", line, want, got)
+		}
+	}
+	for r := ' '; r < '⟀'; r++ {
+		check(look.Good.Textf("m%cm", r) + look.Plain.Textf("%c\ufe0f", r))
+		check(look.Good.Textf("m%cm", r).Highlighted())
+	}
+}
+
+func TestBarsHaveOneWidthAndOneGap(t *testing.T) {
+	for width := 30; width < 200; width++ {
+		page := look.Page{Width: width}
+		page.Chart(look.Chart{Style: look.Plain, Values: slices.Repeat([]int{9}, 60), Label: strconv.Itoa, Spaced: true}, 1)
+		_, plot, _ := strings.Cut(page.Lines[0].Bare(), "┤")
+		bars := strings.Split(strings.TrimSpace(plot), " ")
+		if len(bars) != page.Bars() || len(slices.Compact(bars)) != 1 {
+			t.Fatalf("at a width of %d the bars are %q", width, plot)
+		}
 	}
 }
