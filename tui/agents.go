@@ -203,13 +203,15 @@ func (a *agents) add() {
 }
 
 func (a *agents) edit(agent protocol.Agent) {
+	name, shownAs := lineField("Name", agent.Name, ""), lineField("Shown as", string(agent.DisplayName), "")
 	role, description, active := roleField(agent.Role), lineField("Description", string(agent.Description), ""), switchField("Key works", agent.Active)
 	a.form("Edit "+agent.Name, "save", func() job {
 		return write(a.shell, protocol.AgentsUpdate, protocol.AgentEdit{
-			ID: agent.ID, Role: pick(role.changed(), protocol.Role(role.raw()), ""), Description: edit(description, description.text()),
+			ID: agent.ID, Name: pick(name.changed(), new(name.text()), nil), DisplayName: edit(shownAs, shownAs.text()),
+			Role: pick(role.changed(), protocol.Role(role.raw()), ""), Description: edit(description, description.text()),
 			Active: pick(active.changed(), new(active.on()), nil),
-		}, "Saved "+agent.Name)
-	}, role, description, active).open()
+		}, "Saved "+name.text())
+	}, name, shownAs, role, description, active).open()
 }
 
 // keyJob runs an operation that makes an agent's key.

@@ -101,6 +101,8 @@ func (f *field) on() bool { return f.raw() == "yes" }
 
 func (f *field) changed() bool { return f.raw() != f.initial }
 
+func anyChanged(fields ...*field) bool { return slices.ContainsFunc(fields, (*field).changed) }
+
 // items reads a list that commas separate.
 func (f *field) items() (items []string) {
 	for item := range strings.SplitSeq(f.raw(), ",") {

@@ -78,7 +78,7 @@ func (f *form) press(key tea.KeyMsg) {
 
 func (f *form) dismiss() {
 	f.closeDialog(f)
-	if delete(f.drafts, f.draft); f.draft != "" && slices.ContainsFunc(f.fields, (*field).changed) {
+	if delete(f.drafts, f.draft); f.draft != "" && anyChanged(f.fields...) {
 		f.drafts[f.draft] = each(f.fields, (*field).raw)
 	}
 	if f.cancel != nil {

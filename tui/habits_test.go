@@ -127,7 +127,7 @@ func TestTheLogFollowsPausesAndFilters(t *testing.T) {
 	p.isOn("During the pause")
 	p.types("/created before" + enter)
 	p.isOn("Before the pause")
-	p.types("/\x15-task" + enter)
+	p.types("/" + wipe + "-task" + enter)
 	p.isOn("operator signed in")
 	p.types("V", "The chain is intact")
 }
@@ -148,7 +148,7 @@ func TestSettingThingsUp(t *testing.T) {
 
 	bug := boss.NewTask("A bug", func(f *protocol.TaskFields) { f.Labels = []string{"bug"} })
 	p.types(enter+"6n"+"Route bugs"+tab+tab+"label is bug"+tab+"assign api-1"+submit, "op must be one of")
-	p.types("\x1b[Z"+"\x15label has bug"+"\x14", "It matches 1 of")
+	p.types("\x1b[Z"+wipe+"label has bug"+"\x14", "It matches 1 of")
 	p.types(enter+submit, "Added the rule", "s switch off")
 	p.types("s", "○ off")
 	Equal(t, "the rule", Call(boss, protocol.RulesList, none)[0].Active, false)
@@ -159,15 +159,15 @@ func TestSettingThingsUp(t *testing.T) {
 	p.types(enter, "t test")
 	p.types("t{}"+enter, "filtered")
 
-	p.types(enter+tab+"n"+"Check dependencies"+tab+tab+" "+tab+tab+"mon"+tab+"09:30"+submit, "Added the recurrence")
+	p.types(enter+tab+"n"+"Check dependencies"+tab+tab+" "+tab+tab+"mon"+tab+tab+"09:30"+submit, "Added the recurrence")
 	Equal(t, "its weekday", *Call(boss, protocol.RecurrencesList, protocol.Paging{})[0].Weekday, 1)
-	p.types(tab+"n"+d.URL+"/hook"+tab+"task.deleted"+enter, "Added the webhook")
+	p.types(tab+"n"+NewReceiver(t).URL+tab+"task.deleted"+submit, "Added the webhook")
 	p.types(enter, "D remove")
 	p.types("Dy", "Removed the webhook")
 
 	p.types("3", "Task #1", "Timeline")
 	p.types("e"+" in checkout"+submit, "Saved #1")
-	p.types("fn"+"owner"+tab+"payments"+enter, "◆ boss stated")
+	p.types("fn"+"owner"+tab+"payments"+enter, "Stated owner", "◆ boss stated")
 	Equal(t, "the title", boss.Get(bug.ID).Content, "A bug in checkout")
 	p.types("Py", "No agent gets a new task")
 	p.types("P", "handed out again")

@@ -136,7 +136,7 @@ func (c *console) generalActions() []action {
 		goes("esc", "back", c.back).quietly(),
 		alters(" ", "mark the row", r.toggleMark).when(markable).quietly(),
 		opens("y", "copy", func() { c.copy(r.text(r.cursor)) }).quietly(),
-		does("N", "new task", func() { c.newTaskForm().open() }).quietly(),
+		does("N", "new task", func() { c.newTaskForm("").open() }).quietly(),
 		goes("#", "go to a task", c.askForTask).quietly(),
 		does("P", pick(c.pulse.claims.value.Paused, "resume claims", "pause claims"), c.pulse.togglePause).quietly(),
 		goes("L", "sign in again", c.askForSignIn).when(c.link == signedOut).quietly(),

@@ -1,7 +1,6 @@
 package tui_test
 
 import (
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -91,14 +90,8 @@ func commit(d *Daemon, content string) string {
 // fromOutside posts a signed payload to a new source, and returns the task that it makes.
 func fromOutside(d *Daemon, title string) protocol.Task {
 	d.T.Helper()
-	source := Call(d.Operator, protocol.SourcesCreate, protocol.NewSource{SourceSettings: protocol.SourceSettings{
-		Name: "ci", Template: protocol.TaskTemplate{Content: "{{title}}", Description: "{{title}}"},
-	}})
+	source := d.Operator.NewSource("ci", func(s *protocol.NewSource) { s.Template.Description = "{{title}}" })
 	payload, err := protocol.Marshal(map[string]string{"title": title})
 	Must(d.T, err)
-	status, reply := d.HTTP(http.MethodPost, source.IngestPath, string(payload), protocol.IngressSignatureHeader, protocol.SignIngress(source.Secret, d.Now(), payload))
-	Equal(d.T, "the status of "+reply, status, http.StatusCreated)
-	var receipt protocol.Receipt
-	Must(d.T, protocol.Unmarshal([]byte(reply), &receipt))
-	return d.Operator.Get(receipt.TaskID).Task
+	return d.Ingest(source, string(payload))
 }

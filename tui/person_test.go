@@ -2,6 +2,7 @@ package tui_test
 
 import (
 	"context"
+	"encoding/base64"
 	"image/color"
 	"os"
 	"os/exec"
@@ -24,6 +25,8 @@ const (
 	escape = virtual.Escape
 	tab    = virtual.Tab
 	submit = virtual.Submit
+
+	wipe = "\x15" // ctrl+u empties a field
 )
 
 func TestMain(m *testing.M) {
@@ -128,6 +131,20 @@ func (p person) received(sequence string) {
 	p.t.Helper()
 	p.until(func() bool { return strings.Contains(p.Received(), sequence) })
 }
+
+// copied waits until the console has put a text on the clipboard, and returns the last.
+func (p person) copied() string {
+	p.t.Helper()
+	const opening = "\x1b]52;c;"
+	p.received(opening)
+	received := p.Received()
+	encoded, _, _ := strings.Cut(received[strings.LastIndex(received, opening)+len(opening):], "\a")
+	text, err := base64.StdEncoding.DecodeString(encoded)
+	Must(p.t, err)
+	return string(text)
+}
+
+func tabs(n int) string { return strings.Repeat(tab, n) }
 
 func needsReview(f *protocol.TaskFields) { f.Review = true }
 

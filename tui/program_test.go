@@ -107,7 +107,7 @@ func TestAnOperatorsDay(t *testing.T) {
 
 	p.isOn("≠ dispute")
 	p.sees("enter settle")
-	p.types(enter+"2"+enter+"\x15"+"Thursday"+enter, "Settled the dispute")
+	p.types(enter+"2"+enter+wipe+"Thursday"+enter, "Settled the dispute")
 	p.isOn("! parked")
 	p.sees("u let it go on")
 	p.types("u", "to the queue")

@@ -1,6 +1,9 @@
 package tui
 
 import (
+	"cmp"
+	"strings"
+
 	"delta/protocol"
 	"delta/tui/look"
 )
@@ -73,4 +76,11 @@ func drawLog[T any](sh *shell, p *look.Page, title string, q query[[]T], entry f
 		p.Item(sh.age(at).FitRight(4)+"  ", line)
 	}
 	drawFailure(p, q.err)
+}
+
+// drawRouting says where a task that is yet to be made would go. Its project and assignee are names.
+func drawRouting(p *look.Page, task protocol.TaskFields) {
+	p.Add(look.Dotted(priorityMark(*cmp.Or(task.Priority, new(protocol.DefaultPriority))), look.Plain.Text(string(task.ProjectID)),
+		look.Muted.Text(strings.Join(task.Labels, ", ")), pick(task.AssignedTo == "", "", look.Muted.Text("for ")+look.Code.Text(string(task.AssignedTo))),
+		pick(task.Review, look.Muted.Text("needs review"), "")))
 }

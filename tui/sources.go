@@ -41,11 +41,15 @@ func (s *sources) preview(p *look.Page) look.Line {
 	p.Add(look.Dotted(switchMark(source.Active, 0), look.Muted.Text("signed as "+string(source.Scheme))))
 	p.Gap()
 	p.Field("Address", look.Plain.Text(source.IngestURL))
-	drawSteps(p, "If", "and", each(source.Filters, protocol.Filter.String))
-	p.Field("Makes", look.Code.Text(string(source.Template.Content)))
-	p.Field("Project", look.Plain.Text(string(source.ProjectName)))
-	p.Field("Assigned to", look.Code.Text(string(source.AssigneeName)))
 	s.drawUpkeep(p, source.Upkeep)
+	p.Field("For each of", look.Code.Text(source.Template.Each))
+	drawSteps(p, "If", "and", each(source.Filters, protocol.Filter.String))
+	p.Field("Same when", look.Code.Text(string(source.Template.DedupeKey)))
+	p.Heading("Makes", "")
+	p.Verbatim(look.Agent, strings.TrimSpace(string(source.Template.Content+"\n\n"+source.Template.Description)))
+	drawRouting(p, protocol.TaskFields{
+		Priority: source.Template.Priority, Labels: source.Template.Labels, ProjectID: protocol.ID(source.ProjectName), AssignedTo: protocol.ID(source.AssigneeName),
+	})
 	drawLog(s.shell, p, "Deliveries", s.deliveries, func(d protocol.IngressDelivery) (protocol.Time, look.Line) {
 		return d.CreatedAt, look.Dotted(look.Join(" ", ingressOutcome(d.Status), number(d.TaskNumber)), look.Muted.Text(string(d.Detail)))
 	})
@@ -88,58 +92,6 @@ func (s *sources) choosePreset() {
 	s.choose("Add a source", append(choices, choice{label: look.Accent.Text("Another sender…"), run: func() { s.add(protocol.Preset{}) }}))
 }
 
-type sourceInputs struct{ name, scheme, content, filters, project, assignee *field }
-
-func (s *sources) inputs(was protocol.SourceSettings) sourceInputs {
-	return sourceInputs{
-		name:     lineField("Name", was.Name, "ci"),
-		scheme:   choiceField("Scheme", was.Scheme, protocol.Schemes...),
-		content:  lineField("Task title", string(was.Template.Content), "Build failed: {{run.name}}"),
-		filters:  areaField("If", strings.Join(each(was.Filters, protocol.Filter.String), "\n"), "One to a line, such as\nrun.result eq failure"),
-		project:  s.projectField("Project", was.Project),
-		assignee: s.agentField("Assign to", was.Assignee),
-	}
-}
-
-func (in sourceInputs) all() []*field {
-	return []*field{in.name, in.scheme, in.content, in.filters, in.project, in.assignee}
-}
-
-// job reads the inputs over the template that they started from.
-func (in sourceInputs) job(template protocol.TaskTemplate, use func(protocol.SourceSettings) job) job {
-	filters, err := parseLines(in.filters, protocol.ParseFilter)
-	if err != nil {
-		return refused(err)
-	}
-	template.Content = protocol.Template(in.content.text())
-	return use(protocol.SourceSettings{
-		Name: in.name.text(), Scheme: protocol.Scheme(in.scheme.raw()), Template: template, Filters: filters,
-		Project: in.project.reference(), Assignee: in.assignee.reference(),
-	})
-}
-
-func (s *sources) add(preset protocol.Preset) {
-	in := s.inputs(protocol.SourceSettings{Scheme: preset.Scheme, Template: preset.Template, Filters: preset.Filters})
-	given := secretField("Secret", "only if the sender chooses it")
-	s.form("Add a source", "add", func() job {
-		return in.job(preset.Template, func(settings protocol.SourceSettings) job {
-			return secretJob(s.shell, protocol.SourcesCreate, protocol.NewSource{SourceSettings: settings, Secret: given.text()}, s.secretOf(preset.Setup))
-		})
-	}, append(in.all(), given)...).open()
-}
-
-func (s *sources) edit(source protocol.Source) {
-	in := s.inputs(source.SourceSettings)
-	s.form("Edit the source", "save", func() job {
-		return in.job(source.Template, func(v protocol.SourceSettings) job {
-			return write(s.shell, protocol.SourcesUpdate, protocol.SourceEdit{
-				ID: source.ID, Name: edit(in.name, v.Name), Scheme: edit(in.scheme, v.Scheme), Template: edit(in.content, v.Template),
-				Filters: edit(in.filters, v.Filters), Project: edit(in.project, v.Project), Assignee: edit(in.assignee, v.Assignee),
-			}, "Saved the source")
-		})
-	}, in.all()...).open()
-}
-
 func (s *sources) test(source protocol.Source) {
 	sh, payload := s.shell, areaField("", "", "Paste a JSON payload, or give the path of a file")
 	sh.form("Test "+source.Name, "test", func() job {
@@ -174,6 +126,7 @@ func drawPreviewOfPayload(preview protocol.SourcePreview) func(*look.Page) {
 		for _, task := range preview.Tasks {
 			p.Gap()
 			p.Quote(look.Outside, "", task.Content+"\n\n"+task.Description)
+			drawRouting(p, task)
 		}
 	}
 }

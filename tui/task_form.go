@@ -74,12 +74,12 @@ func (in taskInputs) values() protocol.TaskFields {
 
 func (sh *shell) sayCreated(t protocol.Task) { sh.say(fmt.Sprintf("Created #%d", t.Number)) }
 
-func (sh *shell) newTaskForm() *form {
-	in := sh.newTaskInputs(protocol.TaskDetail{Task: protocol.Task{Priority: protocol.DefaultPriority}})
+func (sh *shell) newTaskForm(project protocol.ID) *form {
+	in := sh.newTaskInputs(protocol.TaskDetail{Task: protocol.Task{Priority: protocol.DefaultPriority, ProjectID: project}})
 	f := sh.form("New task", "create", func() job {
 		return writeThen(sh, protocol.TasksCreate, protocol.NewTask{TaskFields: in.values()}, "", sh.sayCreated)
 	}, in.all()...)
-	f.draft = "new task"
+	f.draft = "new task " + string(project)
 	return f
 }
 

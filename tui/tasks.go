@@ -55,8 +55,8 @@ func advise(headline string, steps ...look.Line) func(*look.Page) {
 func newQueue(sh *shell, name string, base protocol.TaskFilter) *taskList {
 	l := newTaskList(sh, name, base, advise("There is no task here.", look.Hint("n", "creates one. So does ")+look.Code.Text("deltad task add TITLE")))
 	l.extra = []action{
-		does("n", "new", func() { sh.newTaskForm().open() }),
-		does("ctrl+n", "new in $EDITOR", func() { sh.throughEditor(sh.newTaskForm()) }).quietly(),
+		does("n", "new", func() { sh.newTaskForm(base.ProjectID).open() }),
+		does("ctrl+n", "new in $EDITOR", func() { sh.throughEditor(sh.newTaskForm(base.ProjectID)) }).quietly(),
 	}
 	return l
 }

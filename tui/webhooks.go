@@ -67,21 +67,21 @@ func (w *webhooks) actions() []action {
 	events := func(value string) *field { return lineField("Events", value, "all, or some such as task.completed") }
 	return []action{
 		does("n", "add", func() {
-			address, wanted := lineField("Address", "", "https://"), events("")
+			address, wanted, given := lineField("Address", "", "https://"), events(""), secretField("Secret", "only if the receiver chooses it")
 			sh.form("Add a webhook", "add", func() job {
-				in := protocol.NewWebhook{URL: address.text(), Events: itemsAs[protocol.EventType](wanted)}
+				in := protocol.NewWebhook{URL: address.text(), Events: itemsAs[protocol.EventType](wanted), Secret: given.text()}
 				return secretJob(sh, protocol.WebhooksCreate, in, func(made protocol.Webhook) secret {
 					return secret{"Added the webhook", made.Secret, sh.secretFile("webhook", made.ID), "The receiver checks each request's signature with it."}
 				})
-			}, address, wanted).open()
+			}, address, wanted, given).open()
 		}),
 		alters("e", "edit", func() {
-			address, wanted := lineField("Address", "", "unchanged"), events(eventNames(hook))
+			address, wanted, given := lineField("Address", "", "unchanged"), events(eventNames(hook)), secretField("Secret", "unchanged")
 			sh.form("Edit the webhook", "save", func() job {
 				return write(sh, protocol.WebhooksUpdate, protocol.WebhookEdit{
-					ID: hook.ID, URL: edit(address, address.text()), Events: edit(wanted, itemsAs[protocol.EventType](wanted)),
+					ID: hook.ID, URL: edit(address, address.text()), Events: edit(wanted, itemsAs[protocol.EventType](wanted)), Secret: given.text(),
 				}, "Saved the webhook")
-			}, address, wanted).open()
+			}, address, wanted, given).open()
 		}),
 		testAction(sh, protocol.WebhooksTest, hook.ID),
 		switchAction(sh, hook.Active, protocol.WebhooksUpdate, protocol.WebhookEdit{ID: hook.ID, Active: new(!hook.Active)}),
