@@ -60,7 +60,7 @@ func (a *agents) currentWork(id protocol.ID) (line look.Line) {
 	others := 0
 	for i := range a.leases.value.Items {
 		if t := &a.leases.value.Items[i]; t.ClaimedBy == id && line == "" {
-			line = number(t.Number) + " " + taskTitle(t)
+			line = numberColumn(t.Number) + taskTitle(t)
 		} else if t.ClaimedBy == id {
 			others++
 		}
@@ -122,7 +122,7 @@ func (sh *shell) drawTaskRows(p *look.Page, title string, tasks []protocol.Task)
 	}
 	for i := range tasks {
 		t := &tasks[i]
-		p.Row(look.Spread(sh.standing(t).Fit(12)+number(t.Number)+" "+taskTitle(t), " "+sh.age(t.UpdatedAt), p.Width))
+		p.Row(look.Spread(sh.standing(t).Fit(12)+numberColumn(t.Number)+taskTitle(t), " "+sh.age(t.UpdatedAt), p.Width))
 	}
 }
 

@@ -25,6 +25,7 @@ type console struct {
 
 	inbox  *inbox
 	pulse  *pulse
+	leases *taskList
 	glance *taskList // beside the inbox
 
 	width, height int
@@ -39,11 +40,11 @@ type console struct {
 }
 
 func newConsole(sh *shell) *console {
-	c := &console{shell: sh, pulse: &pulse{shell: sh}, glance: newLeases(sh), filterInput: newInput()}
+	c := &console{shell: sh, pulse: &pulse{shell: sh}, leases: newLeases(sh), glance: newLeases(sh), filterInput: newInput()}
 	c.inbox = newInbox(sh)
 	c.screens = []*screen{
 		{name: "Inbox", sections: []section{c.inbox}},
-		{name: "Leases", sections: []section{newLeases(sh)}},
+		{name: "Leases", sections: []section{c.leases}},
 		{name: "Tasks", sections: []section{newUnfinishedTasks(sh), newRecentTasks(sh), newFactSearch(sh), newProjects(sh, c.pulse)}},
 		{name: "Agents", sections: []section{newAgents(sh, c.pulse), newOperators(sh), newChannels(sh)}},
 		{name: "Memory", sections: memorySections(sh)},

@@ -129,6 +129,8 @@ func (c *console) screenKeys() (actions []action) {
 func (c *console) generalActions() []action {
 	r := c.section().list()
 	markable := slices.ContainsFunc(c.section().actions(), func(a action) bool { return a.bulk })
+	pause := does("P", pick(c.pulse.claims.value.Paused, "resume claims", "pause claims"), c.pulse.togglePause)
+	pause.minor = c.section() != section(c.leases)
 	return c.offered(
 		goes("/", pick(r.searches == "", "filter", "search"), c.startFilter),
 		goes(":", "commands", c.openPalette),
@@ -138,7 +140,7 @@ func (c *console) generalActions() []action {
 		opens("y", "copy", func() { c.copy(r.text(r.cursor)) }).quietly(),
 		does("N", "new task", func() { c.newTaskForm("").open() }).quietly(),
 		goes("#", "go to a task", c.askForTask).quietly(),
-		does("P", pick(c.pulse.claims.value.Paused, "resume claims", "pause claims"), c.pulse.togglePause).quietly(),
+		pause,
 		goes("L", "sign in again", c.askForSignIn).when(c.link == signedOut).quietly(),
 		goes("q", "quit", c.quit).or("ctrl+c").quietly(),
 	)

@@ -10,6 +10,9 @@ import (
 
 func number(n int64) look.Line { return pick(n == 0, "", look.Muted.Textf("#%d", n)) }
 
+// numberColumn keeps titles in line, one under another, up to task 999.
+func numberColumn(n int64) look.Line { return look.Muted.Textf("#%-3d ", n) }
+
 func taskTitle(t *protocol.Task) look.Line { return look.VoiceOf(t.Untrusted(), false).Cell(t.Content) }
 
 func summaryOf(t protocol.Task) protocol.TaskSummary {
@@ -17,7 +20,7 @@ func summaryOf(t protocol.Task) protocol.TaskSummary {
 }
 
 func summaryLine(t protocol.TaskSummary) look.Line {
-	return statusMark(t.Status).Fit(12) + number(t.Number) + " " + look.VoiceOf(t.Untrusted, false).Cell(string(t.Content))
+	return statusMark(t.Status).Fit(12) + numberColumn(t.Number) + look.VoiceOf(t.Untrusted, false).Cell(string(t.Content))
 }
 
 func priorityMark(priority int) look.Line {

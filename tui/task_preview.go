@@ -211,9 +211,14 @@ func (sh *shell) drawTimeline(p *look.Page, events []protocol.Event) {
 	if len(events) > 0 {
 		p.Heading("Timeline", pick(len(events) < timelineLength, "", look.Muted.Text("Activity has the rest")))
 	}
+	const widestActor = 14
+	actors := 0
+	for _, e := range events {
+		actors = max(actors, min(actor(e.Actor).Width(), widestActor))
+	}
 	for _, e := range slices.Backward(events) {
 		if !isRead(e.Type) {
-			p.Row(sh.age(e.At).FitRight(4) + "  " + look.Join(" ", actor(e.Actor), happening(e.Type), particulars(e)))
+			p.Row(sh.age(e.At).FitRight(4) + "  " + actor(e.Actor).Fit(actors) + "  " + look.Join(" ", happening(e.Type), particulars(e)))
 		}
 	}
 }

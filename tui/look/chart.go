@@ -80,10 +80,11 @@ func (p *Page) Chart(c Chart, height int) {
 		columns = spaced(c.Values, p.Bars(), width)
 	}
 	top := max(slices.Max(columns), lowestTop)
+	eighthsToTop := max(8*height-4, 6) // level with the tick, and clear of the line above
 	for row := height - 1; row >= 0; row-- {
 		cells := make([]rune, width)
 		for i, value := range columns {
-			cells[i] = eighths[max(0, min(scale(value, top, 8*height)-8*row, 8))]
+			cells[i] = eighths[max(0, min(scale(value, top, eighthsToTop)-8*row, 8))]
 		}
 		label := Spaces(axisWidth) + Faint.paint("│")
 		if row == height-1 {
