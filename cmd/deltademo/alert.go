@@ -37,20 +37,29 @@ func (s *stage) routeAlerts(ctx context.Context) (err error) {
 	}})
 }
 
-// sendAlert posts to the demo's own daemon, as a CI server would.
 func (s *stage) sendAlert(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.daemon.URL+s.source.IngestPath, strings.NewReader(alertPayload))
+	return s.postBuild(ctx, alertPayload, http.StatusCreated)
+}
+
+// passBuild reports a run that the source's filter drops.
+func (s *stage) passBuild(ctx context.Context) error {
+	return s.postBuild(ctx, fmt.Sprintf(`{"id": %d, "result": "success"}`, s.chores.Load()), http.StatusOK)
+}
+
+// postBuild posts to the demo's own daemon, as a CI server would.
+func (s *stage) postBuild(ctx context.Context, payload string, status int) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.daemon.URL+s.source.IngestPath, strings.NewReader(payload))
 	if err != nil {
 		return err
 	}
 	request.Close = true
-	request.Header.Set(protocol.IngressSignatureHeader, protocol.SignIngress(s.source.Secret, s.clock.Now(), []byte(alertPayload)))
+	request.Header.Set(protocol.IngressSignatureHeader, protocol.SignIngress(s.source.Secret, s.clock.Now(), []byte(payload)))
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}
-	if response.StatusCode != http.StatusCreated {
-		err = fmt.Errorf("the CI alert got %s", response.Status)
+	if response.StatusCode != status {
+		err = fmt.Errorf("the CI report got %s", response.Status)
 	}
 	return errors.Join(err, response.Body.Close())
 }

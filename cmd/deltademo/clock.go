@@ -20,7 +20,7 @@ var (
 	brisk     = pace{beat: 60 * time.Millisecond, alertIn: 500 * time.Millisecond, expiresIn: 3 * time.Second}
 )
 
-// storyClock is driven through the past hour, so that the demo opens with a history, and then keeps real time.
+// storyClock is driven through the past hours, so that the demo opens with a history, and then keeps real time.
 type storyClock struct {
 	past    *clock.Driven
 	present clock.System

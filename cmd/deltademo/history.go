@@ -7,32 +7,44 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"delta/protocol"
 )
 
-const historyLength = time.Hour
+const round = 5 * time.Minute
 
-// choresAt says how many agents finished a chore in each five minutes of the past hour.
-var choresAt = [...]int{2, 3, 5, 4, 6, 8, 5, 3, 6, 8, 7}
+// past says how many chores the planner handed out in each round, how many the agents finished, and how many seconds
+// the operator took to answer a question, if one was asked.
+var past = [...]struct{ planned, finished, answeredIn int }{
+	{6, 1, 0}, {3, 1, 95}, {4, 2, 0}, {2, 1, 40}, {5, 2, 0}, {1, 3, 150}, {2, 2, 0}, {0, 3, 0}, {1, 4, 65}, {0, 3, 0}, {7, 2, 230},
+	{5, 1, 0}, {4, 2, 110}, {3, 1, 0}, {2, 3, 0}, {0, 4, 30}, {1, 5, 0}, {2, 4, 55}, {0, 3, 0}, {6, 2, 180}, {4, 3, 0}, {3, 2, 0},
+	{5, 3, 75}, {1, 4, 0}, {2, 5, 45}, {0, 4, 0}, {3, 3, 125}, {2, 2, 0}, {4, 3, 20}, {1, 2, 0}, {2, 3, 85}, {3, 3, 35}, {2, 0, 0},
+}
 
-// playHistory plays the past hour in a moment, through the same daemon and agents, and leaves the story's tasks ready.
+const historyLength = time.Duration(len(past)+1) * round
+
+// playHistory plays the past hours in a moment, through the same daemon and agents, and leaves the story's tasks ready.
 func (s *stage) playHistory(ctx context.Context) error {
 	if err := s.setUp(ctx); err != nil {
 		return err
 	}
-	scenes := map[int]func(context.Context) error{6: s.failFiveTimes, 8: s.handInFix, 9: s.handInFalseClaim, 10: s.planAhead}
-	for i, busy := range choresAt {
-		s.clock.moveTo(historyLength - time.Duration(i+1)*5*time.Minute)
-		err := s.forWorkers(busy, func(m *member) error {
-			chore, err := s.addChore(ctx, m)
-			if err != nil {
-				return err
-			}
-			return m.take(ctx, chore.ID)
-		})
-		if scene := scenes[i]; err == nil && scene != nil {
+	// By the rounds that are left after them.
+	scenes := map[int]func(context.Context) error{
+		24: s.passBuild, 17: s.converse, 12: s.passBuild, 6: s.passBuild, 4: s.failFiveTimes, 2: s.handInFix, 1: s.handInFalseClaim, 0: s.planAhead,
+	}
+	var queue backlog
+	for i, r := range past {
+		left := len(past) - 1 - i
+		ago := time.Duration(left+1) * round
+		s.clock.moveTo(ago)
+		if left == 0 {
+			r.finished = len(queue) + r.planned
+		}
+		err := queue.plan(ctx, s, r.planned)
+		if r.answeredIn > 0 && err == nil {
+			err = s.consult(ctx, queue[0], ago-time.Duration(r.answeredIn)*time.Second)
+		}
+		err = cmp.Or(err, queue.finish(ctx, r.finished))
+		if scene := scenes[left]; err == nil && scene != nil {
 			err = scene(ctx)
 		}
 		if err != nil {
@@ -40,21 +52,26 @@ func (s *stage) playHistory(ctx context.Context) error {
 		}
 	}
 	s.historyOver.Store(true)
-	return cmp.Or(s.forWorkers(len(cast), func(m *member) error {
-		_, err := s.addChore(ctx, m)
-		return err
-	}), s.crash(ctx))
+	return cmp.Or(queue.plan(ctx, s, len(s.workers())), s.crash(ctx))
 }
 
-// forWorkers runs work at once for up to so many of the agents that get chores.
-func (s *stage) forWorkers(most int, work func(*member) error) error {
-	var working errgroup.Group
-	for _, c := range cast[:most] {
-		if c.project != "" {
-			working.Go(func() error { return work(s.crew[c.name]) })
-		}
+// consult has a chore's agent ask about it, and the operator answer so long before the present.
+func (s *stage) consult(ctx context.Context, c chore, answeredAgo time.Duration) error {
+	asked, err := protocol.DecisionsAsk.Call(ctx, c.member, protocol.Question{
+		Fence: protocol.Fence{ID: c.task}, Question: "May this go out with today's release?", Options: []string{"Yes", "Hold it until tomorrow"},
+	})
+	if err != nil {
+		return err
 	}
-	return working.Wait()
+	s.clock.moveTo(answeredAgo)
+	return do(ctx, s.operator, protocol.DecisionsAnswer, protocol.Answer{ID: asked.ID, Answer: asked.Options[0]})
+}
+
+// converse has the planner talk with a person outside any task, as a hook would record it.
+func (s *stage) converse(ctx context.Context) error {
+	talk, err := protocol.ConversationsOpen.Call(ctx, s.crew[planner], protocol.NewConversation{Key: "quarter", Title: "What should ship this quarter?"})
+	return cmp.Or(err, do(ctx, s.crew[planner], protocol.MemoriesCreate,
+		protocol.NewMemory{TaskID: talk.ID, Kind: "decision", Text: "Guest checkout comes before the new search."}))
 }
 
 func (s *stage) setUp(ctx context.Context) (err error) {
@@ -65,10 +82,7 @@ func (s *stage) setUp(ctx context.Context) (err error) {
 	for _, c := range cast {
 		err = cmp.Or(err, s.hire(ctx, c))
 	}
-	return cmp.Or(err, s.routeAlerts(ctx), do(ctx, s.operator, protocol.RecurrencesCreate, protocol.NewRecurrence{
-		RecurringTask: protocol.RecurringTask{Content: "Audit the dependencies", ProjectID: "ops", AssignedTo: standby},
-		Schedule:      protocol.Schedule{Period: protocol.Weekly, Weekday: new(int(time.Monday)), TimeOfDay: "09:00"},
-	}))
+	return cmp.Or(err, s.routeAlerts(ctx), s.addRules(ctx), s.addRecurrences(ctx), s.connectOutside(ctx))
 }
 
 // create adds a part's task as the operator, with any facts that they state.

@@ -20,6 +20,9 @@ func TestTheStoryPlaysToItsEndAndLeavesNothing(t *testing.T) {
 		}
 	}()
 	Must(t, s.playHistory(t.Context()))
+	answered, err := protocol.DecisionsList.Call(t.Context(), s.operator, protocol.DecisionFilter{Status: protocol.Answered})
+	Must(t, err)
+	Equal(t, "there are answers enough for a chart", len(answered) >= 12, true)
 	var told strings.Builder
 	err = s.play(t.Context(), func(ctx context.Context) error { return s.narrate(ctx, &told) })
 	Contains(t, told.String(),

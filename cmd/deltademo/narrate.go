@@ -57,7 +57,7 @@ func (n narrator) tell(ctx context.Context, e protocol.Event) error {
 		return nil
 	}
 	task, err := protocol.TasksGet.Call(ctx, n.operator, protocol.ByID{ID: e.TaskID})
-	if n.told[e.TaskID] = !slices.Contains(task.Labels, choreLabel); err != nil || !n.told[e.TaskID] {
+	if n.told[e.TaskID] = !slices.Contains(task.Labels, choreLabel) && !task.Conversation; err != nil || !n.told[e.TaskID] {
 		return err
 	}
 	if line := describe(e, task.Task); line != "" {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"net/http"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -31,6 +32,7 @@ type stage struct {
 	operator   *client.Client
 	crew       map[string]*member
 	source     protocol.Source
+	outside    *http.Server // stands for the operator's phone and for a tracker
 
 	scripts     sync.Map // a task's content to its part
 	chores      atomic.Int64
@@ -106,6 +108,9 @@ func (s *stage) close() (err error) {
 	}
 	if s.daemon != nil {
 		err = s.daemon.Close()
+	}
+	if s.outside != nil {
+		err = errors.Join(err, s.outside.Close())
 	}
 	return errors.Join(err, os.RemoveAll(string(s.home)))
 }
