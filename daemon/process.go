@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	processFile = "deltad.json"
-	stopTimeout = 30 * time.Second
+	processFile  = "deltad.json"
+	stopTimeout  = 30 * time.Second
+	ballastBytes = 8 << 20
 )
 
 // ErrNotRunning means that nothing listens on a home folder's socket.
@@ -37,6 +38,9 @@ type Process struct {
 
 // Serve runs a daemon until ctx ends, and calls ready once it serves.
 func Serve(ctx context.Context, config Config, ready func()) error {
+	// The live heap is only a few megabytes, so under load the collector would run dozens of times a second. The
+	// ballast spaces the runs out. It is never touched, so it takes no memory itself.
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	d, err := Start(ctx, config)
 	if err != nil {
 		return err

@@ -11,10 +11,16 @@ import (
 )
 
 // Go's types cannot repeat a name, so the encoder need not look for one.
-var encodeOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+var (
+	encodeOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	sparseOptions = json.JoinOptions(encodeOptions, json.OmitZeroStructFields(true))
+)
 
 // Marshal encodes a wire value. Nil lists become [], and bytes that are not UTF-8 become U+FFFD.
 func Marshal(value any) ([]byte, error) { return json.Marshal(value, encodeOptions) }
+
+// MarshalSparse leaves out the fields that are not set, which are most of a task's.
+func MarshalSparse(value any) ([]byte, error) { return json.Marshal(value, sparseOptions) }
 
 // Unmarshal decodes what a caller sent, and explains a failure in the caller's terms. Nothing at all reads as {}.
 func Unmarshal(data []byte, into any) error {

@@ -8,6 +8,9 @@ const (
 	WebsocketPath     = "/ws"
 	KeyHeader         = "X-Agent-Key"
 	IdempotencyHeader = "Idempotency-Key"
+	PreferHeader      = "Prefer"
+	// PreferSparse asks for answers in the form of [MarshalSparse].
+	PreferSparse = "omit-values=defaults"
 
 	MethodSubscribe   = "events.subscribe"
 	MethodUnsubscribe = "events.unsubscribe"

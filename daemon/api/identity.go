@@ -24,7 +24,7 @@ func newCall(r *http.Request) Call {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); secret == "" && strings.EqualFold(scheme, "Bearer") {
 		secret = strings.TrimSpace(token)
 	}
-	var call Call
+	call := Call{sparse: r.Header.Get(protocol.PreferHeader) == protocol.PreferSparse}
 	_, call.Local = r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
 	if secret != "" {
 		call.Credential = HashSecret(secret)

@@ -62,7 +62,7 @@ func (s *Server) serveREST(w http.ResponseWriter, r *http.Request, b *binding) {
 	if refusal != nil {
 		status, out = refusal.Status, refusal
 	}
-	s.Reply(w, status, out)
+	s.reply(w, status, out, call.encode)
 }
 
 func readBody(w http.ResponseWriter, r *http.Request, op *protocol.Spec, in any) error {
@@ -96,7 +96,11 @@ func ReadBody(w http.ResponseWriter, r *http.Request, most int64) (body []byte, 
 
 // Reply sends a JSON answer.
 func (s *Server) Reply(w http.ResponseWriter, status int, out any) {
-	body, err := protocol.Marshal(out)
+	s.reply(w, status, out, protocol.Marshal)
+}
+
+func (s *Server) reply(w http.ResponseWriter, status int, out any, encode func(any) ([]byte, error)) {
+	body, err := encode(out)
 	if err != nil {
 		s.Refuse(w, err)
 		return

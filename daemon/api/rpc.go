@@ -118,7 +118,7 @@ func (k *socket) refuseUnreadable(err error) {
 
 func (k *socket) reply(message []byte) {
 	if message != nil {
-		_ = k.send(message) // a failed write closes the connection, which the reader notices
+		_ = k.conn.Send(message) // a failed write closes the connection, which the reader notices
 	}
 }
 
@@ -203,7 +203,7 @@ func (k *socket) result(request rpcRequest, out any) []byte {
 	if request.ID == nil {
 		return nil
 	}
-	message, err := protocol.Marshal(&rpcResponse{JSONRPC: "2.0", ID: request.ID, Result: out})
+	message, err := k.caller.encode(&rpcResponse{JSONRPC: "2.0", ID: request.ID, Result: out})
 	if err != nil {
 		return k.answer(request, err)
 	}

@@ -58,6 +58,15 @@ type Call struct {
 
 	server         *Server
 	idempotencyKey string
+	sparse         bool
+}
+
+// encode gives an answer the form that the caller asked for.
+func (c *Call) encode(out any) ([]byte, error) {
+	if c.sparse {
+		return protocol.MarshalSparse(out)
+	}
+	return protocol.Marshal(out)
 }
 
 // New returns a server with no operations.

@@ -2,7 +2,7 @@ package api
 
 import (
 	"context"
-	"io"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 
 	"delta/protocol"
+	"delta/protocol/messages"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // socket is one websocket. Its calls overlap, each on a goroutine of its own.
 type socket struct {
 	server *Server
-	conn   *websocket.Conn
+	conn   *messages.Conn
 	caller Call
 	ctx    context.Context
 
@@ -64,10 +65,10 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		disconnect()
 		return // Accept has answered
 	}
-	conn.SetReadLimit(-1) // read enforces it, with a clearer reason
 	ctx, cancel := context.WithCancel(context.Background())
 	k := &socket{
-		server: s, conn: conn, caller: *call, ctx: ctx, idle: make(chan func()), idlers: make(chan struct{}, 1),
+		server: s, conn: messages.Over(conn, protocol.MaxBodyBytes, writeTimeout), caller: *call, ctx: ctx,
+		idle: make(chan func()), idlers: make(chan struct{}, 1),
 		slots: make(chan struct{}, maxCallsInFlight), cancels: map[string]context.CancelFunc{},
 	}
 	// Returning lets go of the request and of the HTTP server's state for it.
@@ -84,21 +85,16 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 
 func (k *socket) read() {
 	for {
-		_, reader, err := k.conn.Reader(context.Background())
-		if err != nil {
-			return
-		}
-		message, err := io.ReadAll(io.LimitReader(reader, protocol.MaxBodyBytes+1))
-		if err != nil {
-			return
-		}
-		if len(message) > protocol.MaxBodyBytes {
+		message, err := k.conn.Receive()
+		if errors.Is(err, messages.ErrTooLarge) {
 			refusal := protocol.TooLarge.Errorf("the message is larger than the limit of %d bytes", protocol.MaxBodyBytes)
-			_ = k.send(refusalMessage(nil, rpcInvalidRequest, refusal))
+			k.reply(refusalMessage(nil, rpcInvalidRequest, refusal))
 			_ = k.conn.Close(websocket.StatusMessageTooBig, refusal.Message)
+		}
+		if err != nil {
 			return
 		}
-		k.receive(message)
+		k.receive(message.Bytes())
 	}
 }
 
@@ -139,12 +135,6 @@ func (k *socket) work(job func()) {
 			return
 		}
 	}
-}
-
-func (k *socket) send(message []byte) error {
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
-	defer cancel()
-	return k.conn.Write(ctx, websocket.MessageText, message)
 }
 
 func (k *socket) closeWhenRevoked() {

@@ -55,5 +55,5 @@ func (k *socket) endSubscription() {
 func (k *socket) notify(method string, params []byte) error {
 	message := make([]byte, 0, len(params)+64)
 	message = append(append(append(message, `{"jsonrpc":"2.0","method":"`...), method...), `","params":`...)
-	return k.send(append(append(message, params...), '}'))
+	return k.conn.Send(append(append(message, params...), '}'))
 }

@@ -86,10 +86,11 @@ func (c *Client) SetKey(key string) {
 func (c *Client) header() http.Header {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.key == "" {
-		return http.Header{}
+	header := http.Header{protocol.PreferHeader: {protocol.PreferSparse}}
+	if c.key != "" {
+		header[protocol.KeyHeader] = []string{c.key}
 	}
-	return http.Header{protocol.KeyHeader: {c.key}}
+	return header
 }
 
 // Close drops the client's connections.

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"delta/protocol"
+	"delta/protocol/messages"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // socket is one websocket with the calls that are waiting on it.
 type socket struct {
-	conn   *websocket.Conn
+	conn   *messages.Conn
 	notify func(method string, params *jsontext.Decoder) error
 	ended  chan struct{}
 	cause  error // why it ended
@@ -88,8 +88,7 @@ func (c *Client) dial(ctx context.Context, notify func(string, *jsontext.Decoder
 		}
 		return nil, unreachable(ctx, err)
 	}
-	conn.SetReadLimit(maxReplyBytes)
-	s := &socket{conn: conn, notify: notify, ended: make(chan struct{}), waiting: map[int64]*call{}}
+	s := &socket{conn: messages.Over(conn, maxReplyBytes, writeTimeout), notify: notify, ended: make(chan struct{}), waiting: map[int64]*call{}}
 	go s.read()
 	if c.options.URL != "" {
 		go s.ping()
@@ -163,9 +162,7 @@ func (s *socket) send(r request) error {
 		return protocol.TooLarge.Errorf("the request has %d bytes; at most %d are allowed", len(message), protocol.MaxBodyBytes)
 	}
 	// The call's own context is not used, because a write cancelled half-way ends the connection for every call.
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
-	defer cancel()
-	if err := s.conn.Write(ctx, websocket.MessageText, message); err != nil {
+	if err := s.conn.Send(message); err != nil {
 		s.close()
 		<-s.ended
 		return unreachable(context.Background(), err)
@@ -184,16 +181,11 @@ func (s *socket) take(id int64) *call {
 func (s *socket) read() {
 	defer close(s.ended)
 	defer s.close()
-	var message bytes.Buffer
 	var decoder jsontext.Decoder
 	for s.cause == nil {
-		_, reader, err := s.conn.Reader(context.Background())
+		message, err := s.conn.Receive()
 		if err == nil {
-			message.Reset()
-			_, err = message.ReadFrom(reader)
-		}
-		if err == nil {
-			decoder.Reset(&message, replyOptions)
+			decoder.Reset(message, replyOptions)
 			err = s.deliver(&decoder)
 		}
 		s.cause = err
