@@ -15,7 +15,7 @@ import (
 // what is not plain text from a caller.
 var (
 	// Credentials that the daemon needs, and its own bookkeeping.
-	tablesWithoutText  = []string{"settings", "cursors", "tallies", "sessions", "answer_links", "ingress_keys", "replies"}
+	tablesWithoutText  = []string{"settings", "cursors", "tallies", "tally_changes", "sessions", "answer_links", "ingress_keys", "replies"}
 	columnsWithoutText = []string{
 		"destinations.url", "destinations.events", "destinations.projects", "recurrences.schedule", "events.cause", "tasks.due_date",
 	}

@@ -3,78 +3,113 @@ package store
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"delta/protocol"
 )
 
-// tally names one running count: the tasks in a stage, those created in a month, or those completed on a day, in all
-// or among an agent's own.
+// tally names one running count, of an agent's own tasks or, for [Daemon], of all.
 type tally struct {
-	kind    byte
 	agent   ActorNumber
-	number  int64
+	period  period
+	stage   Stage
 	project protocol.ID
 }
 
-const (
-	stageTally     = 's'
-	createdTally   = 'm'
-	completedTally = 'd'
+// period is what a tally spans: the present, the day on which tasks were completed (YYYYMMDD), or the month in which
+// they were created (YYYYMM).
+type period int64
 
-	addToTallies = " ON CONFLICT (name, project) DO UPDATE SET total = tallies.total + excluded.total"
-)
+const present period = 0
 
-func (t tally) name() string { return t.prefix() + itoa(t.number) }
-
-func (t tally) prefix() string { return string(t.kind) + itoa(t.agent) + "x" }
-
-func createdIn(at protocol.Time) tally {
-	year, month, _ := at.Time().Date()
-	return tally{kind: createdTally, number: int64(year*100 + int(month))}
+func dayOf(at protocol.Time) period {
+	year, month, day := at.Time().Date()
+	return period(year*10000 + int(month)*100 + day)
 }
 
-func completedOn(at protocol.Time, agent ActorNumber) tally {
-	return tally{kind: completedTally, agent: agent, number: int64(at) / (24 * time.Hour).Milliseconds()}
-}
+func monthOf(at protocol.Time) period { return dayOf(at) / 100 }
 
-func (tx *Tx) tally(t *Task, change int) {
-	if t == nil {
-		return
-	}
-	if tx.tallies == nil {
-		tx.tallies = map[tally]int{}
-	}
-	tx.tallies[tally{kind: stageTally, number: int64(t.stage), project: t.Project}] += change
-	if !t.Conversation {
-		tx.tallies[createdIn(t.CreatedAt)] += change
-	}
-	if t.stage == Finished {
-		owners := [...]ActorNumber{Daemon, t.CreatedBy, t.AssignedTo, t.Holder}
-		for i, owner := range owners {
-			if !slices.Contains(owners[:i], owner) {
-				tx.tallies[completedOn(t.CompletedAt, owner)] += change
-			}
+// counts holds tallies, or changes to them.
+type counts map[tally]int
+
+func (c counts) add(t *Task, change int) {
+	owners := [...]ActorNumber{Daemon, t.CreatedBy, t.AssignedTo, t.Holder}
+	for i, owner := range owners {
+		if slices.Contains(owners[:i], owner) {
+			continue
+		}
+		c[tally{agent: owner, stage: t.stage, project: t.Project}] += change
+		if t.stage == Finished {
+			c[tally{agent: owner, period: dayOf(t.CompletedAt)}] += change
 		}
 	}
 }
 
-func (tx *Tx) flushTallies() error {
-	var rows []any
-	for t, change := range tx.tallies {
-		if change != 0 {
-			rows = append(rows, t.name(), string(t.project), int64(change))
+// retally moves a task from the tallies of what it was, if anything, to those of what it is.
+func (tx *Tx) retally(t, old *Task) {
+	if tx.tallyChanges == nil {
+		tx.tallyChanges = counts{}
+	}
+	changes := tx.tallyChanges
+	changes.add(t, +1)
+	if old != nil {
+		changes.add(old, -1)
+	} else if !t.Conversation {
+		changes[tally{period: monthOf(t.CreatedAt)}]++
+	}
+}
+
+// Tallies count an agent's own tasks, or all tasks, as of the last transaction.
+type Tallies struct {
+	CompletedToday   int
+	CreatedThisMonth int // by anyone, deleted ones too; not kept for an agent
+	present          counts
+}
+
+// InStages counts the tasks of a project, or all of them for no project.
+func (c Tallies) InStages(project protocol.ID, stages ...Stage) (total int) {
+	for t, count := range c.present {
+		if slices.Contains(stages, t.stage) && (project == "" || t.project == project) {
+			total += count
 		}
 	}
-	tx.tallies = nil
-	return tx.insertRows("INSERT INTO tallies (name, project, total)", addToTallies, 3, rows)
+	return total
 }
+
+// Tallies counts all tasks.
+func (r *Reader) Tallies() (Tallies, error) { return r.TalliesOf(Daemon) }
+
+// TalliesOf counts an agent's own tasks, or all tasks for [Daemon].
+func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
+	tallies := Tallies{present: counts{}}
+	today, month := dayOf(r.Now), monthOf(r.Now)
+	add := func(t tally, count int) {
+		switch {
+		case t.agent != agent:
+		case t.period == present:
+			tallies.present[t] += count
+		case t.period == today:
+			tallies.CompletedToday += count
+		case t.period == month:
+			tallies.CreatedThisMonth += count
+		}
+	}
+	t, count := tally{agent: agent}, 0
+	err := r.conn.query("SELECT period, stage, project, total FROM tallies WHERE agent = ? AND period IN (0, ?, ?)",
+		[]any{int64(agent), int64(today), int64(month)}, func(row row) error {
+			err := row.Scan((*int64)(&t.period), &t.stage, &t.project, &count)
+			add(t, count)
+			return err
+		})
+	return tallies, cmp.Or(err, r.eachTallyChange(add))
+}
+
+const addToTallies = " ON CONFLICT (agent, period, stage, project) DO UPDATE SET total = tallies.total + excluded.total"
 
 // foldTallies moves a project's counts to no project.
 func (tx *Tx) foldTallies(project protocol.ID) error {
 	return cmp.Or(
-		tx.flushTallies(),
-		tx.exec("INSERT INTO tallies (name, project, total) SELECT name, '', total FROM tallies WHERE project = ?"+addToTallies, project),
+		tx.settleTallies(),
+		tx.exec("INSERT INTO tallies (agent, period, stage, project, total) SELECT agent, period, stage, '', total FROM tallies WHERE project = ?"+addToTallies, project),
 		tx.exec("DELETE FROM tallies WHERE project = ?", project),
 	)
 }

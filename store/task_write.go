@@ -21,8 +21,7 @@ func (tx *Tx) SaveTask(t *Task) error {
 	if err := cmp.Or(err, tx.indexLabels(t, old), tx.indexText(t, old)); err != nil {
 		return err
 	}
-	tx.tally(old, -1)
-	tx.tally(t, +1)
+	tx.retally(t, old)
 	if t.Untrusted() {
 		tx.memo.taintedHolders.known = false
 	}

@@ -26,18 +26,19 @@ type Tx struct {
 	flushedEvents int
 	spilled       bool // some events are only in the table
 	replies       []keptReply
-	tallies       map[tally]int
+	tallyChanges  counts
 	onCommit      []func()
 }
 
 // memo is what the writer remembers between transactions, to spare reading it again. It is dropped whenever a
 // transaction fails or another daemon has written, so no rule rests on it.
 type memo struct {
-	head           remembered[link]
-	lastTask       remembered[int64]
-	paused         remembered[bool]
-	taintedHolders remembered[map[ActorNumber]protocol.ID]
-	tasks          taskCache
+	head            remembered[link]
+	lastTask        remembered[int64]
+	lastTallyChange remembered[int]
+	paused          remembered[bool]
+	taintedHolders  remembered[map[ActorNumber]protocol.ID]
+	tasks           taskCache
 }
 
 type remembered[T any] struct {

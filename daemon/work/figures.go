@@ -55,9 +55,9 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stat
 
 func (f Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
 	year, month, _ := r.Now.Time().Date()
-	created, err := r.CreatedThisMonth()
+	tallies, err := r.Tallies()
 	out := protocol.Usage{
-		Plan: "self-hosted", TaskCountMonth: created, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
+		Plan: "self-hosted", TaskCountMonth: tallies.CreatedThisMonth, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
 		AgentCount: len(r.Agents()), ProjectCount: len(r.Projects()), RateLimitRPM: 60 * f.CallsPerSecond, MaxContentChars: protocol.MaxContent,
 	}
 	if err == nil {

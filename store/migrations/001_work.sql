@@ -121,11 +121,19 @@ CREATE VIRTUAL TABLE task_search_terms USING fts5vocab (task_search, instance);
 
 -- Running counts of tasks, so that figures do not read the tasks.
 CREATE TABLE tallies (
-    name    TEXT NOT NULL,
+    agent   BIGINT NOT NULL,
+    period  BIGINT NOT NULL,
+    stage   INTEGER NOT NULL,
     project TEXT NOT NULL,
     total   BIGINT NOT NULL,
-    PRIMARY KEY (name, project)
+    PRIMARY KEY (agent, period, stage, project)
 ) {{.Clustered}};
+
+-- What the last few transactions have added to the tallies.
+CREATE TABLE tally_changes (
+    number  {{.Number}},
+    changes {{.Bytes}} NOT NULL
+);
 
 CREATE TABLE dependencies (
     task      BIGINT NOT NULL,
