@@ -105,6 +105,11 @@ func operations(c *cast) []operation {
 		listing(protocol.TaskFilter{Label: "bug"}), listing(protocol.TaskFilter{Label: "absent"}),
 		listing(protocol.TaskFilter{AssignedTo: "ops-1"}), listing(protocol.TaskFilter{AssignedTo: protocol.Nobody}),
 		listing(protocol.TaskFilter{Due: protocol.DueOverdue}), listing(protocol.TaskFilter{Sort: protocol.SortUpdated}),
+		listing(protocol.TaskFilter{Sort: protocol.SortUpdated, Completed: new(true)}),
+		listing(protocol.TaskFilter{Sort: protocol.SortUpdated, WorkedBy: "ops-1"}),
+		listing(protocol.TaskFilter{Sort: protocol.SortUpdated, ProjectID: "billing"}),
+		listing(protocol.TaskFilter{Sort: protocol.SortUpdated, Label: "bug"}),
+		listing(protocol.TaskFilter{Include: protocol.IncludePagination, ProjectID: "billing"}),
 	)
 }
 
@@ -117,13 +122,17 @@ func searches() (all []operation) {
 
 // timeEach returns each operation's times, on each of the casts in turn.
 func timeEach(rounds int, casts []*cast, list func(*cast) []operation) (names []string, times [][][]time.Duration) {
-	for _, op := range list(casts[0]) {
+	var lists [][]operation
+	for _, c := range casts {
+		lists = append(lists, list(c))
+	}
+	for _, op := range lists[0] {
 		names, times = append(names, op.name), append(times, make([][]time.Duration, len(casts)))
 	}
 	for range rounds {
-		for side, c := range casts {
-			for i, op := range list(c) {
-				times[i][side] = append(times[i][side], timed(func() { op.call(c) }))
+		for i := range names {
+			for side, c := range casts {
+				times[i][side] = append(times[i][side], timed(func() { lists[side][i].call(c) }))
 			}
 		}
 	}

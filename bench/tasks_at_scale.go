@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"delta/daemon/work"
 	"delta/protocol"
@@ -41,6 +42,7 @@ func (r *run) homeWithTasks(count int) client.Home {
 	}
 	home := r.newHome()
 	check(os.CopyFS(string(home), os.DirFS(original)))
+	syscall.Sync() // or the daemon's flushes would wait behind the copy
 	return home
 }
 

@@ -58,7 +58,7 @@ func (tx *Tx) retally(t, old *Task) {
 	}
 }
 
-// Tallies count an agent's own tasks, or all tasks, as of the last transaction.
+// Tallies count an agent's own tasks, or all tasks.
 type Tallies struct {
 	CompletedToday   int
 	CreatedThisMonth int // by anyone, deleted ones too; not kept for an agent
@@ -91,6 +91,11 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 			tallies.CompletedToday += count
 		case t.period == month:
 			tallies.CreatedThisMonth += count
+		}
+	}
+	if r.tx != nil {
+		for t, change := range r.tx.tallyChanges {
+			add(t, change)
 		}
 	}
 	t, count := tally{agent: agent}, 0

@@ -25,11 +25,11 @@ func (r *Reader) CountTasks(q TaskQuery) (int, error) {
 		return r.countFromTallies(q)
 	}
 	branches, err := q.branches(r)
-	if err != nil {
+	if err != nil || len(branches) == 0 {
 		return 0, err
 	}
 	operator := " UNION ALL "
-	if q.Involving != Daemon {
+	if branches[0].overlaps {
 		operator = " UNION "
 	}
 	matching, args := union(q.selects(r.dialect, branches, ""), operator)

@@ -52,9 +52,10 @@ func inStages(stages []Stage) string {
 // branch is one range of one index. A query is the union of a few, each already in order, so the database merges
 // them and stops when the page is full, however many tasks there are.
 type branch struct {
-	byLabel bool
-	term    string
-	args    []any
+	byLabel  bool
+	overlaps bool // its tasks may be in two of the other branches as well
+	term     string
+	args     []any
 }
 
 // filter holds the conditions that every branch shares.
@@ -118,27 +119,31 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 	case q.AssignedTo != Daemon:
 		return q.byStage(q.Stages, q.AssignedTo, q.scope()), nil
 	}
-	if own, err := q.startsFromOwn(r); own || err != nil {
-		return q.ownBranches(), err
+	if q.Involving == Daemon {
+		return q.byStage(q.Stages, Daemon, q.scope()), nil
 	}
-	if q.ByUpdate && len(q.Stages) > 1 && q.Project == "" && len(q.Labels) == 0 {
-		return []branch{{term: q.scope()}}, nil
-	}
-	return q.byStage(q.Stages, Daemon, q.scope()), nil
+	return q.workersBranches(r)
 }
 
-// startsFromOwn chooses between two ways to an agent's tasks. Its own indexes are in the default order, but know
-// nothing of labels, projects or stages, so for those they serve only while the agent has few tasks to look through.
-func (q *TaskQuery) startsFromOwn(r *Reader) (bool, error) {
-	const few = 300
-	narrow := q.ByUpdate || len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < Finished
-	if q.Involving == Daemon || !narrow {
-		return q.Involving != Daemon, nil
+// workersBranches chooses between two ways to an agent's tasks. Its own indexes know nothing of labels, projects or
+// stages, so all its tasks may have to be read. The other indexes know nothing of the agent, so the smaller its share,
+// the more is read for each task on the page.
+func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
+	if narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < Finished; !narrow {
+		return q.ownBranches(), nil
 	}
-	everything := TaskQuery{Stages: ListedStages, Involving: q.Involving, OrFree: q.OrFree && q.ByUpdate}
-	own, args := union(everything.selects(r.dialect, everything.ownBranches(), "1"), " UNION ALL ")
-	seen, err := scalar[int](r, "SELECT count(*) FROM ("+own+" LIMIT "+itoa(few)+") AS own", args...)
-	return seen < few, err
+	own, err := r.TalliesOf(q.Involving)
+	if err != nil {
+		return nil, err
+	}
+	everyones, err := r.lastTaskNumber()
+	if owned := int64(own.InStages("", ListedStages...)); owned*owned <= everyones*int64(q.Offset+q.Limit) {
+		return q.ownBranches(), err
+	}
+	occupied := slices.DeleteFunc(slices.Clone(q.Stages), func(stage Stage) bool {
+		return own.InStages(q.Project, stage) == 0 && (stage != Free || !q.OrFree)
+	})
+	return q.byStage(occupied, Daemon, q.scope()), err
 }
 
 func (q *TaskQuery) ownBranches() []branch {
@@ -149,6 +154,9 @@ func (q *TaskQuery) ownBranches() []branch {
 		q.byStage(q.Stages, q.Involving, ""))
 	if q.OrFree && slices.Contains(q.Stages, Free) {
 		branches = append(branches, q.byStage([]Stage{Free}, Daemon, "")...)
+	}
+	for i := range branches {
+		branches[i].overlaps = true
 	}
 	return branches
 }
@@ -201,64 +209,4 @@ func (q *TaskQuery) selects(d dialect, branches []branch, wanted string) []selec
 		selects[i].args = slices.Concat(b.args, filter.args)
 	}
 	return selects
-}
-
-func (r *Reader) taskNumbers(query string, args []any) ([]int64, error) {
-	var key int64
-	return all(r, func(number *int64) []any { return []any{&key, number} }, query, args...)
-}
-
-// Tasks returns one page of the tasks that match.
-func (r *Reader) Tasks(q TaskQuery) ([]*Task, error) {
-	if len(q.Stages) == 0 {
-		return nil, nil
-	}
-	branches, err := q.branches(r)
-	if err != nil {
-		return nil, err
-	}
-	order := " ORDER BY 1, 2 LIMIT ?"
-	if q.ByUpdate {
-		order = " ORDER BY 1 DESC, 2 DESC LIMIT ?"
-	}
-	rows := q.Offset + q.Limit
-	if q.Involving != Daemon {
-		rows *= 3 // a task can be in three of an agent's branches
-	}
-	numbers, err := r.taskNumbers(r.dialect.merge(q.selects(r.dialect, branches, ""), order, rows))
-	if err != nil {
-		return nil, err
-	}
-	numbers = slices.Compact(numbers)
-	return r.TasksByNumber(numbers[min(q.Offset, len(numbers)):min(q.Offset+q.Limit, len(numbers))])
-}
-
-// Demand says which tasks an agent would claim.
-type Demand struct {
-	Agent       ActorNumber
-	Project     protocol.ID
-	Labels      []string
-	TrustedOnly bool // unless assigned to the agent
-}
-
-// Fits reports whether the demand could be met with t.
-func (d Demand) Fits(t *Task) bool {
-	return t.ReadyFor(d.Agent) && (d.Project == "" || d.Project == t.Project) &&
-		(!d.TrustedOnly || !t.Untrusted() || t.AssignedTo == d.Agent) &&
-		!slices.ContainsFunc(d.Labels, func(label string) bool { return !slices.Contains(t.Labels, label) })
-}
-
-// NextTask returns the most urgent, then oldest, task that fits the demand, or nil.
-func (tx *Tx) NextTask(d Demand) (*Task, error) {
-	q := TaskQuery{Project: d.Project, Labels: d.Labels}
-	trusted := ""
-	if d.TrustedOnly {
-		trusted = "source_ingress = ''"
-	}
-	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
-	numbers, err := tx.taskNumbers(tx.dialect.mergeFree(q.selects(tx.dialect, branches, "")))
-	if err != nil || len(numbers) == 0 {
-		return nil, err
-	}
-	return tx.Task(numbers[0])
 }

@@ -1,0 +1,37 @@
+package store
+
+import (
+	"slices"
+
+	"delta/protocol"
+)
+
+// Demand says which tasks an agent would claim.
+type Demand struct {
+	Agent       ActorNumber
+	Project     protocol.ID
+	Labels      []string
+	TrustedOnly bool // unless assigned to the agent
+}
+
+// Fits reports whether the demand could be met with t.
+func (d Demand) Fits(t *Task) bool {
+	return t.ReadyFor(d.Agent) && (d.Project == "" || d.Project == t.Project) &&
+		(!d.TrustedOnly || !t.Untrusted() || t.AssignedTo == d.Agent) &&
+		!slices.ContainsFunc(d.Labels, func(label string) bool { return !slices.Contains(t.Labels, label) })
+}
+
+// NextTask returns the most urgent, then oldest, task that fits the demand, or nil.
+func (tx *Tx) NextTask(d Demand) (*Task, error) {
+	q := TaskQuery{Project: d.Project, Labels: d.Labels}
+	trusted := ""
+	if d.TrustedOnly {
+		trusted = "source_ingress = ''"
+	}
+	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
+	places, err := tx.places(tx.dialect.mergeFree(q.selects(tx.dialect, branches, "")))
+	if err != nil || len(places) == 0 {
+		return nil, err
+	}
+	return tx.Task(places[0].number)
+}
