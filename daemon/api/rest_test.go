@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"net/http"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -113,4 +114,34 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		"Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "dGhlIHNhbXBsZSBub25jZQ==")
 	Equal(t, "a websocket from a foreign page", status, http.StatusForbidden)
 	Contains(t, reply, "origin")
+}
+
+func TestASparseAnswerSaysTheSameAsAFullOne(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent := d.Worker("agent")
+	task := agent.Claim(agent.NewTask("mostly unset"))
+	Call(agent, protocol.DecisionsAsk, protocol.Question{Fence: task.Fence(), Question: "Go on?"})
+	shorter := 0
+	for _, op := range protocol.Catalogue() {
+		if op.Method() != http.MethodGet || op == protocol.HealthCheck.Spec {
+			continue
+		}
+		path := protocol.Prefix + strings.ReplaceAll(op.Path(), "{id}", string(task.ID))
+		status, full := d.HTTP(http.MethodGet, path, "", protocol.KeyHeader, d.Operator.Key)
+		if status != http.StatusOK {
+			continue
+		}
+		_, sparse := d.HTTP(http.MethodGet, path, "", protocol.KeyHeader, d.Operator.Key, protocol.PreferHeader, protocol.PreferSparse)
+		decoded := reflect.New(op.Out).Interface()
+		Must(t, protocol.Unmarshal([]byte(sparse), decoded))
+		restored, err := protocol.Marshal(decoded)
+		Must(t, err)
+		if Equal(t, op.Name, string(restored), full); len(sparse) < len(full) {
+			shorter++
+		}
+	}
+	if shorter == 0 {
+		t.Error("no answer left a field out")
+	}
 }
