@@ -2,7 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"strings"
 
 	"delta/protocol"
 )
@@ -48,13 +47,13 @@ func (a Action[In]) perform(s *session, in In, place string) (string, error) {
 	}
 	ctx := s.context()
 	result, err := guarded(func() (string, error) { return a.run(ctx, in) })
-	if result = storable(result); err == nil {
+	if result = protocol.Storable(result); err == nil {
 		s.results[a.Name] = result
 	}
 	if s.RecordOutcomes {
 		outcome := "succeeded: " + result
 		if err != nil {
-			outcome = "failed: " + storable(err.Error())
+			outcome = "failed: " + protocol.Storable(err.Error())
 		}
 		// The action has happened, so a failure to record it must not make it look undone.
 		if err := ctx.Remember(protocol.Shorten(fmt.Sprintf("%s %s %s", a.Name, input, outcome), protocol.MaxContent), "outcome"); err != nil {
@@ -62,9 +61,4 @@ func (a Action[In]) perform(s *session, in In, place string) (string, error) {
 		}
 	}
 	return result, err
-}
-
-// storable replaces what the daemon refuses in any text.
-func storable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }

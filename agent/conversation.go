@@ -83,7 +83,7 @@ func (c *conversation) run(call Call) (string, error) {
 func (c *conversation) prompt() (Prompt, error) {
 	request := protocol.BriefingRequest{ID: c.Task.ID, Timezone: c.Timezone, CommitLimit: c.CommitLimit}
 	if len(c.history) > 0 {
-		request.Query = protocol.Shorten(storable(c.history[len(c.history)-1].Text), protocol.MaxQuery)
+		request.Query = protocol.Shorten(protocol.Storable(c.history[len(c.history)-1].Text), protocol.MaxQuery)
 	}
 	briefing, err := protocol.TasksBriefing.Call(c.ctx, c.daemon, request)
 	prompt := Prompt{Instructions: strings.TrimSpace(c.Instructions + "\n\n" + standingInstructions), Briefing: briefing.Text}

@@ -133,7 +133,7 @@ func giveBack(held *lease.Lease, cause error) error {
 	}
 	release := protocol.Release{Fence: held.Fence(), Handoff: "The agent was stopped before it finished."}
 	if held.Err() == nil {
-		note, _ := credential.Mask(storable(cause.Error()))
+		note, _ := credential.Mask(protocol.Storable(cause.Error()))
 		release.State, release.Handoff = protocol.Errored, protocol.Shorten(note, protocol.MaxNote)
 	}
 	_, err := lease.End(held, protocol.TasksRelease, release)

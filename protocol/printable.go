@@ -35,6 +35,11 @@ func visible(r rune) rune {
 	return r
 }
 
+// Storable replaces what the daemon refuses in any text: NUL, and bytes that are not UTF-8.
+func Storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+}
+
 // Shorten cuts text to at most the given number of characters, and marks the cut.
 func Shorten[S ~string](text S, most int) S {
 	if utf8.RuneCountInString(string(text)) <= most {

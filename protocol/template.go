@@ -53,7 +53,7 @@ func (t Template) Expand(most int, lookup func(name string) string) string {
 		value := ""
 		if name != "" {
 			value = lookup(name)
-			value = storable(value[:min(len(value), (most+1)*utf8.UTFMax)])
+			value = Storable(value[:min(len(value), (most+1)*utf8.UTFMax)])
 		}
 		texts, values = append(texts, text), append(values, value)
 		room -= utf8.RuneCountInString(text)
@@ -65,15 +65,6 @@ func (t Template) Expand(most int, lookup func(name string) string) string {
 		out.WriteString(Shorten(values[i], longest))
 	}
 	return Shorten(out.String(), most)
-}
-
-func storable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == 0 {
-			return utf8.RuneError
-		}
-		return r
-	}, text)
 }
 
 // fairShare returns the greatest length, at least one, to which values can be cut so that together they fit the room.

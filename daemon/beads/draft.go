@@ -58,7 +58,7 @@ func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
 		Root: n.root, Depth: n.depth, Blockers: n.blockers, HasDependents: n.hasDependents, Parked: n.parked,
 	}
 	var restOfTitle, restOfBody string
-	t.Content, restOfTitle = split(storable(strings.TrimSpace(r.Title)), protocol.MaxContent)
+	t.Content, restOfTitle = split(protocol.Storable(strings.TrimSpace(r.Title)), protocol.MaxContent)
 	t.Description, restOfBody = split(r.body(restOfTitle != ""), protocol.MaxDescription)
 	t.Labels, _ = r.labels()
 	if n.parent != none {
@@ -85,7 +85,7 @@ func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
 
 // addComments adds as many as the text needs. They are the daemon's, so that a file cannot speak as who imports it.
 func (d *draft) addComments(c comment) {
-	for rest := storable(c.Text); rest != ""; {
+	for rest := protocol.Storable(c.Text); rest != ""; {
 		var content string
 		content, rest = split(rest, protocol.MaxComment)
 		d.comments = append(d.comments, store.Comment{

@@ -14,9 +14,6 @@ import (
 // The key of the fact that holds what has no field on a task.
 const factKey = "beads"
 
-// storable replaces the one character that JSON can hold and a database cannot.
-func storable(text string) string { return strings.ReplaceAll(text, "\x00", "\ufffd") }
-
 // split cuts text after at most so many characters, and if it can, at the end of a line or a word.
 func split(text string, most int) (head, rest string) {
 	if len(text) <= most {
@@ -50,7 +47,7 @@ func (r *record) body(longTitle bool) string {
 	add("## Design\n\n", r.Design)
 	add("## Acceptance criteria\n\n", r.Acceptance)
 	add("## Notes\n\n", r.Notes)
-	return storable(strings.Join(sections, "\n\n"))
+	return protocol.Storable(strings.Join(sections, "\n\n"))
 }
 
 // labels divides an issue's labels into those that a task can have, and the others.

@@ -10,20 +10,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"delta/daemon/facts"
+	"delta/daemon/history"
 	"delta/daemon/jsonl"
-	"delta/daemon/memory"
 	"delta/protocol"
 	"delta/store"
 )
 
 const maxRowBytes = 64 << 20
-
-// indexers rebuild the text index of a table's row, which is known by its first column.
-var indexers = map[string]func(tx *store.Tx, number int64) error{
-	"facts":   facts.Reindex,
-	"commits": memory.ReindexCommit,
-}
 
 // Import fills an empty database from an export, all or nothing, and returns its header. It adds no event, so
 // the next export is the same file. The database must be closed afterwards.
@@ -118,8 +111,8 @@ func (l *loader) readRow(line []byte) (err error) {
 		}
 	}
 	err = l.tx.LoadRow(table, values)
-	if number, ok := values[0].(int64); err == nil && ok && indexers[table.Name] != nil {
-		err = indexers[table.Name](l.tx, number)
+	if number, ok := values[0].(int64); err == nil && ok {
+		err = history.Reindex(l.tx, table.Name, number)
 	}
 	if err != nil {
 		return refusedRow(err)

@@ -42,7 +42,7 @@ func erase(ctx context.Context, call *api.Call, in protocol.Erasure) (protocol.E
 		found, err := tx.Erase(by.Number, in.Text)
 		for _, o := range found {
 			if err == nil {
-				err = reindex(tx, o)
+				err = Reindex(tx, o.Table, o.Number())
 			}
 		}
 		tx.Emit(by.Number, protocol.TextErased, 0, count(found))
@@ -57,12 +57,13 @@ func erase(ctx context.Context, call *api.Call, in protocol.Erasure) (protocol.E
 	return erased, nil
 }
 
-func reindex(tx *store.Tx, o store.Occurrence) error {
-	switch o.Table {
+// Reindex brings the text index of a row up to date, if its table has one. A row is known by its first column.
+func Reindex(tx *store.Tx, table string, number int64) error {
+	switch table {
 	case "facts":
-		return facts.Reindex(tx, o.Number())
+		return facts.Reindex(tx, number)
 	case "commits":
-		return memory.ReindexCommit(tx, o.Number())
+		return memory.ReindexCommit(tx, number)
 	}
 	return nil
 }
