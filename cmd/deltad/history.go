@@ -9,6 +9,7 @@ import (
 
 	"delta/daemon"
 	"delta/protocol"
+	"delta/store"
 )
 
 func verifyCommand(a *app) *cobra.Command {
@@ -21,6 +22,14 @@ func verifyCommand(a *app) *cobra.Command {
 		config, err := settings.load()
 		if err != nil {
 			return protocol.Verification{}, err
+		}
+		served, absent := daemon.Running(ctx, config.Home)
+		switch {
+		case absent != nil, len(settings.given()) > 0, served.Database == config.DatabaseName():
+		case store.IsPostgres(served.Database): // the daemon was given it by a flag, and only it knows the password
+			return protocol.HistoryVerify.Call(ctx, a, in)
+		default:
+			config.DB = served.Database
 		}
 		return daemon.Verify(ctx, config, in.Anchor)
 	}
