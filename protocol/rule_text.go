@@ -1,10 +1,13 @@
 package protocol
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json"
 )
 
 // ParseCondition reads "FIELD OP [VALUE]", such as "label has bug" or "project_id is_null".
@@ -76,6 +79,10 @@ func ParseAction(text string) (a Action, err error) {
 			a.Type = ""
 			if err := Unmarshal([]byte(text), &a); err != nil {
 				return a, err
+			}
+			// The API ignores a field that it does not know, but one that a person typed is a mistake.
+			if unknown, ok := errors.AsType[*json.SemanticError](json.Unmarshal([]byte(text), new(Action), json.RejectUnknownMembers(true))); ok {
+				return a, Invalid.Errorf("an action has no field %.40q", unknown.JSONPointer.LastToken())
 			}
 		}
 	}
