@@ -121,7 +121,7 @@ func explain(err error) string {
 	case protocol.CodeOf(err) == protocol.Unauthenticated:
 		return "Delta refused this agent's key. Go on without it, and tell the user; `deltad doctor` finds the cause."
 	}
-	return protocol.Inert(strings.NewReplacer("POST /tasks/:id/claim", "claim_task", "GET /projects lists them", "list_tasks shows those in use").Replace(err.Error()))
+	return protocol.Inert(strings.ReplaceAll(err.Error(), "POST /tasks/:id/claim", ClaimTool))
 }
 
 func bounded(text string) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 
 	"delta/protocol"
 	"delta/protocol/client"
@@ -78,7 +79,7 @@ func (a *app) report(err error) int {
 		return code
 	}
 	if !a.json {
-		fmt.Fprintln(os.Stderr, "deltad:", protocol.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "deltad:", protocol.Printable(strings.ReplaceAll(err.Error(), "POST /tasks/:id/claim", "deltad task claim")))
 		return code
 	}
 	failure := protocol.Internal.Errorf("")

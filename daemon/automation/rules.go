@@ -18,7 +18,7 @@ import (
 	"delta/store"
 )
 
-var kind = upkeep.Kind{Noun: "rule", Route: "/automations"}
+const kind upkeep.Kind = "rule"
 
 // Bind serves rules, and makes them run. Call it before the first write.
 func Bind(s *api.Server) {

@@ -25,7 +25,7 @@ func find(r *store.Reader, by *store.Actor, in protocol.FactKey) (*store.Task, *
 	}
 	f, err := r.CurrentFact(t.Number, in.Key)
 	if err == nil && f == nil {
-		err = protocol.NotFound.Errorf("task %d has no fact %q; GET /tasks/:id/context lists its keys", t.Number, in.Key)
+		err = protocol.NotFound.Errorf("task %d has no fact %q; read its context to see its keys", t.Number, in.Key)
 	}
 	return t, f, err
 }

@@ -144,7 +144,7 @@ func checkReplace(by *store.Actor, old *store.Fact) error {
 	if old == nil || old.Source != protocol.HumanStated || old.SupersededAt != 0 || by.IsPerson() {
 		return nil
 	}
-	return personsWord{protocol.Forbidden.Errorf("a person stated %q, so only a person may change it; if it is wrong, say why with POST /tasks/:id/context/dispute", old.Key)}
+	return personsWord{protocol.Forbidden.Errorf("a person stated %q, so only a person may change it; if it is wrong, dispute it and say why", old.Key)}
 }
 
 // personsWord marks the refusal of an attempt to write what only a person may.

@@ -16,7 +16,7 @@ import (
 	"delta/store"
 )
 
-var kind = upkeep.Kind{Noun: "ingress source", Route: "/ingress-sources"}
+const kind upkeep.Kind = "ingress source"
 
 type sources struct{ publicURL func() string }
 

@@ -46,7 +46,7 @@ func (f *family) find(r *store.Reader, ref protocol.ID) (*store.Destination, err
 			return &d, nil
 		}
 	}
-	return nil, protocol.NotFound.Errorf("there is no %s %.100q; GET /%[1]ss lists them", f.noun, ref)
+	return nil, protocol.NotFound.Errorf("there is no %s %.100q; list the %[1]ss to see which there are", f.noun, ref)
 }
 
 // changeable is find for a destination that the actor is about to change.

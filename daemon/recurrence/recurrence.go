@@ -13,7 +13,7 @@ import (
 	"delta/store"
 )
 
-var kind = upkeep.Kind{Noun: "recurrence", Route: "/recurrences"}
+const kind upkeep.Kind = "recurrence"
 
 // Bind serves recurrences. [Spawner] makes their tasks.
 func Bind(s *api.Server) {

@@ -9,11 +9,8 @@ import (
 	"delta/store"
 )
 
-// Kind names a kind of thing in messages.
-type Kind struct {
-	Noun  string
-	Route string // that lists them
-}
+// Kind names a kind of thing in messages, such as "rule".
+type Kind string
 
 // One returns the only thing that a lookup found.
 func One[T any](kind Kind, ref protocol.ID, found []T, err error) (*T, error) {
@@ -21,9 +18,9 @@ func One[T any](kind Kind, ref protocol.ID, found []T, err error) (*T, error) {
 	case err != nil:
 		return nil, err
 	case len(found) == 0:
-		return nil, protocol.NotFound.Errorf("there is no %s %.100q; GET %s lists them", kind.Noun, ref, kind.Route)
+		return nil, protocol.NotFound.Errorf("there is no %s %.100q; list the %[1]ss to see which there are", kind, ref)
 	case len(found) > 1:
-		return nil, protocol.Conflict.Errorf("%d %ss are called %.100q; give an id instead", len(found), kind.Noun, ref)
+		return nil, protocol.Conflict.Errorf("%d %ss are called %.100q; give an id instead", len(found), kind, ref)
 	}
 	return &found[0], nil
 }
@@ -31,7 +28,7 @@ func One[T any](kind Kind, ref protocol.ID, found []T, err error) (*T, error) {
 // New starts a thing, of whose kind there are count already.
 func New(tx *store.Tx, by *store.Actor, kind Kind, count int, active *bool) (store.Upkeep, error) {
 	if count >= protocol.MaxSetups {
-		return store.Upkeep{}, protocol.Conflict.Errorf("there are %d %ss, which is the limit; remove one first", count, kind.Noun)
+		return store.Upkeep{}, protocol.Conflict.Errorf("there are %d %ss, which is the limit; remove one first", count, kind)
 	}
 	return store.Upkeep{
 		ID: protocol.NewID(), Active: *cmp.Or(active, new(true)), CreatedBy: by.Number, Protected: by.IsPerson(),
@@ -42,7 +39,7 @@ func New(tx *store.Tx, by *store.Actor, kind Kind, count int, active *bool) (sto
 // Change begins a change to a thing, or its removal. What a person has made or changed, only a person changes.
 func Change(tx *store.Tx, by *store.Actor, kind Kind, u *store.Upkeep, active *bool) error {
 	if u.Protected && !by.IsPerson() {
-		return protocol.Forbidden.Errorf("a person made or changed this %s, so only a person may change or remove it; ask one", kind.Noun)
+		return protocol.Forbidden.Errorf("a person made or changed this %s, so only a person may change or remove it; ask one", kind)
 	}
 	u.Protected, u.Active, u.UpdatedAt = by.IsPerson(), *cmp.Or(active, &u.Active), tx.Now
 	return nil
