@@ -1,14 +1,19 @@
 package main_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	. "delta/daemon/daemontest"
+	"delta/protocol"
+	"delta/protocol/client"
 )
 
 func pages(t *testing.T) map[string]string {
@@ -26,51 +31,98 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
-// Each page's commands run in order on a daemon of their own, with an operator's passphrase on standard input.
-func TestTheDocsCommandsRun(t *testing.T) {
-	t.Parallel()
-	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```")
-	ours := regexp.MustCompile(`^(export DELTA_AGENT|eval "\$\(deltad|(DELTA_AGENT=\S+ |sudo (-u \S+ )?)?deltad )`)
-	// These would reach another host, change the machine, start another program or wait, so only their flags are checked.
-	unsafe := regexp.MustCompile(`example\.com|^sudo |deltad (start|stop|run|service) ?|--wait`)
-	comment := regexp.MustCompile(`\s+# .*`)
-	folder := filepath.Dir(Binary(t, "deltad"))
-	for path, text := range pages(t) {
-		var script []string
-		for _, block := range blocks.FindAllStringSubmatch(text, -1) {
-			for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", "")) {
-				if line = comment.ReplaceAllString(strings.TrimSpace(line), ""); !ours.MatchString(line) {
-					continue
-				}
-				if unsafe.MatchString(line) {
-					line, _, _ = strings.Cut(line[strings.Index(line, "deltad "):], " -- ")
-					line += " --help"
-				}
-				script = append(script, `{ `+line+`; } >/dev/null <"$HOME/pass"; echo "exit $?:" '`+strings.ReplaceAll(line, "'", "")+`'`)
+var (
+	shellBlock   = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	shellComment = regexp.MustCompile(`\s+# .*`)
+	ourCommand   = regexp.MustCompile(`^(export DELTA_AGENT|eval "\$\(deltad|(DELTA_AGENT=\S+ |sudo (-u \S+ )?)?deltad )`)
+	// These would reach another host, change the machine, stop the test's own daemon or wait, so only their flags are checked.
+	unrunnable = regexp.MustCompile(`://\S*example\.com|^sudo |^deltad stop|--loop|--wait`)
+)
+
+func commandsIn(page string) (commands []string) {
+	for _, block := range shellBlock.FindAllStringSubmatch(page, -1) {
+		for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", "")) {
+			switch line = shellComment.ReplaceAllString(strings.TrimSpace(line), ""); {
+			case !ourCommand.MatchString(line):
+				continue
+			case unrunnable.MatchString(line):
+				line, _, _ = strings.Cut(line[strings.Index(line, "deltad "):], " -- ")
+				line += " --help"
+			case strings.HasPrefix(line, "deltad erase"):
+				line += " --yes" // there is no terminal to ask at
 			}
+			commands = append(commands, line)
 		}
-		if len(script) == 0 {
+	}
+	return commands
+}
+
+// Each page's commands must succeed in order, on a daemon of their own. Standard input holds an operator's passphrase,
+// and then an address for a command that asks for more.
+func TestTheDocsCommandsSucceed(t *testing.T) {
+	t.Parallel()
+	program := Binary(t, "deltad")
+	for path, text := range pages(t) {
+		commands := commandsIn(text)
+		if len(commands) == 0 {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			d, home := Start(t, RealClock), t.TempDir()
-			Must(t, os.WriteFile(filepath.Join(home, "pass"), []byte(Passphrase+"\n"+Passphrase+"\n"), 0o600))
-			if !strings.Contains(text, "\ndeltad agent add api-1") {
-				d.Worker("api-1")
+			folder, home := t.TempDir(), NewHome(t)
+			Must(t, os.WriteFile(filepath.Join(folder, "typed"), []byte(Passphrase+"\n"+NewReceiver(t).URL+"/topic\n"), 0o600))
+			switch {
+			case commands[0] == "deltad start":
+				t.Cleanup(func() { Must(t, exec.Command(program, "stop", "--home", string(home)).Run()) })
+			case slices.Contains(commands, "deltad agent add api-1"):
+				home = Start(t, RealClock).Home
+			default:
+				home = runningExample(t, folder)
 			}
-			shell := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(script, "\n"))
-			shell.Dir = home
-			shell.Env = []string{"HOME=" + home, "DELTA_HOME=" + string(d.Home), "PATH=" + folder + string(os.PathListSeparator) + os.Getenv("PATH")}
-			output, err := shell.CombinedOutput()
-			Must(t, err)
-			// Most examples name tasks and files that are not there, but none may be misunderstood.
-			Lacks(t, string(output), "unknown flag", "unknown command", "panic", "See: deltad")
-			if filepath.Base(path) == "README.md" {
-				Equal(t, "commands that succeeded in\n"+string(output), strings.Count(string(output), "exit 0:"), len(script))
+			var script strings.Builder
+			for _, command := range commands {
+				fmt.Fprintf(&script, "{ %s; } <typed\n", command)
+			}
+			shell := exec.CommandContext(t.Context(), "sh", "-exc", script.String())
+			shell.Dir = folder
+			shell.Env = []string{
+				"HOME=" + folder, "DELTA_HOME=" + string(home), "DELTA_LISTEN=127.0.0.1:0",
+				"PATH=" + filepath.Dir(program) + string(os.PathListSeparator) + os.Getenv("PATH"),
+			}
+			if output, err := shell.CombinedOutput(); err != nil {
+				t.Fatalf("%v:\n%s", err, output)
 			}
 		})
 	}
+}
+
+// runningExample sets up what the pages take for granted: the agent api-1, which has handed in task 40 and holds task 41
+// as claim 3, the project web, and some files.
+func runningExample(t *testing.T, folder string) client.Home {
+	t.Helper()
+	d := Start(t, RealClock)
+	agent := d.Worker("api-1")
+	Call(d.Operator, protocol.ProjectsCreate, protocol.NewProject{Name: "web"})
+	var tasks []protocol.Task
+	for range 41 {
+		tasks = append(tasks, d.Operator.NewTask("Migrate the users table"))
+	}
+	Call(agent, protocol.TasksComplete, protocol.Completion{
+		Fence: new(agent.Claim(tasks[39])).Fence(), Evidence: []protocol.Evidence{{Kind: protocol.EvidenceCommit, Ref: "9fceb02"}},
+	})
+	for range 2 {
+		Call(agent, protocol.TasksRelease, protocol.Release{Fence: new(agent.Claim(tasks[40])).Fence()})
+	}
+	agent.Claim(tasks[40])
+	for _, repository := range []string{"src/web", "src/tools"} {
+		Must(t, exec.CommandContext(t.Context(), "git", "init", "--quiet", filepath.Join(folder, repository)).Run())
+	}
+	Must(t, os.CopyFS(folder, fstest.MapFS{
+		"payload.json":        {Data: []byte(`{"id":1,"result":"failure","service":{"name":"web"}}`)},
+		".beads/issues.jsonl": {Data: []byte(`{"id":"bd-1","title":"Fix the login redirect"}`)},
+		"key.pem":             {Data: []byte("a leaked\nkey\n")},
+	}))
+	return d.Home
 }
 
 func TestTheDocsPointAtWhatExists(t *testing.T) {
