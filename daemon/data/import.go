@@ -102,7 +102,7 @@ func (l *loader) readRow(line []byte) (err error) {
 	}
 	table := l.tables[place]
 	if len(record.Row) != len(table.Columns) {
-		return protocol.Invalid.Errorf("a row of %s has %d columns, not %d", table.Name, len(table.Columns), len(record.Row))
+		return protocol.Invalid.Errorf("a row of %s must have %d columns, not %d", table.Name, len(table.Columns), len(record.Row))
 	}
 	values := make([]any, len(table.Columns))
 	for i, column := range table.Columns {
