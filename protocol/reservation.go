@@ -76,6 +76,8 @@ func checkPattern(pattern string) error {
 	switch {
 	case first == "" || first == ".." || strings.HasSuffix(first, ":"):
 		return Invalid.Errorf("the pattern %.80q must start at the repository's root and stay inside it, as store/ does", pattern)
+	case pattern != strings.TrimSpace(pattern):
+		return Invalid.Errorf("the pattern %.80q begins or ends with a space", pattern)
 	case strings.Contains(pattern, "{") && strings.Contains(pattern, ","):
 		return Invalid.Errorf("the pattern %.80q lists alternatives; give each as a pattern of its own", pattern)
 	case strings.Count(pattern, "*") > MaxPatternStars:

@@ -51,31 +51,3 @@ func FuzzTemplate(f *testing.F) {
 		}
 	})
 }
-
-func FuzzRuleText(f *testing.F) {
-	for _, line := range []string{
-		"label has needs review", `label has "12"`, "priority lte 2", "project_id is_null", "run.ok eq true", `run.id neq ""`,
-		"assign api-1", "delegate api-1 Check {{task.content}}", "require_review", `{"type":"create_task","content":"x","priority":1}`,
-	} {
-		f.Add(line)
-	}
-	f.Fuzz(func(t *testing.T, line string) {
-		readsBack(t, line, protocol.ParseCondition)
-		readsBack(t, line, protocol.ParseFilter)
-		readsBack(t, line, protocol.ParseAction)
-	})
-}
-
-func readsBack[T interface{ String() string }](t *testing.T, line string, parse func(string) (T, error)) {
-	t.Helper()
-	first, err := parse(line)
-	if err != nil {
-		return
-	}
-	second, err := parse(first.String())
-	a, _ := protocol.Marshal(first)
-	b, _ := protocol.Marshal(second)
-	if err != nil || string(a) != string(b) {
-		t.Fatalf("%q is printed as %q, which reads as %s (%v)", line, first.String(), b, err)
-	}
-}

@@ -3,6 +3,8 @@ package notify
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -45,4 +47,20 @@ func TestTheAddressIsCheckedAgainWhenDialling(t *testing.T) {
 	if forOperator.problem != "" || forKey.problem != "its host does not resolve to a public address" || requests.Load() != 1 {
 		t.Errorf("for an operator %+v, for a key %+v, and %d requests", forOperator, forKey, requests.Load())
 	}
+}
+
+func FuzzNtfyAddress(f *testing.F) {
+	for _, seed := range []string{"https://ntfy.sh/topic", "https://user:pass@example.com/below/a-topic/?x=1", "https://example.com/a%2Fb", "://"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, address string) {
+		server, topic, err := splitTopic(address)
+		if err != nil || (protocol.NewChannel{Name: "phone", Kind: protocol.NtfyChannel, URL: address}).Validate() != nil {
+			return
+		}
+		given, _ := url.Parse(address) // it has just been parsed
+		if posted, err := url.Parse(server); err != nil || posted.Host != given.Host || posted.Path+topic != strings.TrimRight(given.Path, "/") {
+			t.Fatalf("%q is read as the topic %q on %q (%v)", address, topic, server, err)
+		}
+	})
 }

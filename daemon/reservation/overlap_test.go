@@ -68,3 +68,17 @@ func TestPatternsThatMatchOnePathOverlap(t *testing.T) {
 		}
 	})
 }
+
+func FuzzOverlap(f *testing.F) {
+	f.Add("store/**/*_test.go", "store/a?/b_test.go")
+	f.Add("*a*b", "ab/**")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		if (protocol.ReservedPaths{Patterns: []string{first, second}}).Validate() != nil {
+			return
+		}
+		a, b := parse(protocol.CleanPattern(first)), parse(protocol.CleanPattern(second))
+		if !a.overlaps(a) || a.overlaps(b) != b.overlaps(a) {
+			t.Fatalf("%q and %q: overlap is not reflexive and symmetric", first, second)
+		}
+	})
+}
