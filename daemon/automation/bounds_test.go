@@ -92,7 +92,7 @@ func TestAutomationEnds_ClaimedWorkIsLeftAlone(t *testing.T) {
 
 func TestAutomationEnds_TenFailuresDisableARule(t *testing.T) {
 	EachTransport(t, func(t *testing.T, d *Daemon) {
-		rule := d.Agent("lead", protocol.Admin).NewRule("due", protocol.TaskCreated, "add_comment {{task.due_date}}", "add_label seen")
+		rule := d.Operator.NewRule("due", protocol.TaskCreated, "add_comment {{task.due_date}}", "add_label seen")
 		fail := func(times int) {
 			for range times {
 				d.Operator.NewTask("with no date, the comment is blank")
@@ -115,17 +115,19 @@ func TestAutomationEnds_TenFailuresDisableARule(t *testing.T) {
 	})
 }
 
-func TestWhatAPersonSetUp_NoTaskSwitchesTheirRuleOff(t *testing.T) {
+func TestWhatAPersonSetUp_NoKeyOrSenderSwitchesTheirRuleOff(t *testing.T) {
 	EachTransport(t, func(t *testing.T, d *Daemon) {
 		admin, hand, source := d.Agent("lead", protocol.Admin), d.Worker("hand"), d.Operator.NewSource("ci")
 		actions := []string{"add_comment {{task.due_date}}", "assign hand", "require_review"}
 		inside := d.Operator.NewRule("inside", protocol.TaskCreated, actions...)
 		outside := d.Operator.NewRule("outside", protocol.TaskCreated, append(actions, "if source eq ingress")...)
+		keys := admin.NewRule("the key's own", protocol.TaskCreated, actions[0])
 		Refused(admin, protocol.AgentsDelete, protocol.ByID{ID: hand.ID}, protocol.Forbidden, `"inside"`, "only a person")
 		for i := range protocol.FailuresToDisable + 1 {
 			Equal(t, "review of a key's task", d.Operator.Get(admin.NewTask("with no date, the comment is blank").ID).Review, true)
 			Equal(t, "review of a sender's task", d.Ingest(source, fmt.Sprintf(`{"title":"number %d"}`, i)).Review, true)
 		}
+		Equal(t, "the key's own rule is on", current(d, keys).Active, false)
 		for _, rule := range []protocol.Rule{inside, outside} {
 			Equal(t, rule.Name, []any{current(d, rule).Active, current(d, rule).FailureCount, runsOf(d, rule)[0].Status}, []any{true, 0, protocol.RunFailed})
 		}
@@ -135,13 +137,13 @@ func TestWhatAPersonSetUp_NoTaskSwitchesTheirRuleOff(t *testing.T) {
 func TestAPersonsRuleWhoseAgentIsGoneIsSwitchedOff(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
-	d.Worker("other")
+	other := d.Worker("other")
 	gone := d.Worker("hand")
 	rule := d.Operator.NewRule("route", protocol.TaskCreated, "assign hand", "delegate hand part")
 	Call(d.Operator, protocol.AgentsDelete, protocol.ByID{ID: gone.ID})
 	d.Worker("hand")
 	for range protocol.FailuresToDisable {
-		task := d.Operator.NewTask("work")
+		task := other.NewTask("work")
 		Equal(t, "the task", d.Operator.Get(task.ID).Task, task)
 	}
 	Contains(t, runsOf(d, rule)[0].Actions[1].Detail, "has been removed")

@@ -102,7 +102,7 @@ func (c *cascade) runRule(rule *store.Rule, e *store.Event, t *store.Task) error
 		return err
 	}
 	c.waiting = append(c.waiting, caused...)
-	return record(c.tx, rule, run)
+	return record(c.tx, rule, e, run)
 }
 
 func (c *cascade) attempt(s step, depth int) (protocol.ActionResult, error) {
@@ -151,10 +151,10 @@ func addResult(run *protocol.RuleRun, result protocol.ActionResult) {
 }
 
 // record logs a run, and switches off a rule that keeps failing.
-func record(tx *store.Tx, rule *store.Rule, run protocol.RuleRun) error {
+func record(tx *store.Tx, rule *store.Rule, e *store.Event, run protocol.RuleRun) error {
 	run.ID = protocol.NewID()
 	tx.Emit(store.Daemon, protocol.RuleRan, run.TaskNumber, protocol.Subject{ID: rule.ID, Name: rule.Name, Note: string(run.Status)})
-	strike := run.Status == protocol.RunFailed && answersForFailure(tx.Directory, rule)
+	strike := run.Status == protocol.RunFailed && answersForFailure(tx.Directory, rule, e)
 	if err := tx.AddRuleRun(run, strike); err != nil || !strike {
 		return err
 	}
@@ -169,7 +169,8 @@ func record(tx *store.Tx, rule *store.Rule, run protocol.RuleRun) error {
 }
 
 // answersForFailure reports whether a failed run counts towards switching the rule off. Keys and outside senders choose
-// what a task holds, so a person's rule answers only for its own defects.
-func answersForFailure(d *store.Directory, rule *store.Rule) bool {
-	return !rule.Protected || slices.ContainsFunc(rule.Actions, func(a protocol.Action) bool { return defect(d, a) != "" })
+// what a task holds, so a person's rule answers only for its own defects, and for a task that a person has just written.
+func answersForFailure(d *store.Directory, rule *store.Rule, e *store.Event) bool {
+	return !rule.Protected || e.Type == protocol.TaskCreated && d.Actor(e.Actor).IsPerson() ||
+		slices.ContainsFunc(rule.Actions, func(a protocol.Action) bool { return defect(d, a) != "" })
 }
