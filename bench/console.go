@@ -85,6 +85,8 @@ func measureConsole(r *run) {
 	empty, full := r.serve(r.newHome()), r.serve(r.homeWithTasks(tasks))
 	empty.key("holder", protocol.Worker)
 	holder := full.worker("holder")
+	// All the blocked tasks wait for the first. An agent that finished it would turn the steady load into one huge write.
+	must(protocol.TasksUpdate.Call(r.ctx, full.operator, protocol.TaskEdit{Fence: protocol.Fence{ID: protocol.TaskNumber(1)}, AssignedTo: protocol.Set[protocol.ID]("holder")}))
 	var leases []protocol.Task
 	for range consoleLeases {
 		in := newTask()
