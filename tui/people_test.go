@@ -85,6 +85,5 @@ func TestACopiedLinkAnswersInTheOperatorsName(t *testing.T) {
 	status, _ := d.HTTP(http.MethodPost, path, "answer=Tonight", "Content-Type", "application/x-www-form-urlencoded")
 	Equal(t, "the page's status", status, http.StatusOK)
 	Equal(t, "the answer", answerTo(worker, question), "Tonight")
-	p.isOn("gone")
-	p.sees("◆ boss answered")
+	p.types("3", "Task #1", "◆ boss answered", "┃ Tonight")
 }

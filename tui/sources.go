@@ -14,7 +14,6 @@ type sources struct {
 	*shell
 	listOf[protocol.Source]
 	deliveries query[[]protocol.IngressDelivery]
-	presets    query[[]protocol.Preset]
 }
 
 func newSources(sh *shell) *sources {
@@ -29,7 +28,6 @@ func newSources(sh *shell) *sources {
 
 func (s *sources) load() {
 	s.want(s.shell, "", about("ingress"), read(s, protocol.SourcesList, protocol.None{}))
-	s.presets.want(s.shell, "", about(), read(s, protocol.SourcesPresets, protocol.None{}))
 	if source, ok := s.selected(); ok {
 		s.deliveries.want(s.shell, string(source.ID), about("ingress"), read(s, protocol.SourcesDeliveries, protocol.LogPage{ID: source.ID, Paging: logPage}))
 	}
@@ -57,6 +55,9 @@ func (s *sources) preview(p *look.Page) look.Line {
 }
 
 func ingressOutcome(status protocol.IngressStatus) look.Line {
+	if status == protocol.IngressFiltered || status == protocol.IngressDuplicate {
+		return look.Muted.Text("· " + string(status))
+	}
 	return outcome(!status.Refused(), strings.ReplaceAll(string(status), "_", " "))
 }
 
@@ -67,7 +68,7 @@ func (s *sources) empty(p *look.Page) {
 func (s *sources) actions() []action {
 	sh, source := s.shell, s.current()
 	return []action{
-		does("n", "add", s.choosePreset).when(s.presets.loaded),
+		does("n", "add", func() { sh.perform(writeThen(sh, protocol.SourcesPresets, protocol.None{}, "", s.choosePreset)) }),
 		alters("e", "edit", func() { s.edit(source) }),
 		opens("t", "test", func() { s.test(source) }),
 		switchAction(sh, source.Active, protocol.SourcesUpdate, protocol.SourceEdit{ID: source.ID, Active: new(!source.Active)}),
@@ -85,8 +86,8 @@ func (s *sources) secretOf(setup string) func(protocol.Source) secret {
 	}
 }
 
-func (s *sources) choosePreset() {
-	choices := each(s.presets.value, func(preset protocol.Preset) choice {
+func (s *sources) choosePreset(presets []protocol.Preset) {
+	choices := each(presets, func(preset protocol.Preset) choice {
 		return choice{label: look.Plain.Text(preset.Name) + "  " + look.Muted.Text(preset.Help), run: func() { s.add(preset) }}
 	})
 	s.choose("Add a source", append(choices, choice{label: look.Accent.Text("Another sender…"), run: func() { s.add(protocol.Preset{}) }}))
