@@ -18,6 +18,8 @@ type Activity struct {
 	Finished []int           `json:"finished"`
 	Depth    []int           `json:"depth"`  // unfinished tasks, at the step's end
 	Agents   []AgentActivity `json:"agents"` // those with a result in this time
+	// FinishedToday is that of [Stats], from the same moment as the series.
+	FinishedToday int `json:"finished_today"`
 	// NextSilence is when the next holder turns silent, unless it shows life first. No event announces that.
 	NextSilence Time `json:"next_silence"`
 }

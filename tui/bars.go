@@ -98,8 +98,8 @@ func (c *console) filterLine() look.Line {
 }
 
 func (c *console) figures() (line look.Line) {
-	if c.wide() && c.pulse.stats.loaded {
-		line = look.Muted.Text(comma(c.pulse.stats.value.CompletedToday)+" done today ") +
+	if c.wide() && c.pulse.activity.loaded {
+		line = look.Muted.Text(comma(c.pulse.activity.value.FinishedToday)+" done today ") +
 			look.Good.Sparkline(c.pulse.activity.value.Finished, 10)
 	}
 	return look.Join("  ", pick(c.options.ReadOnly, look.Notice.Text(" read-only "), ""), line)

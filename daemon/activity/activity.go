@@ -36,6 +36,7 @@ func report(r *store.Reader, l *ledger) (protocol.Activity, error) {
 		return protocol.Activity{}, err
 	}
 	out := l.series(r, tallies.InStages("", store.UnfinishedStages...))
+	out.FinishedToday = tallies.CompletedToday
 	quietest, err := r.QuietestSince(r.Now.Add(-protocol.SilentAfter))
 	if quietest != 0 {
 		out.NextSilence = quietest.Add(protocol.SilentAfter)

@@ -76,7 +76,7 @@ func TestFinishedAgreesWithTheStats(t *testing.T) {
 		step()
 		kept = Call(boss, protocol.ActivityGet, protocol.None{})
 		stats := Call(boss, protocol.FiguresStats, protocol.None{})
-		Equal(t, fmt.Sprint("finished after step ", i), total(kept.Finished), stats.CompletedToday)
+		Equal(t, fmt.Sprint("finished after step ", i), []int{total(kept.Finished), kept.FinishedToday}, []int{stats.CompletedToday, stats.CompletedToday})
 		Equal(t, fmt.Sprint("the depth before the task, after step ", i), kept.Depth[0], 0)
 	}
 	d.Restart()

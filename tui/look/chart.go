@@ -70,14 +70,14 @@ func (p *Page) Bars() int {
 
 // Chart adds a chart that is the page's width, with columns of up to height rows.
 func (p *Page) Chart(c Chart, height int) {
-	const lowestTop = 4
+	const lowestTop, fewestPlaces = 4, 12
 	width := p.plotWidth()
 	if width < 1 || len(c.Values) == 0 {
 		return
 	}
 	columns := stretched(c.Values, width)
 	if c.Spaced {
-		columns = spaced(c.Values, p.Bars(), width)
+		columns = spaced(c.Values, min(p.Bars(), max(len(c.Values), fewestPlaces)), width)
 	}
 	top := max(slices.Max(columns), lowestTop)
 	eighthsToTop := max(8*height-4, 6) // level with the tick, and clear of the line above
