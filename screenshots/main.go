@@ -52,8 +52,10 @@ var walks = []walk{
 		{"help", "?", "Whose words"},
 		{"", virtual.Escape, "enter tree"},
 		{"agents", "4", "added"},
-		{"memory", "5", "Read by"},
-		{"rules", "6", "Runs"},
+		{"", "5", "Read by"},
+		{"memory", "\x06", "Read by"}, // a page down, to one that later tasks have read
+		{"", "6", "Runs"},
+		{"rules", "j", "Runs"},
 		{"", "1g" + virtual.Enter, "Write another answer"},
 		{"", virtual.Enter, "Answered"},
 		{"activity", "7/-read -state" + virtual.Enter, "median"},
