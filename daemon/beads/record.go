@@ -45,7 +45,7 @@ type record struct {
 	DependentCount  int `json:"dependent_count,omitzero"`
 	CommentCount    int `json:"comment_count,omitzero"`
 
-	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it knows only the older name of this option
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck,nolintlint // its older versions know only another name for this option
 }
 
 type comment struct {
