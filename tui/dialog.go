@@ -28,6 +28,7 @@ type window struct {
 	broad  bool
 	atTop  bool // its height changes as the person types
 
+	err      error // stays in sight, however long the dialog is
 	top      int
 	scrolled bool // by hand, since the last other key
 }
@@ -92,13 +93,16 @@ func (c *console) drawDialog(lines []look.Line) {
 	if w.on.gone() && c.working == 0 {
 		fixed = []look.Line{look.Notice.Text(" gone ") + look.Warn.Text(" This ended or was dealt with elsewhere.")}
 	}
-	room := min(len(page.Lines), c.height-4-len(fixed))
+	failure := look.Page{Width: page.Width}
+	drawFailure(&failure, w.err)
+	failure.Lines = failure.Lines[:min(len(failure.Lines), c.height/3)]
+	room := min(len(page.Lines), c.height-4-len(fixed)-len(failure.Lines))
 	if !w.scrolled {
 		w.top = min(max(w.top, to+1-room), max(from-1, 0))
 	}
 	w.top = max(0, min(w.top, len(page.Lines)-room))
 	box := look.Box{Title: look.Title.Text(w.title), Foot: d.hints(), Focused: true}
-	box.Lines = each(append(fixed, look.Window(page.Lines, w.top, room)...), func(line look.Line) look.Line { return " " + line })
+	box.Lines = each(slices.Concat(fixed, look.Window(page.Lines, w.top, room), failure.Lines), func(line look.Line) look.Line { return " " + line })
 	if room < len(page.Lines) {
 		box.Corner = look.Hint(pick(w.top == 0, "pgdown", "pgup"), "more")
 	}

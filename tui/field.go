@@ -28,7 +28,7 @@ type field struct {
 // newInput does not blink, so that an idle console draws nothing.
 func newInput() textinput.Model {
 	input := textinput.New()
-	input.Prompt, input.PlaceholderStyle = "", look.Muted.Gloss()
+	input.Prompt, input.PlaceholderStyle = "", look.Example.Gloss()
 	input.KeyMap.Paste.SetEnabled(false) // the terminal pastes
 	input.Cursor.SetMode(cursor.CursorStatic)
 	return input
@@ -50,7 +50,7 @@ func areaField(label, value, hint string) *field {
 	const height = 5
 	area := textarea.New()
 	area.Prompt, area.Placeholder, area.ShowLineNumbers, area.MaxHeight = "", hint, false, 0
-	area.FocusedStyle = textarea.Style{Placeholder: look.Muted.Gloss()}
+	area.FocusedStyle = textarea.Style{Placeholder: look.Example.Gloss()}
 	area.BlurredStyle = area.FocusedStyle
 	area.KeyMap.InsertNewline = key.NewBinding(key.WithKeys("ctrl+j", "alt+enter"))
 	area.KeyMap.Paste.SetEnabled(false)
@@ -146,6 +146,8 @@ func (f *field) press(k tea.KeyMsg) {
 
 func (f *field) draw(p *look.Page) {
 	switch {
+	case f.line != nil && !f.line.Focused() && f.raw() != "" && f.line.EchoMode == textinput.EchoNormal:
+		p.Row(look.Plain.Text(f.raw())) // from its start, wherever the cursor was left
 	case f.line != nil:
 		if f.line.Width != p.Width-1 {
 			f.line.Width = p.Width - 1

@@ -23,7 +23,6 @@ type form struct {
 
 	at   int
 	busy bool
-	err  error
 }
 
 func (sh *shell) form(title, verb string, job func() job, fields ...*field) *form {
@@ -120,11 +119,6 @@ func (f *form) draw(p *look.Page) (from, to int) {
 		if p.Indented(label.Fit(margin)+bar, look.Spaces(margin)+bar, field.draw); i == f.at {
 			to = len(p.Lines)
 		}
-	}
-	if f.err != nil {
-		p.Gap()
-		p.Text(look.Bad, "✗ "+f.err.Error())
-		to = len(p.Lines)
 	}
 	return from, to
 }

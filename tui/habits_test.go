@@ -155,7 +155,7 @@ func TestSettingThingsUp(t *testing.T) {
 
 	p.types(tab, "Nothing from outside", "n add")
 	p.types("n", "github-ci-failure")
-	p.types(enter+"ci"+submit, "Have the sender post to")
+	p.types(enter+submit, "Have the sender post to")
 	p.types(enter, "t test")
 	p.types("t{}"+enter, "filtered")
 
@@ -183,5 +183,15 @@ func TestTheSmallestWindow(t *testing.T) {
 		p.types(string(screen)+"?", "Help")
 		p.types("q:", "Commands")
 		p.leaves("Commands")
+	}
+}
+
+func TestTheWayToTheHelpAlwaysFits(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	newOffice(d)
+	p := watch(d, 80, 24)
+	for screen, loaded := range map[string]string{"1": "enter answer", "2": "r release", "4": "r rotate key", "6": "t test"} {
+		p.types(screen, loaded, "? help")
 	}
 }

@@ -165,7 +165,7 @@ func (in *inbox) load() {
 
 func (in *inbox) empty(p *look.Page) {
 	if in.agents.loaded && len(in.activeAgents()) == 0 {
-		advise("Add your first agent, in another terminal:", "  "+look.Code.Text("deltad agent add NAME"), "",
+		advise("There is no agent yet.", look.Hint("4", "and then ")+look.Hint("n", "adds one. So does ")+look.Code.Text("deltad agent add NAME"),
 			look.Muted.Text("Its questions and finished work will come here."))(p)
 		return
 	}

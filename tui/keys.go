@@ -132,6 +132,7 @@ func (c *console) generalActions() []action {
 	pause := does("P", pick(c.pulse.claims.value.Paused, "resume claims", "pause claims"), c.pulse.togglePause)
 	pause.minor = c.section() != section(c.leases)
 	return c.offered(
+		pause,
 		goes("/", pick(r.searches == "", "filter", "search"), c.startFilter),
 		goes(":", "commands", c.openPalette),
 		goes("?", "help", c.openHelp),
@@ -140,7 +141,6 @@ func (c *console) generalActions() []action {
 		opens("y", "copy", func() { c.copy(r.text(r.cursor)) }).quietly(),
 		does("N", "new task", func() { c.newTaskForm("").open() }).quietly(),
 		goes("#", "go to a task", c.askForTask).quietly(),
-		pause,
 		goes("L", "sign in again", c.askForSignIn).when(c.link == signedOut).quietly(),
 		goes("q", "quit", c.quit).or("ctrl+c").quietly(),
 	)

@@ -40,6 +40,8 @@ func TestEveryPartOfASourceCanBeEdited(t *testing.T) {
 	stored := func() protocol.Source { return Call(d.Operator, protocol.SourcesGet, protocol.ByID{ID: source.ID}) }
 	p := watch(d, 80, 24)
 	p.types("6"+tab, "e edit")
+	p.types("e"+wipe+submit, "Edit the source", "✗ name") // far above the form's end
+	p.leaves("Edit the source")
 	source.Secret = "one that the sender chose"
 	p.types("e"+tabs(2)+wipe+"Alert: {{name}}"+tabs(2)+" "+tab+"pager"+tabs(2)+" "+tab+"state eq firing"+tab+"{{id}}"+tab+"alerts"+tabs(3)+source.Secret+enter, "Saved the source")
 	Equal(t, "the template", stored().Template, protocol.TaskTemplate{

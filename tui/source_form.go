@@ -74,7 +74,7 @@ func (in sourceInputs) job(use func(protocol.SourceSettings) job) job {
 }
 
 func (s *sources) add(preset protocol.Preset) {
-	in := s.inputs(protocol.SourceSettings{Scheme: preset.Scheme, Template: preset.Template, Filters: preset.Filters}, "only if the sender chooses it")
+	in := s.inputs(protocol.SourceSettings{Name: preset.Name, Scheme: preset.Scheme, Template: preset.Template, Filters: preset.Filters}, "only if the sender chooses it")
 	s.form("Add a source", "add", func() job {
 		return in.job(func(settings protocol.SourceSettings) job {
 			return secretJob(s.shell, protocol.SourcesCreate, protocol.NewSource{SourceSettings: settings, Secret: in.secret.text()}, s.secretOf(preset.Setup))

@@ -87,8 +87,12 @@ func (s *sources) secretOf(setup string) func(protocol.Source) secret {
 }
 
 func (s *sources) choosePreset(presets []protocol.Preset) {
+	names := 0
+	for _, preset := range presets {
+		names = max(names, len(preset.Name))
+	}
 	choices := each(presets, func(preset protocol.Preset) choice {
-		return choice{label: look.Plain.Text(preset.Name) + "  " + look.Muted.Text(preset.Help), run: func() { s.add(preset) }}
+		return choice{label: look.Plain.Text(preset.Name).Fit(names) + "  " + look.Muted.Text(preset.Help), run: func() { s.add(preset) }}
 	})
 	s.choose("Add a source", append(choices, choice{label: look.Accent.Text("Another sender…"), run: func() { s.add(protocol.Preset{}) }}))
 }

@@ -42,6 +42,7 @@ var (
 	Plain   = style(nil, lipgloss.NewStyle())
 	Strong  = style(nil, lipgloss.NewStyle().Bold(true))
 	Muted   = style(grey, lipgloss.NewStyle())
+	Example = style(grey, lipgloss.NewStyle().Italic(true))
 	Faint   = style(slate, lipgloss.NewStyle())
 	Accent  = style(blue, lipgloss.NewStyle())
 	Title   = style(blue, lipgloss.NewStyle().Bold(true))
