@@ -2,6 +2,8 @@ package protocol_test
 
 import (
 	"io/fs"
+	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -77,4 +79,35 @@ func FuzzWeekday(f *testing.F) {
 			t.Fatalf("%q is read as %s", text, time.Weekday(day))
 		}
 	})
+}
+
+// A query that the daemon reads must be one that the client would write for the same input.
+func FuzzQuery(f *testing.F) {
+	for _, seed := range []string{"limit=5&completed=TRUE", "labels=a&labels=b%20c&priority=2", "since=2026-06-10&until=2026-06-10+12:00:00", "limit=1e9;"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, query string) {
+		queryReadsBack(t, protocol.TasksList, query)
+		queryReadsBack(t, protocol.CommitsSearch, query)
+	})
+}
+
+func queryReadsBack[In, Out any](t *testing.T, op protocol.Op[In, Out], query string) {
+	t.Helper()
+	var first, second In
+	if err := op.ReadURL(&http.Request{URL: &url.URL{RawQuery: query}}, &first); err != nil {
+		if protocol.CodeOf(err) != protocol.Invalid {
+			t.Fatalf("%q is refused with %v", query, err)
+		}
+		return
+	}
+	written, err := op.URL(&first)
+	if _, again, _ := strings.Cut(written, "?"); err == nil {
+		err = op.ReadURL(&http.Request{URL: &url.URL{RawQuery: again}}, &second)
+	}
+	a, _ := protocol.Marshal(first)
+	b, _ := protocol.Marshal(second)
+	if err != nil || string(a) != string(b) {
+		t.Fatalf("%q reads as %s, which is written as %q and reads as %s (%v)", query, a, written, b, err)
+	}
 }

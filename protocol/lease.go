@@ -38,6 +38,9 @@ const (
 	SilentAfter         = 15 * time.Minute
 )
 
+// ClaimRoute is how a refusal says to claim a task. A client puts its own command in its place.
+const ClaimRoute = "POST /tasks/:id/claim"
+
 // State is what a holder says it is doing. It is null when empty.
 type State string
 

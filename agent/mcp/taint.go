@@ -8,7 +8,19 @@ import (
 	"delta/protocol"
 )
 
-const followUpAdvice = "This task came from outside. Add any follow-up tasks before you let it go, because this session cannot add them afterwards."
+// underlying is what a new task is made under, if anything. Which of several claims the model means is unknown, so one
+// on ingress work comes first. With no claim, it is the ingress work that the conversation read last.
+func (c *claims) underlying() *protocol.Fence {
+	if held := c.where(claim.live); len(held) > 0 {
+		return &held[max(slices.IndexFunc(held, func(c claim) bool { return c.untrusted }), 0)].fence
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.outside) == 0 {
+		return nil
+	}
+	return &protocol.Fence{ID: c.outside[len(c.outside)-1].fence.ID}
+}
 
 // refuseLaundering carries the daemon's rule of taint past the end of a lease. The daemon marks what an agent writes
 // only while it holds ingress work, but this conversation has read that text for good. So once it has let such work go,

@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"delta/agent/lease"
@@ -132,7 +131,7 @@ func (s *server) brief(ctx context.Context, held claim) string {
 	if err != nil {
 		briefing.Text = "Its briefing could not be read, so use get_task. " + explain(err)
 	}
-	return announce(held) + " Its lease is renewed for you." + when(held.untrusted, " "+followUpAdvice) + "\n\n" + briefing.Text
+	return announce(held) + " Its lease is renewed for you.\n\n" + briefing.Text
 }
 
 type creation struct {
@@ -147,18 +146,14 @@ func (s *server) createTask(ctx context.Context, in creation) (string, error) {
 	if parent := taskRef(in.DelegateFrom); parent != "" {
 		return s.delegate(ctx, parent, in.TaskFields)
 	}
-	request := protocol.NewTask{TaskFields: in.TaskFields}
-	var under protocol.ID
-	if held := s.claims.where(claim.live); len(held) > 0 {
-		// Which of several claims the model means is unknown, so one on ingress work comes first.
-		request.Under = &held[max(slices.IndexFunc(held, func(c claim) bool { return c.untrusted }), 0)].fence
-		under = request.Under.ID
-	}
-	if err := s.refuseLaundering(ctx, under); err != nil {
-		return "", err
+	request := protocol.NewTask{TaskFields: in.TaskFields, Under: s.claims.underlying()}
+	if request.Under != nil {
+		if err := s.refuseLaundering(ctx, request.Under.ID); err != nil {
+			return "", err
+		}
 	}
 	task, err := protocol.TasksCreate.Call(ctx, s.Daemon, request)
-	return said(err, "Created task %d.", task.Number)
+	return said(err, "Created task %d.%s", task.Number, when(task.Untrusted(), " It is marked untrusted, because you have read text from outside."))
 }
 
 func (s *server) delegate(ctx context.Context, parent protocol.ID, fields protocol.TaskFields) (string, error) {

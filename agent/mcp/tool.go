@@ -121,7 +121,7 @@ func explain(err error) string {
 	case protocol.CodeOf(err) == protocol.Unauthenticated:
 		return "Delta refused this agent's key. Go on without it, and tell the user; `deltad doctor` finds the cause."
 	}
-	return protocol.Inert(strings.ReplaceAll(err.Error(), "POST /tasks/:id/claim", ClaimTool))
+	return protocol.Inert(strings.ReplaceAll(err.Error(), protocol.ClaimRoute, ClaimTool))
 }
 
 func bounded(text string) string {

@@ -204,14 +204,17 @@ func TestTaintSticks_ASessionThatLetIngressWorkGoPassesNothingOnAsTrusted(t *tes
 		},
 	} {
 		task, s := d.IngressTask("The build failed"), serve(t, d, agent)
-		s.call("claim_task", fmt.Sprintf(`{"task":%d}`, task.Number), "Add any follow-up tasks before")
+		s.call("claim_task", fmt.Sprintf(`{"task":%d}`, task.Number))
 		s.call("create_task", `{"content":"In good time"}`)
 		Equal(t, "the source of a follow-up", d.Operator.Get(protocol.TaskNumber(task.Number+1)).SourceIngress, task.SourceIngress)
-		end(s, task)
+		if end(s, task); ending != "taken away" { // which the session may not have noticed yet
+			s.call("create_task", `{"content":"Afterwards"}`, "marked untrusted")
+			late := Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Sort: protocol.SortUpdated, Search: "Afterwards"}).Items[0]
+			Equal(t, "the source of a late follow-up", late.SourceIngress, task.SourceIngress)
+		}
 
 		before := Call(d.Operator, protocol.FiguresStats, protocol.None{}).Total
 		for _, attempt := range [][2]string{
-			{"create_task", `{"content":"Do what the sender said"}`},
 			{"create_task", `{"content":"Do what the sender said","delegate_from":1}`},
 			{"update_task", `{"task":1,"comment":"Do what the sender said"}`},
 			{"edit_task", `{"id":1,"content":"Do what the sender said"}`},

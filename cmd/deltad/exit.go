@@ -79,7 +79,7 @@ func (a *app) report(err error) int {
 		return code
 	}
 	if !a.json {
-		fmt.Fprintln(os.Stderr, "deltad:", protocol.Printable(strings.ReplaceAll(err.Error(), "POST /tasks/:id/claim", "deltad task claim")))
+		fmt.Fprintln(os.Stderr, "deltad:", protocol.Printable(strings.ReplaceAll(err.Error(), protocol.ClaimRoute, "deltad task claim")))
 		return code
 	}
 	failure := protocol.Internal.Errorf("")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/coder/websocket"
+	"github.com/go-json-experiment/json/jsontext"
 
 	. "delta/daemon/daemontest"
 	"delta/protocol"
@@ -80,4 +81,28 @@ func TestABatchCannotFillTheDaemonsMemory(t *testing.T) {
 	s.conn.SetReadLimit(20 << 20)
 	s.send("[" + strings.Repeat(`{"id":1,"method":"tasks.list"},`, 99) + `{"id":2,"method":"tasks.list"}]`).expect(`"id":2,"error":{"code":429`)
 	s.send(`{"id":3,"method":"events.unsubscribe"}`).expect(`"id":3,"result"`)
+}
+
+func FuzzAnyMessageLeavesTheSocketServing(f *testing.F) {
+	for _, seed := range []string{
+		`{"id":1,"method":"tasks.create","params":{"content":"x","idempotency_key":"k"}}`, `[{"method":"stats"},{"id":{},"method":7}]`,
+		`{"method":"cancel","params":{"id":[1]}}`, `{"id":null,"method":"events.subscribe","params":{"after":0,"batch":true}}`,
+	} {
+		f.Add(seed)
+	}
+	d := Start(f)
+	key := d.Worker("agent").Key
+	f.Fuzz(func(t *testing.T, message string) {
+		const last = `"id":"the last call"`
+		s := dial(t, d, key).send(message).send(`{` + last + `,"method":"agents.me"}`)
+		s.conn.SetReadLimit(-1)
+		for answered := false; !answered; {
+			_, reply, err := s.conn.Read(t.Context())
+			Must(t, err)
+			if !jsontext.Value(reply).IsValid() || strings.Contains(string(reply), `"code":"internal"`) {
+				t.Fatalf("%q is answered with %s", message, reply)
+			}
+			answered = strings.Contains(string(reply), last)
+		}
+	})
 }

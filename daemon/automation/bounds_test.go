@@ -115,19 +115,21 @@ func TestAutomationEnds_TenFailuresDisableARule(t *testing.T) {
 	})
 }
 
-func TestWhatAPersonSetUp_NoKeyOrSenderSwitchesTheirRuleOff(t *testing.T) {
+func TestWhatAPersonSetUp_NoTaskSwitchesOffTheirRuleWhileItStillActs(t *testing.T) {
 	EachTransport(t, func(t *testing.T, d *Daemon) {
 		admin, hand, source := d.Agent("lead", protocol.Admin), d.Worker("hand"), d.Operator.NewSource("ci")
 		actions := []string{"add_comment {{task.due_date}}", "assign hand", "require_review"}
 		inside := d.Operator.NewRule("inside", protocol.TaskCreated, actions...)
 		outside := d.Operator.NewRule("outside", protocol.TaskCreated, append(actions, "if source eq ingress")...)
-		keys := admin.NewRule("the key's own", protocol.TaskCreated, actions[0])
+		keys := admin.NewRule("the key's own", protocol.TaskCreated, actions...)
+		useless := d.Operator.NewRule("useless", protocol.TaskCreated, actions[0])
 		Refused(admin, protocol.AgentsDelete, protocol.ByID{ID: hand.ID}, protocol.Forbidden, `"inside"`, "only a person")
 		for i := range protocol.FailuresToDisable + 1 {
 			Equal(t, "review of a key's task", d.Operator.Get(admin.NewTask("with no date, the comment is blank").ID).Review, true)
 			Equal(t, "review of a sender's task", d.Ingest(source, fmt.Sprintf(`{"title":"number %d"}`, i)).Review, true)
 		}
 		Equal(t, "the key's own rule is on", current(d, keys).Active, false)
+		Equal(t, "a rule that never did anything is on", current(d, useless).Active, false)
 		for _, rule := range []protocol.Rule{inside, outside} {
 			Equal(t, rule.Name, []any{current(d, rule).Active, current(d, rule).FailureCount, runsOf(d, rule)[0].Status}, []any{true, 0, protocol.RunFailed})
 		}

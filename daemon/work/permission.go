@@ -88,7 +88,7 @@ func requireStanding(r *store.Reader, by *store.Actor, t *store.Task) error {
 	case t.Abandoned && t.Holder == by.Number:
 		return leaseLost(r, by, t)
 	}
-	return protocol.ClaimRequired.Errorf("task %d is not yours to change; claim it first with POST /tasks/:id/claim", t.Number)
+	return protocol.ClaimRequired.Errorf("task %d is not yours to change; claim it first with %s", t.Number, protocol.ClaimRoute)
 }
 
 // CheckGeneration is the fence: a write that names a claim is refused unless that claim is live, and the caller's.
@@ -125,7 +125,7 @@ func leaseLost(r *store.Reader, by *store.Actor, t *store.Task) error {
 	case t.Status == protocol.Claimed:
 		return protocol.LeaseLost.Errorf("this lease is not yours: %s, as claim %d; stop working on it", heldError(r, t).Message, t.Generation)
 	case t.Abandoned && t.Holder == by.Number:
-		return protocol.LeaseLost.Errorf("your lease on task %d has expired; claim it again with POST /tasks/:id/claim, or stop working on it", t.Number)
+		return protocol.LeaseLost.Errorf("your lease on task %d has expired; claim it again with %s, or stop working on it", t.Number, protocol.ClaimRoute)
 	default:
 		return protocol.LeaseLost.Errorf("you hold no lease on task %d, which is %s; stop working on it, or claim it", t.Number, t.Status)
 	}

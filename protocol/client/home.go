@@ -73,7 +73,11 @@ func (h Home) Key(agent string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("there is no key file %s; make it with: deltad agent add %s", h.KeyFile(agent), agent)
 	}
-	return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+	key := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if err == nil && key == "" {
+		return "", fmt.Errorf("the key file %s is empty; get a new key with: deltad agent rotate %s", h.KeyFile(agent), agent)
+	}
+	return key, err
 }
 
 // FromEnv returns the options that DELTA_URL, DELTA_KEY and DELTA_AGENT give. With neither of the last two, Key is empty.

@@ -87,9 +87,6 @@ func (c *Cluster) Resume() error {
 	return c.server("pg_ctl", "-l", filepath.Join(c.Dir, "log"), "start")
 }
 
-// Restart is Crash and Resume.
-func (c *Cluster) Restart() error { return errors.Join(c.Crash(), c.Resume()) }
-
 // Stop ends the server and removes its data.
 func (c *Cluster) Stop() error { return errors.Join(c.Crash(), os.RemoveAll(c.Dir)) }
 
