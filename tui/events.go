@@ -60,6 +60,9 @@ func readEventData(e protocol.Event) (d eventData) {
 // particulars is what an event says beyond its type.
 func particulars(e protocol.Event) look.Line {
 	d := readEventData(e)
+	if e.Type == protocol.RuleRan && d.Note == string(protocol.RunSucceeded) { // that goes without saying
+		d.Note = ""
+	}
 	// Other events that a person causes can carry an agent's words, as a forced release does.
 	byPerson := e.Type == protocol.DecisionAnswered || e.Type == protocol.TaskAccepted || e.Type == protocol.TaskRejected
 	words := cmp.Or(d.Answer, d.Question, d.Content, d.Note, d.Reason, d.Step, d.Workflow, strings.Join(append(d.Keys, d.Patterns...), ", "))

@@ -41,12 +41,12 @@ func (sh *shell) drawRuns(p *look.Page, q query[[]protocol.RuleRun]) {
 }
 
 func runLine(run protocol.RuleRun, voice look.Voice) look.Line {
-	status := outcome(run.Status == protocol.RunSucceeded, "") + number(run.TaskNumber)
+	status := outcome(run.Status == protocol.RunSucceeded, "") + numberColumn(run.TaskNumber)
 	if run.Status != protocol.RunSucceeded && run.Status != protocol.RunFailed {
-		status = look.Warn.Text("· ") + number(run.TaskNumber) + look.Warn.Text(" skipped")
+		status = look.Warn.Text("· ") + numberColumn(run.TaskNumber) + look.Warn.Text("skipped ")
 	}
 	details := each(run.Actions, func(a protocol.ActionResult) look.Line { return voice.Whole(cmp.Or(a.Detail, string(a.Type))) })
-	return status + " " + look.Dotted(details...)
+	return status + look.Dotted(details...)
 }
 
 // spelled writes conditions or actions one to a line, with names in place of ids.
