@@ -12,7 +12,7 @@ import (
 // A batch changes a few tallies of every agent in it. Updating those rows would cost as much as the tasks' own, so the
 // batch appends one row of changes, which readers add in. When enough have gathered, they are settled together.
 const (
-	maxTallyChangeRows = 16
+	maxTallyChangeRows = 48
 	tallyChangeBytes   = 1024 // a longer row counts as several
 )
 

@@ -8,6 +8,10 @@ import (
 // place is a task's position in a list: its priority or the time of its last change, and then its number.
 type place struct{ key, number int64 }
 
+func (p place) compare(other place) int {
+	return cmp.Or(cmp.Compare(p.key, other.key), cmp.Compare(p.number, other.number))
+}
+
 func (r *Reader) places(query string, args []any) ([]place, error) {
 	return all(r, func(p *place) []any { return []any{&p.key, &p.number} }, query, args...)
 }
@@ -61,7 +65,7 @@ func (r *Reader) lastChanged(q *TaskQuery, branches []branch, wanted int) ([]pla
 		}
 		places, err = r.places(matching+" LIMIT ?", append(args, effort))
 		if err != nil || int64(len(places)) < effort {
-			slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(b.key, a.key), cmp.Compare(b.number, a.number)) })
+			slices.SortFunc(places, func(a, b place) int { return b.compare(a) })
 			return places, err
 		}
 	}

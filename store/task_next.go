@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 
 	"delta/protocol"
@@ -23,15 +24,25 @@ func (d Demand) Fits(t *Task) bool {
 
 // NextTask returns the most urgent, then oldest, task that fits the demand, or nil.
 func (tx *Tx) NextTask(d Demand) (*Task, error) {
+	candidates, err := tx.candidates(d)
+	if err != nil || len(candidates) == 0 {
+		return nil, err
+	}
+	return tx.Task(slices.MinFunc(candidates, place.compare).number)
+}
+
+func (tx *Tx) candidates(d Demand) ([]place, error) {
+	// Daemons that share a database would have to read their lines anew after each other's every write.
+	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly {
+		free, freeErr := tx.firstInLine(Free, Daemon)
+		reserved, err := tx.firstInLine(Reserved, d.Agent)
+		return slices.Concat(free, reserved), cmp.Or(freeErr, err)
+	}
 	q := TaskQuery{Project: d.Project, Labels: d.Labels}
 	trusted := ""
 	if d.TrustedOnly {
 		trusted = "source_ingress = ''"
 	}
 	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
-	places, err := tx.places(tx.dialect.mergeFree(q.selects(tx.dialect, branches, "")))
-	if err != nil || len(places) == 0 {
-		return nil, err
-	}
-	return tx.Task(places[0].number)
+	return tx.places(tx.dialect.mergeFree(q.selects(tx.dialect, branches, "")))
 }

@@ -22,6 +22,7 @@ func (tx *Tx) SaveTask(t *Task) error {
 		return err
 	}
 	tx.retally(t, old)
+	tx.memo.lines.follow(t, old)
 	if t.Untrusted() {
 		tx.memo.taintedHolders.known = false
 	}

@@ -38,6 +38,7 @@ type memo struct {
 	lastTallyChange remembered[int]
 	paused          remembered[bool]
 	taintedHolders  remembered[map[ActorNumber]protocol.ID]
+	lines           lines
 	tasks           taskCache
 }
 

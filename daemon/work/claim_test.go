@@ -1,7 +1,10 @@
 package work_test
 
 import (
+	"cmp"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -219,4 +222,39 @@ func TestEveryWaiterGetsOneOfABurstOfTasks(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The writer remembers the front of the queue. Whatever happens to it, a claim must take what a fresh list puts first.
+func TestOneHolder_AClaimTakesTheFirstReadyTask(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	random := rand.New(rand.NewPCG(11, 12))
+	agents := []*Caller{d.Worker("a"), d.Worker("b")}
+	var tasks []protocol.Task
+	for step := range 900 {
+		agent := pick(random, agents...)
+		action := random.IntN(10)
+		if filling := step/150%2 == 0; step == 0 || filling && action > 3 {
+			tasks = append(tasks, d.Operator.NewTask("work", func(f *protocol.TaskFields) {
+				f.Priority, f.AssignedTo = new(1+random.IntN(4)), maybe(random, agent.ID)
+			}))
+			continue
+		}
+		// Each of these may well be refused, which leaves the task as it was.
+		switch some := (protocol.Fence{ID: pick(random, tasks...).ID}); action {
+		case 0:
+			_, _ = protocol.TasksUpdate.Call(t.Context(), d.Operator, protocol.TaskEdit{
+				Fence: some, Priority: protocol.Set(new(1 + random.IntN(4))), AssignedTo: protocol.Set(maybe(random, agent.ID)),
+			})
+		case 1:
+			_, _ = protocol.TasksRelease.Call(t.Context(), d.Operator, protocol.Release{Fence: some})
+		case 2:
+			_, _ = protocol.TasksDelete.Call(t.Context(), d.Operator, some)
+		default:
+			ready := Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Ready: true, Paging: protocol.Paging{Limit: 500}}).Items
+			ready = append(slices.DeleteFunc(ready, func(t protocol.Task) bool { return cmp.Or(t.AssignedTo, agent.ID) != agent.ID }), protocol.Task{})
+			claimed := cmp.Or(Call(agent, protocol.TasksClaim, protocol.ClaimNext{}).Task, &protocol.Task{})
+			Equal(t, fmt.Sprint("the claim at step ", step), claimed.Number, ready[0].Number)
+		}
+	}
 }

@@ -116,6 +116,7 @@ CREATE TABLE task_labels (
 
 {{if .SQLite}}
 CREATE VIRTUAL TABLE task_search USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'trigram', detail = none);
+INSERT INTO task_search (task_search, rank) VALUES ('automerge', 8);
 CREATE VIRTUAL TABLE task_search_terms USING fts5vocab (task_search, instance);
 {{end}}
 
