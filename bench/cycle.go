@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -37,6 +38,7 @@ func (r *run) compareTimes(work string, ours, theirs time.Duration, target float
 }
 
 func measureCycles(r *run) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // pgbench drives the baseline from one thread too
 	var peaks []float64
 	notePeak := func(d *deltad) func() { return func() { peaks = append(peaks, peakMiB(d.pid)) } }
 	sides := alternate(r.rounds,

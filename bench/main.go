@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -46,6 +47,7 @@ func main() {
 	flag.DurationVar(&r.length, "length", 5*time.Second, "how long one round of load lasts")
 	flag.IntVar(&r.scale, "scale", 1, "divide the large sizes by this, for a quick look")
 	flag.Parse()
+	debug.SetGCPercent(400) // the load generator shares the cores with what it measures
 	if err := r.all(strings.FieldsFunc(*only, func(c rune) bool { return c == ',' })); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

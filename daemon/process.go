@@ -22,7 +22,7 @@ import (
 const (
 	processFile  = "deltad.json"
 	stopTimeout  = 30 * time.Second
-	ballastBytes = 6 << 20
+	ballastBytes = 4 << 20
 )
 
 // ErrNotRunning means that nothing listens on a home folder's socket.

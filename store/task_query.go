@@ -195,13 +195,13 @@ func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) [
 
 // selects returns, for each branch, a query for the wanted columns of its tasks: by default, the sort key and number.
 func (q *TaskQuery) selects(d dialect, branches []branch, wanted string) []selection {
-	filter := q.filter(d)
 	selects := make([]selection, len(branches))
 	for i, b := range branches {
-		columns, from := "priority, number", "tasks"
+		columns, from, unchecked := "priority, number", "tasks", *q
 		if b.byLabel {
-			columns, from = "at_priority, task", "task_labels CROSS JOIN tasks"
+			columns, from, unchecked.Labels = "at_priority, task", "task_labels CROSS JOIN tasks", q.Labels[1:]
 		}
+		filter := unchecked.filter(d)
 		if q.ByUpdate {
 			columns = "updated_at, number"
 		}

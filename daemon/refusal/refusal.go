@@ -32,6 +32,8 @@ func tried(operation string) string {
 		return "to settle a dispute"
 	case protocol.DecisionsAnswer.Name:
 		return "to answer a question"
+	case protocol.TasksReview.Name:
+		return "to accept or send back work"
 	case protocol.DecisionsLink.Name:
 		return "to get an answer link"
 	case protocol.ChannelsCreate.Name, protocol.ChannelsUpdate.Name:

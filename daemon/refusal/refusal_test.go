@@ -1,6 +1,7 @@
 package refusal_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -41,5 +42,9 @@ func TestHumanMeansHuman_RefusedAttemptsReachTheInboxAtABoundedRate(t *testing.T
 		Call(d.Operator, protocol.RefusalsDismiss, protocol.Dismissal{AgentID: "agent"})
 		Equal(t, "the inbox", inboxOf(d), []string{"admin: Tried to get another agent's key"})
 		Equal(t, "records", len(Call(d.Operator, protocol.RefusalsList, protocol.RefusalFilter{})), 12)
+
+		d.Advance(time.Minute)
+		Refused(agent, protocol.TasksReview, protocol.Review{ID: forgery.ID, Verdict: protocol.Accept}, protocol.Forbidden)
+		Contains(t, strings.Join(inboxOf(d), "\n"), "agent: Tried to accept or send back work")
 	})
 }

@@ -59,7 +59,7 @@ func New(options Options) *Client {
 		options.Retry = DefaultRetry
 	}
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
-	transport := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute}
+	transport := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute, DisableCompression: true}
 	base := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(options.URL, "/"), protocol.Prefix), "/api")
 	if options.URL == "" {
 		base = "http://deltad"
