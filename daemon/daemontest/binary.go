@@ -33,7 +33,7 @@ func Binary(t testing.TB, name string) string {
 			return err
 		}
 		defer func() { _ = lock.Unlock() }()
-		command := exec.Command("go", "build", "-pgo=off", "-o", filepath.Join(folder, name), "./cmd/"+name)
+		command := exec.Command("go", "build", "-o", filepath.Join(folder, name), "./cmd/"+name)
 		command.Dir, command.Stdout, command.Stderr = Root(), os.Stderr, os.Stderr
 		return command.Run()
 	}))

@@ -51,6 +51,20 @@ func populate(d *Daemon) (*Caller, protocol.Task) {
 	return agent, task
 }
 
+// checkPopulated finds what populate left, and goes on from there.
+func checkPopulated(d *Daemon, agent *Caller, task protocol.Task) {
+	reading := protocol.Reading{TaskID: task.ID}
+	Equal(d.T, "what searches find", []int{
+		len(Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Search: "item 17."}).Items),
+		Call(d.Operator, protocol.ContextSearch, protocol.FactSearch{Query: "friday", Source: protocol.HumanStated}).Count,
+		len(Call(agent, protocol.MemoriesRecall, protocol.Recall{Reading: reading, Query: "replica"})),
+		len(Call(agent, protocol.CommitsSearch, protocol.CommitFilter{Reading: reading, Query: "indexes"})),
+	}, []int{1, 1, 1, 1})
+	Call(agent, protocol.CommentsCreate, protocol.NewComment{Fence: task.Fence(), Content: "Still here"})
+	Equal(d.T, "the next number", agent.NewTask("more").Number, 302)
+	Equal(d.T, "the chain", Call(d.Operator, protocol.HistoryVerify, protocol.VerifyHistory{}).Intact, true)
+}
+
 func export(t *testing.T, config daemon.Config, withSecrets bool) string {
 	t.Helper()
 	var file bytes.Buffer
@@ -96,16 +110,7 @@ func TestExportImportAndExportAgainGivesTheSameBytes(t *testing.T) {
 			d.Resume()
 			after := d.Operator.Get(task.ID)
 			Equal(t, "the task", after, before)
-			reading := protocol.Reading{TaskID: task.ID}
-			Equal(t, "what searches find", []int{
-				len(Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Search: "item 17."}).Items),
-				Call(d.Operator, protocol.ContextSearch, protocol.FactSearch{Query: "friday", Source: protocol.HumanStated}).Count,
-				len(Call(agent, protocol.MemoriesRecall, protocol.Recall{Reading: reading, Query: "replica"})),
-				len(Call(agent, protocol.CommitsSearch, protocol.CommitFilter{Reading: reading, Query: "indexes"})),
-			}, []int{1, 1, 1, 1})
-			Call(agent, protocol.CommentsCreate, protocol.NewComment{Fence: task.Fence(), Content: "Still here"})
-			Equal(t, "the next number", agent.NewTask("more").Number, 302)
-			Equal(t, "the chain", Call(d.Operator, protocol.HistoryVerify, protocol.VerifyHistory{}).Intact, true)
+			checkPopulated(d, agent, task)
 		})
 	})
 }
