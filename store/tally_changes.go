@@ -19,6 +19,7 @@ const (
 func (tx *Tx) flushTallies() error {
 	maps.DeleteFunc(tx.tallyChanges, func(_ tally, change int) bool { return change == 0 })
 	if len(tx.tallyChanges) == 0 {
+		tx.tallyChanges = nil // a savepoint's copy of tx would share the map, and keep a failed request's changes
 		return nil
 	}
 	last, err := tx.memo.lastTallyChange.get(func() (int, error) {

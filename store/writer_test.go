@@ -41,6 +41,11 @@ func TestAcknowledgedMeansKept_AFailedRequestHarmsNoNeighbour(t *testing.T) {
 			writing.Go(func() {
 				errs[i] = db.Write(context.Background(), func(tx *store.Tx) error { return fatedWrite(tx, fmt.Sprint(i), fate) })
 			})
+			writing.Go(func() {
+				if err := db.Write(context.Background(), touchFirstTask); err != nil {
+					t.Error(err)
+				}
+			})
 		}
 		close(release)
 		writing.Wait()
@@ -74,6 +79,16 @@ func TestAcknowledgedMeansKept_AFailedRequestHarmsNoNeighbour(t *testing.T) {
 	Equal(t, "agents", agents, acknowledged)
 	Equal(t, "events", events, acknowledged)
 	Equal(t, "the tally", Call(d.Operator, protocol.FiguresStats, protocol.None{}).Total, len(acknowledged))
+}
+
+// touchFirstTask changes a task and no count, as a heartbeat does.
+func touchFirstTask(tx *store.Tx) error {
+	task, err := tx.Task(1)
+	if task == nil {
+		return err
+	}
+	task.ActiveAt++
+	return tx.SaveTask(task)
 }
 
 func fatedWrite(tx *store.Tx, name string, fate int) error {
