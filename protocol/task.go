@@ -200,7 +200,7 @@ func (f TaskFields) Validate() error {
 type NewTask struct {
 	TaskFields
 	// Under names the claim that the caller is working under. An agent that holds ingress work needs a clean one to
-	// make a task that is trusted. With no generation it may name ingress work that the caller held last.
+	// make a task that is trusted. With no generation it may name ingress work that the caller has held.
 	Under *Fence `json:"under,omitzero"`
 }
 

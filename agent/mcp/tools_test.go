@@ -196,6 +196,10 @@ func TestTaintSticks_ASessionThatLetIngressWorkGoPassesNothingOnAsTrusted(t *tes
 	for ending, end := range map[string]func(session, protocol.Task){
 		"completed": func(s session, _ protocol.Task) { s.call("complete_task", `{}`) },
 		"released":  func(s session, _ protocol.Task) { s.call("release_task", `{"handoff":"Not for me"}`) },
+		"passed on": func(s session, task protocol.Task) {
+			s.call("release_task", `{}`)
+			d.Worker("next").Claim(task)
+		},
 		"delegated": func(s session, task protocol.Task) {
 			s.call("create_task", fmt.Sprintf(`{"content":"Part","delegate_from":%d}`, task.Number))
 		},

@@ -115,6 +115,11 @@ func TestTaintSticks_ToAllThatItsHolderWrites(t *testing.T) {
 
 		Call(agent, protocol.TasksRelease, protocol.Release{Fence: outside.Fence()})
 		Equal(t, "once it has let go", writeAll(agent, agent.NewTask("later"), nil, "after"), nil)
+		passedOn := agent.Claim(d.IngressTask("The build failed"))
+		Call(agent, protocol.TasksRelease, protocol.Release{Fence: passedOn.Fence()})
+		past := &protocol.Fence{ID: d.Worker("next").Claim(passedOn).ID}
+		Equal(t, "naming the work that it once held", writeAll(agent, agent.NewTask("last"), past, "owned up"), []string{"task", "recurrence"})
+		Refused(d.Worker("stranger"), protocol.TasksCreate, protocol.NewTask{TaskFields: protocol.TaskFields{Content: "x"}, Under: past}, protocol.LeaseLost)
 		recalled := Call(agent, protocol.MemoriesRecall, protocol.Recall{Reading: protocol.Reading{TaskID: clean.ID}, Query: "laundered"})
 		Equal(t, "the memory, recalled from clean work", recalled[0].Untrusted, true)
 		commits := Call(agent, protocol.CommitsSearch, protocol.CommitFilter{Reading: protocol.Reading{TaskID: clean.ID}, Query: "laundered"})

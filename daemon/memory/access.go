@@ -16,11 +16,10 @@ func ownTask(r *store.Reader, agent *store.Actor, ref protocol.ID) (*store.Task,
 		return nil, protocol.Invalid.Errorf("task_id is required; name a task that you created, hold or have held")
 	}
 	t, err := work.Lookup(r, ref)
-	if err != nil || t.CreatedBy == agent.Number || t.Holder == agent.Number {
+	if err != nil || t.CreatedBy == agent.Number {
 		return t, err
 	}
-	claims, err := r.Events(store.EventQuery{Task: t.Number, Type: protocol.TaskClaimed, Actor: agent.Number, Limit: 1})
-	if err != nil || len(claims) > 0 {
+	if held, err := work.HasHeld(r, agent, t); held || err != nil {
 		return t, err
 	}
 	if _, err := work.Find(r, agent, ref); err != nil {

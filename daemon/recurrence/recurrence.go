@@ -142,12 +142,10 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RecurrenceEdit) (out prot
 	return save(tx, by, rec, protocol.RecurrenceUpdated, upkeep.Switched(wasActive, rec.Active))
 }
 
-func taint(tx *store.Tx, by *store.Actor, rec *store.Recurrence, fence *protocol.Fence) (err error) {
-	var under *store.Task
-	if fence != nil {
-		if under, err = work.Held(&tx.Reader, by, *fence); err != nil {
-			return err
-		}
+func taint(tx *store.Tx, by *store.Actor, rec *store.Recurrence, fence *protocol.Fence) error {
+	under, err := work.WorkedUnder(&tx.Reader, by, fence)
+	if err != nil {
+		return err
 	}
 	source, err := work.Taint(tx, by, under)
 	rec.SourceIngress = cmp.Or(rec.SourceIngress, source)

@@ -18,11 +18,9 @@ type Origin struct {
 }
 
 func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (task protocol.Task, err error) {
-	var under *store.Task
-	if in.Under != nil {
-		if under, err = workedUnder(&tx.Reader, by, *in.Under); err != nil {
-			return task, err
-		}
+	under, err := WorkedUnder(&tx.Reader, by, in.Under)
+	if err != nil {
+		return task, err
 	}
 	source, err := Taint(tx, by, under)
 	if err != nil {
@@ -36,14 +34,6 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (task protocol.T
 		return task, err
 	}
 	return View(&tx.Reader, by, t)
-}
-
-// workedUnder finds a live claim. Ingress work that the agent held last will do too, because that only adds taint.
-func workedUnder(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
-	if t, err := Lookup(r, fence.ID); err == nil && fence.Generation == nil && t.Untrusted() && t.Holder == by.Number {
-		return t, nil
-	}
-	return Held(r, by, fence)
 }
 
 // Create adds a task from fields that have been validated. It checks no permission, and takes taint from origin alone.

@@ -115,6 +115,29 @@ func Held(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, 
 	return t, CheckGeneration(r, by, t, fence.Generation)
 }
 
+// HasHeld reports whether the agent holds the task, or ever did.
+func HasHeld(r *store.Reader, agent *store.Actor, t *store.Task) (bool, error) {
+	if t.Holder == agent.Number {
+		return true, nil
+	}
+	claims, err := r.Events(store.EventQuery{Task: t.Number, Type: protocol.TaskClaimed, Actor: agent.Number, Limit: 1})
+	return len(claims) > 0, err
+}
+
+// WorkedUnder finds the live claim that a caller names, if it names one. With no generation, ingress work that it has
+// held will do too, because that only adds taint.
+func WorkedUnder(r *store.Reader, by *store.Actor, fence *protocol.Fence) (*store.Task, error) {
+	if fence == nil {
+		return nil, nil
+	}
+	if t, err := Lookup(r, fence.ID); err == nil && fence.Generation == nil && t.Untrusted() {
+		if held, err := HasHeld(r, by, t); held || err != nil {
+			return t, err
+		}
+	}
+	return Held(r, by, *fence)
+}
+
 func heldError(r *store.Reader, t *store.Task) *protocol.Error {
 	return protocol.Held.Errorf("task %d is held by %s for %s more, until %s", t.Number, r.Actor(t.Holder).Name,
 		t.LeaseExpiresAt.Sub(r.Now).Round(time.Second), t.LeaseExpiresAt.Time().Format(time.RFC3339))
