@@ -57,6 +57,11 @@ func (in scheduleInputs) read() (s protocol.Schedule, err error) {
 	return s, err
 }
 
+// anchor is also sent with a new period, which reads the same field another way, and may have an anchor left from before.
+func (in scheduleInputs) anchor(f *field, value *int) protocol.Opt[*int] {
+	return protocol.Opt[*int]{Set: anyChanged(f, in.period), Value: value}
+}
+
 // edit adds a recurrence, or changes one that has an id.
 func (r *recurrences) edit(item protocol.Recurrence) {
 	sh, was := r.shell, item.Fields()
@@ -81,8 +86,8 @@ func (r *recurrences) edit(item protocol.Recurrence) {
 			ID: item.ID, Content: edit(task.content, v.Content), Description: edit(task.description, protocol.Text(v.Description)),
 			Priority: edit(task.priority, v.Priority), Labels: edit(task.labels, v.Labels), ProjectID: edit(task.project, v.ProjectID),
 			AssignedTo: edit(task.assignee, v.AssignedTo), Review: edit(task.review, v.Review),
-			Period: edit(when.period, s.Period), Interval: edit(when.interval, s.Interval), Weekday: edit(when.day, s.Weekday),
-			Day: edit(when.day, s.Day), Month: edit(when.month, s.Month), TimeOfDay: edit(when.at, s.TimeOfDay), Timezone: edit(when.zone, s.Timezone),
+			Period: edit(when.period, s.Period), Interval: edit(when.interval, s.Interval), Weekday: when.anchor(when.day, s.Weekday),
+			Day: when.anchor(when.day, s.Day), Month: when.anchor(when.month, s.Month), TimeOfDay: edit(when.at, s.TimeOfDay), Timezone: edit(when.zone, s.Timezone),
 			SkipIfOpen: pick(skip.changed(), new(skip.on()), nil),
 		}, "Saved the recurrence")
 	}, task.content, task.description, when.period, when.interval, when.day, when.month, when.at, when.zone, skip,

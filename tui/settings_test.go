@@ -76,6 +76,21 @@ func TestARecurrenceShowsWhatItWouldMake(t *testing.T) {
 	p.seesNo("skipped")
 }
 
+func TestARecurrenceIsSavedOnTheDayThatItsFormShows(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	made := Call(d.Operator, protocol.RecurrencesCreate, protocol.NewRecurrence{
+		RecurringTask: protocol.RecurringTask{Content: "Check the backups"},
+		Schedule:      protocol.Schedule{Period: protocol.Daily, Weekday: new(int(time.Monday))}, // left from when it was weekly
+	})
+	p := watch(d, 140, 36)
+	p.types("6"+tabs(2), "Next task")
+	p.types("e"+tabs(2)+" "+submit, "Saved the recurrence")
+	saved := Call(d.Operator, protocol.RecurrencesGet, protocol.ByID{ID: made.ID})
+	Equal(t, "the period", saved.Period, protocol.Weekly)
+	Equal(t, "the day, which the form left empty", saved.NextDueAt.Time().Weekday(), Epoch.Weekday())
+}
+
 func TestAWebhookIsSentATest(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
