@@ -33,10 +33,17 @@ type world struct {
 
 func newWorld(d *Daemon, random *rand.Rand, size int) *world {
 	w := &world{agents: []*Caller{d.Worker("a"), d.Worker("b"), d.Worker("c")}, lastHolder: map[protocol.ID]protocol.ID{}}
-	for _, name := range []string{"p", "q"} {
+	if OnPostgres() {
+		w.agents[2].Client = d.Beside().Connect(w.agents[2].Key).Client
+	}
+	for _, name := range []string{"p", "q", "deleted halfway"} {
 		w.projects = append(w.projects, Call(d.Operator, protocol.ProjectsCreate, protocol.NewProject{Name: name}).ID)
 	}
 	for i := range size {
+		if i == size/2 {
+			Call(d.Operator, protocol.ProjectsDelete, protocol.ByID{ID: w.projects[2]})
+			w.projects = w.projects[:2]
+		}
 		d.Clock.Advance(time.Millisecond)
 		task := pick(random, w.agents...).NewTask(fmt.Sprint(pick(random, "Fix ", "ÉCRIRE ", "修复缓存 ", "100%_[x]* "), i), func(f *protocol.TaskFields) {
 			f.Priority, f.ProjectID, f.Review = new(1+random.IntN(4)), maybe(random, w.projects...), random.IntN(8) == 0
