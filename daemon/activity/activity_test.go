@@ -6,10 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"delta/daemon"
 	. "delta/daemon/daemontest"
 	"delta/protocol"
-	"delta/store"
 )
 
 func TestSeriesFollowTheWork(t *testing.T) {
@@ -91,16 +89,7 @@ func TestALongHistoryIsCountedInStrides(t *testing.T) {
 	finish()
 	d.Advance(150 * time.Minute)
 	busyFrom := d.Now()
-	d.Stop()
-	Must(t, daemon.Offline(t.Context(), d.Config, func(db *store.DB) error {
-		return db.Write(t.Context(), func(tx *store.Tx) error {
-			for range 21_000 {
-				tx.Emit(store.Daemon, protocol.MemoryRead, 0, protocol.None{})
-			}
-			return nil
-		})
-	}))
-	d.Resume()
+	d.FillLog(21_000)
 	finish()
 
 	first := Call(d.Operator, protocol.ActivityGet, protocol.None{})

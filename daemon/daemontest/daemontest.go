@@ -14,6 +14,7 @@ import (
 	"delta/daemon"
 	"delta/protocol"
 	"delta/protocol/client"
+	"delta/store"
 	"delta/store/clock"
 )
 
@@ -119,6 +120,21 @@ func (d *Daemon) Resume() {
 func (d *Daemon) Restart() {
 	d.T.Helper()
 	d.Stop()
+	d.Resume()
+}
+
+// FillLog adds events that are about no task. It restarts the daemon, to write them all at once.
+func (d *Daemon) FillLog(events int) {
+	d.T.Helper()
+	d.Stop()
+	Must(d.T, daemon.Offline(d.T.Context(), d.Config, func(db *store.DB) error {
+		return db.Write(d.T.Context(), func(tx *store.Tx) error {
+			for range events {
+				tx.Emit(store.Daemon, protocol.MemoryRead, 0, protocol.None{})
+			}
+			return nil
+		})
+	}))
 	d.Resume()
 }
 
