@@ -1,5 +1,7 @@
 package store
 
+import "cmp"
+
 // Imported is a task that came from another tracker, where Ref named it.
 type Imported struct {
 	Ref        string
@@ -31,21 +33,19 @@ func (r *Reader) NextTaskNumber() (int64, error) {
 }
 
 // InBulk runs a change that adds very many tasks and facts. SQLite's text indexes meanwhile merge their segments sixteen
-// at a time instead of four, and so copy each entry half as often.
+// at a time, and so copy each entry less often.
 func (tx *Tx) InBulk(change func() error) error {
-	mergeBy := func(segments int) (err error) {
-		for _, index := range []string{"task_search", string(factWords)} {
-			if tx.dialect.SQLite && err == nil {
-				err = tx.exec("INSERT INTO "+index+" ("+index+", rank) VALUES ('automerge', ?)", segments)
-			}
+	mergeBy := func(index string, segments int) error {
+		if !tx.dialect.SQLite {
+			return nil
 		}
-		return err
+		return tx.exec("INSERT INTO "+index+" ("+index+", rank) VALUES ('automerge', ?)", segments)
 	}
-	if err := mergeBy(16); err != nil {
+	if err := cmp.Or(mergeBy("task_search", 16), mergeBy(string(factWords), 16)); err != nil {
 		return err
 	}
 	if err := change(); err != nil {
 		return err
 	}
-	return mergeBy(4)
+	return cmp.Or(mergeBy("task_search", 8), mergeBy(string(factWords), 4)) // as the migrations left them
 }

@@ -18,3 +18,16 @@ func TestChartsReachBackPastABusySpell(t *testing.T) {
 	p := watch(d, 140, 36)
 	p.types("7", "1 done in 2h ─", "1 done today", "1 to do")
 }
+
+func TestDoneTodayStartsAgainAtMidnight(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	d.Advance(11 * time.Hour)
+	worker := d.Worker("api-1")
+	finish(worker, worker.Claim(d.Operator.NewTask("Done late")))
+	d.Operator = d.SignIn(OperatorName, Passphrase)
+	p := watch(d, 140, 36)
+	p.sees("1 done today")
+	d.Clock.Advance(time.Hour)
+	p.sees("0 done today")
+}

@@ -18,6 +18,9 @@ type pulse struct {
 func (p *pulse) load(withSeries bool) {
 	p.stats.want(p.shell, "", paced(shortly, "task"), read(p, protocol.FiguresStats, protocol.None{}))
 	p.claims.want(p.shell, "", about("claims"), read(p, protocol.ClaimsStatus, protocol.None{}))
+	if lastDay := (p.activity.value.To - 1).Date(); p.now.Date() > lastDay { // no event announces midnight
+		p.wantWholeSeries()
+	}
 	if withSeries {
 		p.activity.want(p.shell, "", paced(eventually, "task", "decision"), read(p, protocol.ActivityGet, protocol.None{}))
 	}
