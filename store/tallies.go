@@ -113,7 +113,8 @@ const addToTallies = " ON CONFLICT (agent, period, stage, project) DO UPDATE SET
 // foldTallies moves a project's counts to no project.
 func (tx *Tx) foldTallies(project protocol.ID) error {
 	return cmp.Or(
-		tx.settleTallies(),
+		tx.flushTallies(),
+		tx.settleTallies(counts{}),
 		tx.exec("INSERT INTO tallies (agent, period, stage, project, total) SELECT agent, period, stage, '', total FROM tallies WHERE project = ?"+addToTallies, project),
 		tx.exec("DELETE FROM tallies WHERE project = ?", project),
 	)

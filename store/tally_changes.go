@@ -17,9 +17,10 @@ const (
 )
 
 func (tx *Tx) flushTallies() error {
-	maps.DeleteFunc(tx.tallyChanges, func(_ tally, change int) bool { return change == 0 })
-	if len(tx.tallyChanges) == 0 {
-		tx.tallyChanges = nil // a savepoint's copy of tx would share the map, and keep a failed request's changes
+	changes := tx.tallyChanges
+	tx.tallyChanges = nil // not cleared: a savepoint's copy of tx would share the map, and keep a failed request's changes
+	maps.DeleteFunc(changes, func(_ tally, change int) bool { return change == 0 })
+	if len(changes) == 0 {
 		return nil
 	}
 	last, err := tx.memo.lastTallyChange.get(func() (int, error) {
@@ -28,19 +29,17 @@ func (tx *Tx) flushTallies() error {
 	if err != nil {
 		return err
 	}
-	encoded := tx.tallyChanges.encode()
+	encoded := changes.encode()
 	number := last + 1 + len(encoded)/tallyChangeBytes
 	if number > maxTallyChangeRows {
-		return tx.settleTallies()
+		return tx.settleTallies(changes)
 	}
-	tx.tallyChanges = nil
 	tx.memo.lastTallyChange.set(number)
 	return tx.exec("INSERT INTO tally_changes (number, changes) VALUES (?, ?)", int64(number), encoded)
 }
 
-func (tx *Tx) settleTallies() error {
-	changes := counts{}
-	maps.Copy(changes, tx.tallyChanges)
+// settleTallies moves the stored changes, and those given, into the tallies.
+func (tx *Tx) settleTallies(changes counts) error {
 	if err := tx.eachTallyChange(func(t tally, change int) { changes[t] += change }); err != nil {
 		return err
 	}
@@ -51,7 +50,6 @@ func (tx *Tx) settleTallies() error {
 			rows = append(rows, int64(t.agent), int64(t.period), int64(t.stage), string(t.project), int64(change))
 		}
 	}
-	tx.tallyChanges = nil
 	tx.memo.lastTallyChange.set(0)
 	return cmp.Or(
 		tx.insertRows("INSERT INTO tallies (agent, period, stage, project, total)", addToTallies, width, rows),
