@@ -4,17 +4,29 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 
 	"github.com/gofrs/flock"
 )
 
+// root is found at the start, before any test changes the current folder. The source's own path would not do:
+// -trimpath removes it.
+var root = findRoot()
+
 // Root is the top of the source tree.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
+func Root() string { return root }
+
+func findRoot() string {
+	folder, _ := os.Getwd()
+	for folder != filepath.Dir(folder) {
+		_, err := os.Stat(filepath.Join(folder, "go.mod"))
+		if err == nil {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return folder
 }
 
 var builds sync.Map // a program's name to its func() error
