@@ -20,29 +20,53 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-func migrations(d dialect) []*goose.Migration {
+type migration struct {
+	version int64
+	path    string
+}
+
+// migrationList is in the order of the versions.
+func migrationList() []migration {
 	paths, _ := fs.Glob(migrationFiles, "migrations/*.sql") // the pattern is well-formed
-	list := make([]*goose.Migration, len(paths))
+	list := make([]migration, len(paths))
 	for i, path := range paths {
 		version, _ := goose.NumericComponent(path) // goose refuses the zero that a bad name gives
-		list[i] = goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			return runMigration(ctx, tx, path, d)
-		}}, nil)
+		list[i] = migration{version, path}
 	}
 	return list
 }
 
-func runMigration(ctx context.Context, tx *sql.Tx, path string, d dialect) error {
-	source, err := template.ParseFS(migrationFiles, path)
+func latestVersion() int64 {
+	list := migrationList()
+	return list[len(list)-1].version
+}
+
+func (m migration) script(d dialect) (string, error) {
+	source, err := template.ParseFS(migrationFiles, m.path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	var script strings.Builder
 	if err := source.Execute(&script, d); err != nil {
-		return err
+		return "", err
 	}
-	_, err = tx.ExecContext(ctx, d.definitions(script.String()))
-	return err
+	return d.definitions(script.String()), nil
+}
+
+func migrations(d dialect) []*goose.Migration {
+	var list []*goose.Migration
+	for _, m := range migrationList() {
+		run := func(ctx context.Context, tx *sql.Tx) error {
+			script, err := m.script(d)
+			if err != nil {
+				return err
+			}
+			_, err = tx.ExecContext(ctx, script)
+			return err
+		}
+		list = append(list, goose.NewGoMigration(m.version, &goose.GoFunc{RunTx: run}, nil))
+	}
+	return list
 }
 
 func migrate(ctx context.Context, pool *sql.DB, d dialect) error {
@@ -74,8 +98,7 @@ func (r *Reader) schemaVersion() (int64, error) {
 }
 
 func checkVersion(database string, version int64) error {
-	known := migrations(dialect{})
-	if latest := known[len(known)-1].Version; version > latest {
+	if latest := latestVersion(); version > latest {
 		return fmt.Errorf("%s was written by a newer version of Delta (format %d; this one reads up to %d); it was left untouched: upgrade deltad",
 			database, version, latest)
 	}

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"io"
@@ -19,7 +18,7 @@ import (
 const maxRowBytes = 64 << 20
 
 // Import fills an empty database from an export, all or nothing, and returns its header. It adds no event, so
-// the next export is the same file. The database must be closed afterwards.
+// the next export is the same file, unless an earlier format had to be migrated. The database must be closed afterwards.
 func Import(ctx context.Context, db *store.DB, file io.ReadSeeker, progress store.Progress) (header protocol.ExportHeader, err error) {
 	var failure error
 	err = db.Write(ctx, func(tx *store.Tx) error {
@@ -39,26 +38,58 @@ type loader struct {
 	tx       *store.Tx
 	progress store.Progress
 
-	tables []*store.Table
-	header protocol.ExportHeader
-	rows   int64
+	tables  []*store.Table
+	upgrade *store.Upgrade // takes the file's rows first, if they are of an earlier format
+	header  protocol.ExportHeader
+	rows    int64
 }
 
-func (l *loader) load(file io.ReadSeeker) (err error) {
+func (l *loader) load(file io.ReadSeeker) error {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	if l.tables, err = l.tx.Tables(); err != nil {
+	tables, err := l.tx.Tables()
+	if err != nil {
 		return err
 	}
-	if err := l.tx.BeginLoad(l.tables); err != nil {
+	l.tables = tables
+	if err := l.tx.BeginLoad(tables); err != nil {
 		return err
 	}
-	err = jsonl.Each(file, maxRowBytes, func(_ int, line []byte) error {
+	defer l.closeUpgrade()
+	if err := l.readFile(file); err != nil {
+		return err
+	}
+	if l.upgrade != nil {
+		if err := l.storeUpgraded(); err != nil {
+			return refusedRow(err)
+		}
+	}
+	chain, err := l.tx.Verify("")
+	if err != nil {
+		return refusedRow(err)
+	}
+	if !chain.Intact {
+		return protocol.Invalid.Errorf("the file's history is broken: %s", chain.Problem)
+	}
+	return l.tx.FinishLoad(tables)
+}
+
+func (l *loader) closeUpgrade() {
+	if l.upgrade != nil {
+		_ = l.upgrade.Close() // it holds nothing that is still needed
+	}
+}
+
+func (l *loader) readFile(file io.Reader) error {
+	err := jsonl.Each(file, maxRowBytes, func(_ int, line []byte) error {
+		if err := l.ctx.Err(); err != nil {
+			return err
+		}
 		if l.header.Format == 0 {
 			return l.readHeader(line)
 		}
-		return cmp.Or(l.ctx.Err(), l.readRow(line))
+		return l.readRow(line)
 	})
 	switch {
 	case err != nil:
@@ -68,24 +99,55 @@ func (l *loader) load(file io.ReadSeeker) (err error) {
 	case l.rows != l.header.Rows:
 		return protocol.Invalid.Errorf("the file has %d rows, and its first line promises %d; it was cut short or edited", l.rows, l.header.Rows)
 	}
-	chain, err := l.tx.Verify("")
-	if err != nil {
-		return refusedRow(err)
-	} else if !chain.Intact {
-		return protocol.Invalid.Errorf("the file's history is broken: %s", chain.Problem)
-	}
-	return l.tx.FinishLoad(l.tables)
+	return nil
 }
 
 func (l *loader) readHeader(line []byte) error {
-	if protocol.Unmarshal(line, &l.header) != nil || l.header.Format == 0 {
+	err := protocol.Unmarshal(line, &l.header)
+	if err != nil || l.header.Format <= 0 {
 		return protocol.Invalid.Errorf("this is not the start of a Delta export; for a beads file, add --from beads")
 	}
 	format, err := l.tx.Format()
-	if err == nil && l.header.Format != format {
-		return protocol.Invalid.Errorf("the export has format %d, and this deltad reads format %d; import it with the version that wrote it", l.header.Format, format)
+	if err != nil {
+		return err
+	}
+	if l.header.Format > format {
+		return protocol.Invalid.Errorf("the export has format %d, and this deltad reads up to format %d; upgrade deltad", l.header.Format, format)
+	}
+	if l.header.Format < format {
+		l.upgrade, err = store.NewUpgrade(l.ctx, l.header.Format)
 	}
 	return err
+}
+
+func (l *loader) storeUpgraded() error {
+	upgraded, err := l.upgrade.Finish(l.ctx)
+	if err != nil {
+		return err
+	}
+	for _, table := range l.tables {
+		err := upgraded.EachRow(table, func(values []any) error {
+			if err := l.ctx.Err(); err != nil {
+				return err
+			}
+			return l.storeRow(table, values)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) storeRow(table *store.Table, values []any) error {
+	if err := l.tx.LoadRow(table, values); err != nil {
+		return err
+	}
+	number, numbered := values[0].(int64)
+	if !numbered {
+		return nil
+	}
+	return history.Reindex(l.tx, table.Name, number)
 }
 
 func (l *loader) readRow(line []byte) (err error) {
@@ -96,11 +158,15 @@ func (l *loader) readRow(line []byte) (err error) {
 	if err := protocol.Unmarshal(line, &record); err != nil {
 		return err
 	}
-	place := slices.IndexFunc(l.tables, func(t *store.Table) bool { return t.Name == record.Table })
+	tables, storeRow := l.tables, l.storeRow
+	if l.upgrade != nil {
+		tables, storeRow = l.upgrade.Tables, l.upgrade.LoadRow
+	}
+	place := slices.IndexFunc(tables, func(t *store.Table) bool { return t.Name == record.Table })
 	if place < 0 {
 		return protocol.Invalid.Errorf("there is no table %.40q", record.Table)
 	}
-	table := l.tables[place]
+	table := tables[place]
 	if len(record.Row) != len(table.Columns) {
 		return protocol.Invalid.Errorf("a row of %s must have %d columns, not %d", table.Name, len(table.Columns), len(record.Row))
 	}
@@ -110,11 +176,7 @@ func (l *loader) readRow(line []byte) (err error) {
 			return protocol.Invalid.Errorf("%s.%s is missing, or has a value of the wrong type", table.Name, column.Name)
 		}
 	}
-	err = l.tx.LoadRow(table, values)
-	if number, ok := values[0].(int64); err == nil && ok {
-		err = history.Reindex(l.tx, table.Name, number)
-	}
-	if err != nil {
+	if err := storeRow(table, values); err != nil {
 		return refusedRow(err)
 	}
 	l.rows++
