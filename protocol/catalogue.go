@@ -26,6 +26,7 @@ type Spec struct {
 	Creates   bool   // success is 201
 	ReadOnly  bool   // a POST that changes nothing
 	Secret    bool   // input or output holds a credential, so neither is kept for a retry
+	MaxBytes  int    // of the input as JSON; [MaxBodyBytes] if zero
 
 	In, Out reflect.Type
 }
@@ -44,6 +45,22 @@ func (s *Spec) Path() string {
 
 // Writes reports whether the operation may change something.
 func (s *Spec) Writes() bool { return s.Method() != http.MethodGet && !s.ReadOnly }
+
+// InputLimit is the most bytes that the operation's input may have, as JSON.
+func (s *Spec) InputLimit() int {
+	if s.MaxBytes == 0 {
+		return MaxBodyBytes
+	}
+	return s.MaxBytes
+}
+
+// CheckSize refuses an input of more bytes than the operation takes.
+func (s *Spec) CheckSize(bytes int) error {
+	if bytes > s.InputLimit() {
+		return TooLarge.Errorf("the input of %s is larger than the limit of %d bytes", s.Name, s.InputLimit())
+	}
+	return nil
+}
 
 // Op is an operation with its input and output types.
 type Op[In, Out any] struct{ *Spec }

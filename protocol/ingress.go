@@ -26,7 +26,8 @@ var (
 	SourcesDeliveries = declare[LogPage, []IngressDelivery](Spec{Name: "ingress.deliveries", Route: "GET /ingress-sources/{id}/deliveries", Role: Admin,
 		Help: "List what was posted to a source, newest first, without the payloads."})
 	SourcesTest = declare[SourceTest, SourcePreview](Spec{Name: "ingress.test", Route: "POST /ingress-sources/{id}/test", Role: Admin, ReadOnly: true,
-		Help: "Show the tasks that a payload would make. Nothing changes."})
+		MaxBytes: longestEscape*MaxPayloadBytes + MaxBodyBytes,
+		Help:     "Show the tasks that a payload would make. Nothing changes."})
 	SourcesPresets = declare[None, []Preset](Spec{Name: "ingress.presets", Route: "GET /ingress-presets", Role: Admin,
 		Help: "List the ready-made kinds of source."})
 )
@@ -265,9 +266,18 @@ type SourceTest struct {
 	Payload string `json:"payload"` // the body, as text
 }
 
-// SourcePreviewPath takes a POST of a payload as its sender would post it, and answers as [SourcesTest] does. It is not
-// an operation, because a delivery may be larger than an operation's input and need not be valid UTF-8.
-func SourcePreviewPath(source string) string { return "/ingress-sources/" + source + "/preview" }
+// longestEscape is the most bytes that JSON needs for one byte of a string.
+const longestEscape = len(`\u0000`)
+
+// Validate implements [Validator].
+func (t SourceTest) Validate() error {
+	// A byte that was not UTF-8 arrives as U+FFFD, which is two bytes longer.
+	size := len(t.Payload) - 2*strings.Count(t.Payload, "\uFFFD")
+	if size > MaxPayloadBytes {
+		return TooLarge.Errorf("the payload is larger than the limit of %d bytes", MaxPayloadBytes)
+	}
+	return nil
+}
 
 // SourcePreview is what a payload would come to. Its tasks hold outside text.
 type SourcePreview struct {

@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"delta/protocol"
@@ -211,30 +209,15 @@ func ingressTest(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		preview, err := a.previewPayload(ctx, args[0], payload)
-		if err == nil && preview.Status.Refused() {
-			err = protocol.Invalid.Errorf("%s would be refused as %s: %s", args[1], preview.Status, preview.Detail)
-		}
+		preview, err := protocol.SourcesTest.Call(ctx, a, protocol.SourceTest{ID: protocol.ID(args[0]), Payload: payload})
 		if err != nil {
 			return err
 		}
+		if preview.Status.Refused() {
+			return protocol.Invalid.Errorf("%s would be refused as %s: %s", args[1], preview.Status, preview.Detail)
+		}
 		return output(a, preview, ingressPrintPreview)
 	})
-}
-
-func (a *app) previewPayload(ctx context.Context, name, payload string) (preview protocol.SourcePreview, err error) {
-	// A name may not fit in a path, and a daemon that refuses a large request unread may cut its answer off.
-	source, err := protocol.SourcesGet.Call(ctx, a, byID(name))
-	if err != nil {
-		return preview, err
-	}
-	answer, err := a.stream(ctx, protocol.Admin, http.MethodPost, protocol.SourcePreviewPath(string(source.ID)), strings.NewReader(payload))
-	if err != nil {
-		return preview, err
-	}
-	defer func() { _ = answer.Close() }()
-	err = json.UnmarshalRead(answer, &preview)
-	return preview, err
 }
 
 func ingressPrintPreview(preview protocol.SourcePreview) {

@@ -1,7 +1,6 @@
 package main_test
 
 import (
-	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -13,7 +12,7 @@ import (
 func TestIngressTestTakesWhatADeliveryMayHold(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
-	source, worker := d.Agent("lead", protocol.Admin).NewSource("ci/cd"), d.Worker("api-1")
+	source := d.Agent("lead", protocol.Admin).NewSource("ci/cd")
 	try := func(payload string) string {
 		command := exec.CommandContext(t.Context(), Binary(t, "deltad"), "ingress", "test", source.Name, "-", "--home", string(d.Home))
 		command.Env, command.Stdin = []string{"DELTA_AGENT=lead"}, strings.NewReader(payload)
@@ -24,7 +23,4 @@ func TestIngressTestTakesWhatADeliveryMayHold(t *testing.T) {
 	largest := `{"log": "` + strings.Repeat("x", protocol.MaxPayloadBytes-len(`{"log": "`+end)) + end
 	Contains(t, try(largest), d.Ingest(source, strings.Replace(largest, "x", "y", 1)).Content)
 	Contains(t, try(largest+" "), "larger than the limit")
-
-	status, _ := d.HTTP(http.MethodPost, protocol.Prefix+protocol.SourcePreviewPath(string(source.ID)), "{}", protocol.KeyHeader, worker.Key)
-	Equal(t, "a worker's preview", status, http.StatusForbidden)
 }

@@ -35,7 +35,8 @@ type caller struct {
 func (cs *callers) of(by *store.Actor) *caller {
 	known, ok := cs.known.Load(by.Number)
 	if !ok {
-		known, _ = cs.known.LoadOrStore(by.Number, &caller{calls: rate.NewLimiter(rate.Limit(cs.limits.CallsPerSecond), 2*cs.limits.CallsPerSecond)})
+		limiter := rate.NewLimiter(rate.Limit(cs.limits.CallsPerSecond), 2*cs.limits.CallsPerSecond)
+		known, _ = cs.known.LoadOrStore(by.Number, &caller{calls: limiter})
 	}
 	return known.(*caller)
 }
@@ -46,8 +47,13 @@ func (s *Server) noteCall(by *store.Actor) error {
 	if !c.calls.Allow() {
 		return protocol.RateLimited.Errorf("%s is making more than %d calls a second; slow down", by.Name, s.callers.limits.CallsPerSecond)
 	}
-	now, last := s.DB.Clock.Now(), c.seenAt.Load()
-	if now.Sub(protocol.Time(last)).Abs() >= seenEvery && c.seenAt.CompareAndSwap(last, int64(now)) {
+	now := s.DB.Clock.Now()
+	last := c.seenAt.Load()
+	if now.Sub(protocol.Time(last)).Abs() < seenEvery {
+		return nil
+	}
+	first := c.seenAt.CompareAndSwap(last, int64(now))
+	if first {
 		// Presence is not worth a wait, nor an error.
 		go s.DB.Write(context.Background(), func(tx *store.Tx) error { return tx.SaveLastSeen(by.Number) }) //nolint:errcheck // see above
 	}

@@ -20,16 +20,23 @@ func HashSecret(secret string) string {
 }
 
 func newCall(r *http.Request) Call {
-	secret := r.Header.Get(protocol.KeyHeader)
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); secret == "" && strings.EqualFold(scheme, "Bearer") {
-		secret = strings.TrimSpace(token)
-	}
 	call := Call{sparse: r.Header.Get(protocol.PreferHeader) == protocol.PreferSparse}
 	_, call.Local = r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
-	if secret != "" {
+	if secret := presentedSecret(r); secret != "" {
 		call.Credential = HashSecret(secret)
 	}
 	return call
+}
+
+func presentedSecret(r *http.Request) string {
+	if key := r.Header.Get(protocol.KeyHeader); key != "" {
+		return key
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
 }
 
 // Admit authenticates a request to a mounted route, and checks the caller's role.
@@ -39,7 +46,7 @@ func (s *Server) Admit(r *http.Request, least protocol.Role) (*Call, error) {
 	return &call, s.admit(r.Context(), &call, least)
 }
 
-func (s *Server) admit(ctx context.Context, call *Call, least protocol.Role) (err error) {
+func (s *Server) admit(ctx context.Context, call *Call, least protocol.Role) error {
 	if least == protocol.Anyone {
 		return nil
 	}
@@ -49,17 +56,18 @@ func (s *Server) admit(ctx context.Context, call *Call, least protocol.Role) (er
 			return err
 		}
 	}
-	call.By, err = identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
+	by, err := identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
 	if err != nil && call.Credential != "" {
 		// Another daemon may have issued the credential a moment ago.
 		if err := s.DB.Sync(ctx); err != nil {
 			return err
 		}
-		call.By, err = identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
+		by, err = identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
 	}
 	if err != nil {
 		return err
 	}
+	call.By = by
 	if err := s.noteCall(call.By); err != nil {
 		return err
 	}

@@ -53,23 +53,28 @@ func (s *Server) serveREST(w http.ResponseWriter, r *http.Request, b *binding) {
 		}
 		return b.op.ReadURL(r, in)
 	})
-	status := http.StatusOK
-	if chooser, ok := out.(interface{ HTTPStatus() int }); ok {
-		status = chooser.HTTPStatus()
-	} else if b.op.Creates {
-		status = http.StatusCreated
-	}
 	if refusal != nil {
-		status, out = refusal.Status, refusal
+		s.reply(w, refusal.Status, refusal, call.encode)
+		return
 	}
-	s.reply(w, status, out, call.encode)
+	s.reply(w, successStatus(b.op, out), out, call.encode)
+}
+
+func successStatus(op *protocol.Spec, out any) int {
+	if chooser, ok := out.(interface{ HTTPStatus() int }); ok {
+		return chooser.HTTPStatus()
+	}
+	if op.Creates {
+		return http.StatusCreated
+	}
+	return http.StatusOK
 }
 
 func readBody(w http.ResponseWriter, r *http.Request, op *protocol.Spec, in any) error {
 	if r.ContentLength == 0 || r.Method == http.MethodGet {
 		return nil
 	}
-	body, err := ReadBody(w, r, protocol.MaxBodyBytes)
+	body, err := ReadBody(w, r, int64(op.InputLimit()))
 	if err != nil {
 		return err
 	}
@@ -81,17 +86,22 @@ func readBody(w http.ResponseWriter, r *http.Request, op *protocol.Spec, in any)
 }
 
 // ReadBody reads a request's body, and refuses one of more than most bytes.
-func ReadBody(w http.ResponseWriter, r *http.Request, most int64) (body []byte, err error) {
-	if r.ContentLength <= most {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, most))
+func ReadBody(w http.ResponseWriter, r *http.Request, most int64) ([]byte, error) {
+	if r.ContentLength > most {
+		return nil, bodyTooLarge(most)
 	}
-	if _, over := errors.AsType[*http.MaxBytesError](err); over || r.ContentLength > most {
-		return nil, protocol.TooLarge.Errorf("the body is larger than the limit of %d bytes", most)
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, most))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, bodyTooLarge(most)
 	}
 	if err != nil {
 		return nil, protocol.Malformed.Errorf("the body could not be read: %v", err)
 	}
 	return body, nil
+}
+
+func bodyTooLarge(most int64) error {
+	return protocol.TooLarge.Errorf("the body is larger than the limit of %d bytes", most)
 }
 
 // Reply sends a JSON answer.

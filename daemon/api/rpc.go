@@ -2,9 +2,9 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -44,115 +44,133 @@ func refusalMessage(id jsontext.Value, code int, refusal *protocol.Error) []byte
 }
 
 // receive runs on the reader, so that a cancellation or a change of subscription keeps its place among the calls.
-func (k *socket) receive(message []byte) {
+func (ws *socket) receive(message []byte) {
 	if jsontext.Value(message).Kind() == '[' {
-		k.receiveBatch(message)
+		ws.receiveBatch(message)
 		return
 	}
 	var request rpcRequest
 	if err := protocol.Unmarshal(message, &request); err != nil {
-		k.refuseUnreadable(err)
+		ws.refuseUnreadable(err)
 		return
 	}
 	switch request.Method {
 	case protocol.MethodCancel:
-		k.reply(k.answer(request, k.cancel(request.Params)))
+		err := ws.cancel(request.Params)
+		ws.reply(ws.answer(request, err))
 	case protocol.MethodSubscribe:
-		k.subscribe(request)
+		ws.subscribe(request)
 	case protocol.MethodUnsubscribe:
-		k.endSubscription()
-		k.reply(k.answer(request, nil))
+		ws.endSubscription()
+		ws.reply(ws.answer(request, nil))
 	default:
-		ctx, done := k.track(request.ID)
-		if !k.start(func() { k.deliver(k.call(ctx, request, done)) }) {
+		ctx, done := ws.track(request.ID)
+		started := ws.start(func() {
+			answer := ws.call(ctx, request)
+			done()
+			ws.deliver(answer)
+		})
+		if !started {
 			done()
 		}
 	}
 }
 
-func (k *socket) receiveBatch(message []byte) {
+func (ws *socket) receiveBatch(message []byte) {
 	var requests []rpcRequest
-	err := protocol.Unmarshal(message, &requests)
-	if err == nil {
-		err = protocol.CheckRange("the number of calls in a batch", len(requests), 1, maxRPCBatch)
-	}
-	if err != nil {
-		k.refuseUnreadable(err)
+	if err := protocol.Unmarshal(message, &requests); err != nil {
+		ws.refuseUnreadable(err)
 		return
 	}
-	k.start(func() {
-		answers, held := []byte{'['}, 0
-		for _, request := range requests {
-			if answer := k.call(k.ctx, request, func() {}); answer != nil {
-				answers, held = append(append(answers, answer...), ','), held+len(answer)
-			}
+	if err := protocol.CheckRange("the number of calls in a batch", len(requests), 1, maxRPCBatch); err != nil {
+		ws.refuseUnreadable(err)
+		return
+	}
+	ws.start(func() { ws.serveBatch(requests) })
+}
+
+func (ws *socket) serveBatch(requests []rpcRequest) {
+	var answers [][]byte
+	size := 0
+	for _, request := range requests {
+		answer := ws.call(ws.ctx, request)
+		if answer != nil {
+			answers = append(answers, answer)
+			size += len(answer)
 		}
-		if held > 0 {
-			k.reply(append(answers[:len(answers)-1], ']'))
-			k.unsent.Add(-int64(held))
-		}
-	})
+	}
+	if len(answers) == 0 {
+		return
+	}
+	list := bytes.Join(answers, []byte(","))
+	ws.reply(slices.Concat([]byte("["), list, []byte("]")))
+	ws.unsent.Add(-int64(size))
 }
 
 // deliver sends an answer that call returned.
-func (k *socket) deliver(answer []byte) {
-	k.reply(answer)
-	k.unsent.Add(-int64(len(answer)))
+func (ws *socket) deliver(answer []byte) {
+	ws.reply(answer)
+	ws.unsent.Add(-int64(len(answer)))
 }
 
 // checkUnsent keeps a client that asks for much and reads little from filling the daemon's memory.
-func (k *socket) checkUnsent() error {
-	if k.unsent.Load() > maxUnsentBytes {
+func (ws *socket) checkUnsent() error {
+	if ws.unsent.Load() > maxUnsentBytes {
 		return protocol.RateLimited.Errorf("more than %d bytes of answers are waiting on this connection; read them, or ask for less at once", maxUnsentBytes)
 	}
 	return nil
 }
 
-func (k *socket) refuseUnreadable(err error) {
+func (ws *socket) refuseUnreadable(err error) {
 	code := rpcInvalidRequest
 	if protocol.CodeOf(err) == protocol.Malformed {
 		code = rpcParseError
 	}
-	k.reply(refusalMessage(nil, code, k.server.Explain("reading a message", err)))
+	ws.reply(refusalMessage(nil, code, ws.server.Explain("reading a message", err)))
 }
 
-func (k *socket) reply(message []byte) {
+func (ws *socket) reply(message []byte) {
 	if message != nil {
-		_ = k.conn.Send(message) // a failed write closes the connection, which the reader notices
+		_ = ws.conn.Send(message) // a failed write closes the connection, which the reader notices
 	}
 }
 
-func (k *socket) track(id jsontext.Value) (ctx context.Context, done func()) {
-	ctx, cancel := context.WithCancel(k.ctx)
+func (ws *socket) track(id jsontext.Value) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(ws.ctx)
 	name := string(id)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.cancels[name] = cancel
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.cancels[name] = cancel
 	return ctx, func() {
 		cancel()
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		delete(k.cancels, name)
+		ws.mu.Lock()
+		defer ws.mu.Unlock()
+		delete(ws.cancels, name)
 	}
 }
 
-func (k *socket) cancel(params jsontext.Value) error {
+func (ws *socket) cancel(params jsontext.Value) error {
 	var target rpcRequest
-	err := protocol.Unmarshal(params, &target)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if cancel := k.cancels[string(target.ID)]; cancel != nil && err == nil {
+	if err := protocol.Unmarshal(params, &target); err != nil {
+		return err
+	}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if cancel := ws.cancels[string(target.ID)]; cancel != nil {
 		cancel()
 	}
-	return err
+	return nil
 }
 
-func (k *socket) call(ctx context.Context, request rpcRequest, done func()) (answer []byte) {
-	defer func() {
-		k.unsent.Add(int64(len(answer)))
-		done()
-	}()
-	b := k.server.bindings[request.Method]
+// call returns the answer to a request, which counts as unsent until it has been delivered.
+func (ws *socket) call(ctx context.Context, request rpcRequest) []byte {
+	answer := ws.dispatch(ctx, request)
+	ws.unsent.Add(int64(len(answer)))
+	return answer
+}
+
+func (ws *socket) dispatch(ctx context.Context, request rpcRequest) []byte {
+	b := ws.server.bindings[request.Method]
 	switch {
 	case request.Method == "":
 		return refusalMessage(request.ID, rpcInvalidRequest, protocol.Invalid.Errorf("method is required"))
@@ -161,37 +179,46 @@ func (k *socket) call(ctx context.Context, request rpcRequest, done func()) (ans
 	case b == nil:
 		return refusalMessage(request.ID, rpcUnknownMethod, protocol.NotFound.Errorf("there is no operation %.80q", request.Method))
 	}
-	call := k.caller
-	call.By, call.idempotencyKey = nil, request.IdempotencyKey
-	out, refusal := k.server.dispatch(ctx, b, &call, func(in any) error {
-		if call.idempotencyKey == "" && bytes.Contains(request.Params, []byte(`"idempotency_key"`)) {
-			var inside struct {
-				Key string `json:"idempotency_key"`
-			}
-			if err := protocol.Unmarshal(request.Params, &inside); err != nil {
-				return err
-			}
-			call.idempotencyKey = inside.Key
-		}
-		return cmp.Or(k.checkUnsent(), protocol.Unmarshal(request.Params, in))
-	})
+	call := ws.caller
+	call.By = nil
+	call.idempotencyKey = request.IdempotencyKey
+	out, refusal := ws.server.dispatch(ctx, b, &call, func(in any) error { return ws.decodeParams(&call, request.Params, in) })
 	if refusal != nil {
-		return k.answer(request, refusal)
+		return ws.answer(request, refusal)
 	}
-	if err := k.checkUnsent(); err != nil && !b.op.Writes() {
-		return k.answer(request, err)
+	if err := ws.checkUnsent(); err != nil && !b.op.Writes() {
+		return ws.answer(request, err)
 	}
-	return k.result(request, out)
+	return ws.result(request, out)
+}
+
+func (ws *socket) decodeParams(call *Call, params jsontext.Value, in any) error {
+	if err := ws.checkUnsent(); err != nil {
+		return err
+	}
+	if err := call.Op.CheckSize(len(params)); err != nil {
+		return err
+	}
+	if call.idempotencyKey == "" && bytes.Contains(params, []byte(`"idempotency_key"`)) {
+		var inside struct {
+			Key string `json:"idempotency_key"`
+		}
+		if err := protocol.Unmarshal(params, &inside); err != nil {
+			return err
+		}
+		call.idempotencyKey = inside.Key
+	}
+	return protocol.Unmarshal(params, in)
 }
 
 // answer reports a failure, or plain success.
-func (k *socket) answer(request rpcRequest, err error) []byte {
+func (ws *socket) answer(request rpcRequest, err error) []byte {
 	if err == nil || request.ID == nil {
-		return k.result(request, protocol.Done)
+		return ws.result(request, protocol.Done)
 	}
 	refusal, known := err.(*protocol.Error) //nolint:errorlint // one that dispatch has explained must not be logged twice
 	if !known {
-		refusal = k.server.Explain(request.Method, err)
+		refusal = ws.server.Explain(request.Method, err)
 	}
 	if refusal.Status == http.StatusBadRequest {
 		return refusalMessage(request.ID, rpcInvalidParams, refusal)
@@ -199,13 +226,13 @@ func (k *socket) answer(request rpcRequest, err error) []byte {
 	return refusalMessage(request.ID, refusal.Status, refusal)
 }
 
-func (k *socket) result(request rpcRequest, out any) []byte {
+func (ws *socket) result(request rpcRequest, out any) []byte {
 	if request.ID == nil {
 		return nil
 	}
-	message, err := k.caller.encode(&rpcResponse{JSONRPC: "2.0", ID: request.ID, Result: out})
+	message, err := ws.caller.encode(&rpcResponse{JSONRPC: "2.0", ID: request.ID, Result: out})
 	if err != nil {
-		return k.answer(request, err)
+		return ws.answer(request, err)
 	}
 	return message
 }

@@ -82,7 +82,8 @@ func New(db *store.DB, log *slog.Logger, limits Limits) *Server {
 func (s *Server) Observe(observer Observer) { s.observers = append(s.observers, observer) }
 
 // Unbound lists the operations in the catalogue that have no handler.
-func (s *Server) Unbound() (names []string) {
+func (s *Server) Unbound() []string {
+	var names []string
 	for _, op := range protocol.Catalogue() {
 		if s.bindings[op.Name] == nil {
 			names = append(names, op.Name)
@@ -128,33 +129,38 @@ func Write[In, Out any](s *Server, op protocol.Op[In, Out], handler func(*store.
 }
 
 // dispatch is the path of every call. decode fills the input, and runs only for a caller that may make the call.
-func (s *Server) dispatch(ctx context.Context, b *binding, call *Call, decode func(in any) error) (out any, refusal *protocol.Error) {
-	call.Op, call.server = b.op, s
+func (s *Server) dispatch(ctx context.Context, b *binding, call *Call, decode func(in any) error) (any, *protocol.Error) {
+	call.Op = b.op
+	call.server = s
 	began := time.Now()
-	var err error
+	out, err := s.run(ctx, b, call, decode)
+	for _, observe := range s.observers {
+		observe(call, err, time.Since(began))
+	}
+	if err != nil {
+		return nil, s.Explain(b.op.Name, err)
+	}
+	return out, nil
+}
+
+func (s *Server) run(ctx context.Context, b *binding, call *Call, decode func(in any) error) (_ any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		if err != nil {
-			refusal = s.Explain(b.op.Name, err)
-		}
-		for _, observe := range s.observers {
-			observe(call, err, time.Since(began))
-		}
 	}()
-	if err = s.admit(ctx, call, b.op.Role); err != nil {
-		return nil, nil
+	if err := s.admit(ctx, call, b.op.Role); err != nil {
+		return nil, err
 	}
 	in := b.input()
-	if err = decode(in); err != nil {
-		return nil, nil
+	if err := decode(in); err != nil {
+		return nil, err
 	}
 	call.Input = in
-	if err = validate(call); err == nil {
-		out, err = b.run(ctx, call)
+	if err := validate(call); err != nil {
+		return nil, err
 	}
-	return out, nil
+	return b.run(ctx, call)
 }
 
 func validate(call *Call) error {

@@ -32,8 +32,8 @@ type socket struct {
 
 	// idle hands a message to the goroutine that served an earlier one, whose stack has already grown.
 	idle    chan func()
-	idlers  chan struct{}
-	slots   chan struct{}
+	idlers  chan struct{} // holds a token while a goroutine waits on idle
+	slots   chan struct{} // one for each call in flight
 	workers sync.WaitGroup
 	unsent  atomic.Int64 // bytes of answers
 
@@ -52,10 +52,11 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	call, err := s.Admit(r, protocol.Worker)
-	var disconnect func()
-	if err == nil {
-		disconnect, err = s.connect(call.By)
+	if err != nil {
+		s.Refuse(w, err)
+		return
 	}
+	disconnect, err := s.connect(call.By)
 	if err != nil {
 		s.Refuse(w, err)
 		return
@@ -66,7 +67,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return // Accept has answered
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	k := &socket{
+	ws := &socket{
 		server: s, conn: messages.Over(conn, protocol.MaxBodyBytes, writeTimeout), caller: *call, ctx: ctx,
 		idle: make(chan func()), idlers: make(chan struct{}, 1),
 		slots: make(chan struct{}, maxCallsInFlight), cancels: map[string]context.CancelFunc{},
@@ -74,83 +75,85 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	// Returning lets go of the request and of the HTTP server's state for it.
 	go func() {
 		defer disconnect()
-		defer context.AfterFunc(s.stopping, k.finish)()
-		k.workers.Go(k.closeWhenRevoked)
-		k.read()
+		stopWatching := context.AfterFunc(s.stopping, ws.finish)
+		defer stopWatching()
+		ws.workers.Go(ws.closeWhenRevoked)
+		ws.read()
 		cancel()
 		_ = conn.CloseNow()
-		k.workers.Wait()
+		ws.workers.Wait()
 	}()
 }
 
-func (k *socket) read() {
+func (ws *socket) read() {
 	for {
-		message, err := k.conn.Receive()
+		message, err := ws.conn.Receive()
 		if errors.Is(err, messages.ErrTooLarge) {
 			refusal := protocol.TooLarge.Errorf("the message is larger than the limit of %d bytes", protocol.MaxBodyBytes)
-			k.reply(refusalMessage(nil, rpcInvalidRequest, refusal))
-			_ = k.conn.Close(websocket.StatusMessageTooBig, refusal.Message)
+			ws.reply(refusalMessage(nil, rpcInvalidRequest, refusal))
+			_ = ws.conn.Close(websocket.StatusMessageTooBig, refusal.Message)
 		}
 		if err != nil {
 			return
 		}
-		k.receive(message.Bytes())
+		ws.receive(message.Bytes())
 	}
 }
 
 // start runs a job beside the reader. It returns false if the connection is being closed.
-func (k *socket) start(job func()) bool {
-	k.mu.Lock()
-	closing := k.closing
+func (ws *socket) start(job func()) bool {
+	ws.mu.Lock()
+	closing := ws.closing
 	if !closing {
-		k.answering.Add(1)
+		ws.answering.Add(1)
 	}
-	k.mu.Unlock()
+	ws.mu.Unlock()
 	if closing {
 		return false
 	}
-	k.slots <- struct{}{}
+	ws.slots <- struct{}{}
 	select {
-	case k.idle <- job:
+	case ws.idle <- job:
 	default:
-		k.workers.Go(func() { k.work(job) })
+		ws.workers.Go(func() { ws.work(job) })
 	}
 	return true
 }
 
-func (k *socket) work(job func()) {
+func (ws *socket) work(job func()) {
 	for {
 		job()
-		<-k.slots
-		k.answering.Done()
+		<-ws.slots
+		ws.answering.Done()
 		select {
-		case k.idlers <- struct{}{}:
+		case ws.idlers <- struct{}{}:
 		default:
 			return
 		}
 		select {
-		case job = <-k.idle:
-			<-k.idlers
-		case <-k.ctx.Done():
+		case job = <-ws.idle:
+			<-ws.idlers
+		case <-ws.ctx.Done():
 			return
 		}
 	}
 }
 
-func (k *socket) closeWhenRevoked() {
-	if k.caller.untilRevoked(k.ctx) != nil {
-		k.closeWith(protocol.CloseRevoked, "the key or session has ended")
+func (ws *socket) closeWhenRevoked() {
+	if err := ws.caller.untilRevoked(ws.ctx); err != nil {
+		ws.closeWith(protocol.CloseRevoked, "the key or session has ended")
 	}
 }
 
-func (k *socket) finish() { k.closeWith(websocket.StatusGoingAway, "the daemon is stopping") }
+func (ws *socket) finish() { ws.closeWith(websocket.StatusGoingAway, "the daemon is stopping") }
 
 // closeWith first lets the calls in flight be answered: one of them may be the rotation that ended the key.
-func (k *socket) closeWith(code websocket.StatusCode, reason string) {
-	k.mu.Lock()
-	k.closing = true
-	k.mu.Unlock()
-	defer time.AfterFunc(stopTimeout, func() { _ = k.conn.CloseNow() }).Stop()
-	k.answering.Wait()
-	_ = k.conn.Close(code, reason)
+func (ws *socket) closeWith(code websocket.StatusCode, reason string) {
+	ws.mu.Lock()
+	ws.closing = true
+	ws.mu.Unlock()
+	deadline := time.AfterFunc(stopTimeout, func() { _ = ws.conn.CloseNow() })
+	defer deadline.Stop()
+	ws.answering.Wait()
+	_ = ws.conn.Close(code, reason)
 }

@@ -15,45 +15,49 @@ type Streamer func(ctx context.Context, call *Call, sub protocol.Subscription) (
 // Notify sends a notification, whose params are JSON.
 type Notify func(method string, params []byte) error
 
-func (k *socket) subscribe(request rpcRequest) {
-	k.endSubscription()
+func (ws *socket) subscribe(request rpcRequest) {
+	ws.endSubscription()
 	var sub protocol.Subscription
 	if err := protocol.Unmarshal(request.Params, &sub); err != nil {
-		k.reply(k.answer(request, err))
+		ws.reply(ws.answer(request, err))
 		return
 	}
-	ctx, cancel := context.WithCancel(k.ctx)
-	started, stream, err := k.server.Streamer(ctx, &k.caller, sub)
+	ctx, cancel := context.WithCancel(ws.ctx)
+	started, stream, err := ws.server.Streamer(ctx, &ws.caller, sub)
 	if err != nil {
 		cancel()
-		k.reply(k.answer(request, err))
+		ws.reply(ws.answer(request, err))
 		return
 	}
-	k.reply(k.result(request, started))
+	ws.reply(ws.result(request, started))
 	ended := make(chan struct{})
-	k.unsubscribe = func() {
+	ws.unsubscribe = func() {
 		cancel()
 		<-ended
 	}
-	k.workers.Go(func() {
+	ws.workers.Go(func() {
 		defer close(ended)
-		err := stream(k.notify)
+		err := stream(ws.notify)
 		// A stream that cannot go on must not look idle. A revoked caller's connection is being closed already.
 		if ctx.Err() == nil && protocol.CodeOf(err) != protocol.Unauthenticated {
-			_ = k.conn.Close(websocket.StatusTryAgainLater, "the event stream broke; subscribe again")
+			_ = ws.conn.Close(websocket.StatusTryAgainLater, "the event stream broke; subscribe again")
 		}
 	})
 }
 
-func (k *socket) endSubscription() {
-	if k.unsubscribe != nil {
-		k.unsubscribe()
-		k.unsubscribe = nil
+func (ws *socket) endSubscription() {
+	if ws.unsubscribe != nil {
+		ws.unsubscribe()
+		ws.unsubscribe = nil
 	}
 }
 
-func (k *socket) notify(method string, params []byte) error {
+func (ws *socket) notify(method string, params []byte) error {
 	message := make([]byte, 0, len(params)+64)
-	message = append(append(append(message, `{"jsonrpc":"2.0","method":"`...), method...), `","params":`...)
-	return k.conn.Send(append(append(message, params...), '}'))
+	message = append(message, `{"jsonrpc":"2.0","method":"`...)
+	message = append(message, method...)
+	message = append(message, `","params":`...)
+	message = append(message, params...)
+	message = append(message, '}')
+	return ws.conn.Send(message)
 }

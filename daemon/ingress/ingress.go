@@ -29,7 +29,7 @@ func Bind(server *api.Server, publicURL func() string) {
 	api.Write(server, protocol.SourcesUpdate, s.update)
 	api.Write(server, protocol.SourcesDelete, remove)
 	api.Read(server, protocol.SourcesDeliveries, deliveries)
-	bindPreviews(server)
+	api.Read(server, protocol.SourcesTest, preview)
 	api.Read(server, protocol.SourcesPresets, func(*store.Reader, *store.Actor, protocol.None) ([]protocol.Preset, error) {
 		return presets(), nil
 	})

@@ -22,6 +22,7 @@ import (
 	"github.com/google/uuid"
 
 	"delta/protocol"
+	"delta/protocol/messages"
 )
 
 // ErrUnreachable is wrapped by errors that mean no reply came. A refusal is a [*protocol.Error] instead.
@@ -60,7 +61,9 @@ func New(options Options) *Client {
 	}
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
 	transport := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute, DisableCompression: true}
-	base := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(options.URL, "/"), protocol.Prefix), "/api")
+	base := strings.TrimRight(options.URL, "/")
+	base = strings.TrimSuffix(base, protocol.Prefix)
+	base = strings.TrimSuffix(base, "/api")
 	if options.URL == "" {
 		base = "http://deltad"
 		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -119,23 +122,36 @@ func (c *Client) Invoke(ctx context.Context, op *protocol.Spec, in, out any) err
 		// Keys that rise with time land side by side in the daemon's index.
 		key = uuid.Must(uuid.NewV7()).String()
 	}
-	send := c.overSocket
-	if c.options.REST || op.Role == protocol.Anyone {
-		send = c.overREST
-	}
-	err := send(ctx, op, key, in, out)
-	if !passing(err) || c.options.Retry < 0 {
+	err := c.send(ctx, op, key, in, out)
+	if !isTransient(err) || c.options.Retry < 0 {
 		return err
 	}
-	pauses, giveUp := newPauses(), time.Now().Add(c.options.Retry)
-	for passing(err) && time.Now().Before(giveUp) && pause(ctx, pauses) {
-		err = send(ctx, op, key, in, out)
+	pauses := newPauses()
+	deadline := time.Now().Add(c.options.Retry)
+	for isTransient(err) && time.Now().Before(deadline) {
+		pause(ctx, pauses)
+		if ctx.Err() != nil {
+			break
+		}
+		err = c.send(ctx, op, key, in, out)
 	}
 	return err
 }
 
-// passing reports whether the same call may well succeed a moment later.
-func passing(err error) bool {
+func (c *Client) send(ctx context.Context, op *protocol.Spec, key string, in, out any) error {
+	if c.options.REST || op.Role == protocol.Anyone {
+		return c.overREST(ctx, op, key, in, out)
+	}
+	err := c.overSocket(ctx, op, key, in, out)
+	if errors.Is(err, messages.ErrTooLarge) {
+		// The operation may take more than one websocket message holds.
+		return c.overREST(ctx, op, key, in, out)
+	}
+	return err
+}
+
+// isTransient reports whether the same call may well succeed a moment later.
+func isTransient(err error) bool {
 	return err != nil && (errors.Is(err, ErrUnreachable) || protocol.CodeOf(err) == protocol.Unavailable)
 }
 
@@ -145,12 +161,10 @@ func newPauses() *backoff.ExponentialBackOff {
 	}
 }
 
-func pause(ctx context.Context, pauses backoff.BackOff) bool {
+func pause(ctx context.Context, pauses backoff.BackOff) {
 	select {
 	case <-time.After(pauses.NextBackOff()):
-		return true
 	case <-ctx.Done():
-		return false
 	}
 }
 

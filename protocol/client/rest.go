@@ -23,9 +23,14 @@ func (c *Client) overREST(ctx context.Context, op *protocol.Spec, key string, in
 	}
 	var body []byte
 	if value := op.Body(in); value != nil {
-		if body, err = protocol.Marshal(value); err != nil {
+		body, err = protocol.Marshal(value)
+		if err != nil {
 			return err
 		}
+	}
+	// A daemon that refuses a large request unread may cut its answer off.
+	if err := op.CheckSize(len(body)); err != nil {
+		return err
 	}
 	response, err := c.Request(ctx, op.Method(), path, bytes.NewReader(body), key)
 	if err != nil {
@@ -63,7 +68,8 @@ func (c *Client) Request(ctx context.Context, method, path string, body io.Reade
 func refusal(response *http.Response) error {
 	defer func() { _ = response.Body.Close() }()
 	var refused protocol.Error
-	if json.UnmarshalRead(io.LimitReader(response.Body, protocol.MaxBodyBytes), &refused) == nil && refused.Code != "" {
+	err := json.UnmarshalRead(io.LimitReader(response.Body, protocol.MaxBodyBytes), &refused)
+	if err == nil && refused.Code != "" {
 		return &refused
 	}
 	if response.StatusCode >= http.StatusInternalServerError {

@@ -118,7 +118,7 @@ func (s *socket) ping() {
 		case <-time.After(pingEvery):
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), pingTimeout)
-		if s.conn.Ping(ctx) != nil {
+		if err := s.conn.Ping(ctx); err != nil {
 			s.close()
 		}
 		cancel()
@@ -146,7 +146,8 @@ func (s *socket) call(ctx context.Context, method, key string, in, out any) erro
 			_ = s.send(request{Method: protocol.MethodCancel, Params: map[string]int64{"id": id}})
 		}
 	}
-	if s.take(id) == nil {
+	unanswered := s.take(id)
+	if unanswered == nil {
 		return <-pending.done // the reader is already filling out
 	}
 	return err
@@ -159,7 +160,7 @@ func (s *socket) send(r request) error {
 		return err
 	}
 	if len(message) > protocol.MaxBodyBytes {
-		return protocol.TooLarge.Errorf("the request has %d bytes; at most %d are allowed", len(message), protocol.MaxBodyBytes)
+		return messages.ErrTooLarge
 	}
 	// The call's own context is not used, because a write cancelled half-way ends the connection for every call.
 	if err := s.conn.Send(message); err != nil {
@@ -182,13 +183,17 @@ func (s *socket) read() {
 	defer close(s.ended)
 	defer s.close()
 	var decoder jsontext.Decoder
-	for s.cause == nil {
+	for {
 		message, err := s.conn.Receive()
-		if err == nil {
-			decoder.Reset(message, replyOptions)
-			err = s.deliver(&decoder)
+		if err != nil {
+			s.cause = err
+			return
 		}
-		s.cause = err
+		decoder.Reset(message, replyOptions)
+		if err := s.deliver(&decoder); err != nil {
+			s.cause = err
+			return
+		}
 	}
 }
 
@@ -197,11 +202,13 @@ func (s *socket) read() {
 func (s *socket) deliver(dec *jsontext.Decoder) error {
 	var id int64
 	var method string
-	_, err := dec.ReadToken()
-	for err == nil && dec.PeekKind() == '"' {
-		var name jsontext.Value
-		if name, err = dec.ReadValue(); err != nil {
-			break
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	for dec.PeekKind() == '"' {
+		name, err := dec.ReadValue()
+		if err != nil {
+			return err
 		}
 		switch string(name) {
 		case `"id"`:
@@ -223,8 +230,11 @@ func (s *socket) deliver(dec *jsontext.Decoder) error {
 		default:
 			err = dec.SkipValue()
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (s *socket) deliverRefusal(id int64, dec *jsontext.Decoder) error {

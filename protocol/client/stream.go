@@ -29,13 +29,14 @@ func (c *Client) Follow(ctx context.Context, f Follower) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if !passing(err) {
+		if !isTransient(err) {
 			return err
 		}
 		if f.Disconnected != nil {
 			f.Disconnected(err)
 		}
-		if !pause(ctx, pauses) {
+		pause(ctx, pauses)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
@@ -57,17 +58,16 @@ func (c *Client) followOnce(ctx context.Context, f *Follower, onConnect func()) 
 
 	var subscribed protocol.Subscribed
 	err = s.call(ctx, protocol.MethodSubscribe, "", protocol.Subscription{After: f.After, Batch: true, Signals: f.Signal != nil}, &subscribed)
-	if err == nil {
-		f.After = &subscribed.After
-		onConnect()
-		if f.Connected != nil {
-			f.Connected(subscribed)
-		}
-	}
-	close(started)
 	if err != nil {
+		close(started)
 		return err
 	}
+	f.After = &subscribed.After
+	onConnect()
+	if f.Connected != nil {
+		f.Connected(subscribed)
+	}
+	close(started)
 	select {
 	case <-s.ended:
 		return unreachable(ctx, s.cause)
@@ -80,8 +80,11 @@ func (f *Follower) receive(method string, params *jsontext.Decoder) error {
 	switch method {
 	case protocol.NotifyEvents:
 		var batch protocol.EventBatch
-		if err := json.UnmarshalDecode(params, &batch); err != nil || len(batch.Events) == 0 {
+		if err := json.UnmarshalDecode(params, &batch); err != nil {
 			return err
+		}
+		if len(batch.Events) == 0 {
+			return nil
 		}
 		f.After = new(batch.Events[len(batch.Events)-1].Seq)
 		if f.Events != nil {
