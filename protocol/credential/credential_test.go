@@ -89,3 +89,71 @@ func TestOrdinaryTextStays(t *testing.T) {
 		}
 	}
 }
+
+func TestKnownShapesAreFoundWhereverTheyStand(t *testing.T) {
+	hex := strings.Repeat("0a1b2c3d", 8)
+	for _, secret := range []string{
+		"ghp_" + random + "abcd", "AKIA" + strings.ToUpper(random)[:16], "sk-proj-" + random, "sk-" + random, "dlg_" + strings.ToLower(random),
+		"shpat_" + hex[:32], "dapi" + hex[:32], "lin_api_" + random + "abcd1234", "pul-" + hex[:40], "glrt-" + random[:20], "sntryu_" + hex,
+	} {
+		for _, around := range [][2]string{
+			{"", ""}, {"use ", "."}, {"`", "`,"}, {"https://", "@host/repo"}, {"?a=b&key%3D", "&c"}, {`"x\n`, `\n"`}, {"\x1b[1;31m", "\x1b[0m"}, {"钥匙", "。"}, {"a\r\n+", "\r\n"},
+		} {
+			text := around[0] + secret + around[1]
+			found := credential.Find(text)
+			if len(found) != 1 || text[found[0].Start:found[0].End] != secret || found[0].Line != 1+strings.Count(around[0], "\n") {
+				t.Errorf("in %q found %+v", text, found)
+			}
+		}
+	}
+}
+
+func TestAGeneratedValueIsKnownByItsName(t *testing.T) {
+	for _, form := range []string{`api_key = "%s"`, "DB_PASSWORD=%s", `{"token": "%s"}`, "login --token %s", "Authorization: Bearer %s", "postgres://app:%s@db/app"} {
+		if got, _ := credential.MaskKnown(strings.Replace(form, "%s", random, 1)); strings.Contains(got, random) {
+			t.Errorf("%q stays", got)
+		}
+	}
+}
+
+func TestCodeAndSpecificationsStay(t *testing.T) {
+	for _, text := range []string{
+		`password = "test"`, `{"password": "hunter2"}`, "POSTGRES_PASSWORD=postgres", "DB_PASSWORD=swordfish", `assert login(password="wrong-password-1")`,
+		"postgres://user:password@localhost/db", "postgres://postgres:postgres@db:5432/app", `fmt.Sprintf("amqp://%s:%s@%s", a, b, c)`,
+		"secret = generateSecretForUser2(id)", "token := base64EncodedAccessToken", `api_key = "test-key-1234567890"`, "secret_key = settings.OAUTH2_CLIENT_SECRET",
+		"Authorization: Bearer YOUR_ACCESS_TOKEN_HERE", "xoxb-your-bot-token", "sk-learn-compatible-estimators-2", "The password is hunter2hunter2",
+		`begin, end := "-----BEGIN ` + `PRIVATE KEY-----", "-----END PRIVATE KEY-----"`, "https://example.com/answer/how-do-i-rotate-a-key-without-any-downtime",
+	} {
+		if got, kinds := credential.MaskKnown(text); got != text || kinds != nil {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	if got, _ := credential.Mask(`password = "test"`); got != `password = "test"` {
+		t.Errorf("a stand-in became %q", got)
+	}
+}
+
+func TestJSONKeepsItsFormAndItsExactMembers(t *testing.T) {
+	key := "ghp_" + random
+	got, err := credential.MaskJSON([]byte(`{"n": 1.50, "a": ["x\n`+key+`", {"api_key": "`+random+`"}], "diff": {"b": "`+key+`"}, "c": "\u00e4"}`), "diff")
+	want := `{"n": 1.50, "a": ["x\n[masked GitHub token]", {"api_key": "[masked secret]"}], "diff": {"b": "` + key + `"}, "c": "\u00e4"}`
+	if string(got) != want || err != nil {
+		t.Errorf("got %s (%v), want %s", got, err, want)
+	}
+}
+
+// The later texts hold an opening at every turn, which must not make a pattern read the rest each time.
+func BenchmarkMask(b *testing.B) {
+	for name, line := range map[string]string{
+		"log":    `{"type":"assistant","message":{"text":"ok  delta/store 0.41s, see task-1042 at https://example.com/a"},"usage":{"input_tokens":1200}}` + "\n",
+		"tokens": "-eyJ-sk-AKIA", "names": "token=password:'", "blocks": "-----BEGIN " + "PRIVATE KEY-----", "addresses": "://a:b",
+	} {
+		text := strings.Repeat(line, 1<<20/len(line))
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				credential.Mask(text)
+			}
+		})
+	}
+}
