@@ -11,22 +11,6 @@ import (
 	"delta/protocol"
 )
 
-// Columns are found from the schema, so that a new table is reached without being named here. These lists name only
-// what is not plain text from a caller.
-var (
-	// Credentials that the daemon needs, and its own bookkeeping.
-	tablesWithoutText  = []string{"settings", "cursors", "tallies", "tally_changes", "sessions", "answer_links", "ingress_keys", "replies"}
-	columnsWithoutText = []string{
-		"destinations.url", "destinations.events", "destinations.projects", "recurrences.schedule", "events.cause", "tasks.due_date",
-	}
-	// Columns of JSON whose member names are Delta's, and of JSON that is a caller's throughout.
-	ownJSONColumns = []string{
-		"events.data", "tasks.labels", "tasks.evidence", "decisions.options", "rules.logic", "rule_runs.actions",
-		"ingress_sources.settings", "recurrences.task", "workflow_runs.checkpoints",
-	}
-	callersJSONColumns = []string{"tasks.context", "facts.value", "workflow_runs.input", "deliveries.payload"}
-)
-
 // Occurrence is a stored value that holds a text, and what it would be without.
 type Occurrence struct {
 	Table, Column string
@@ -50,7 +34,7 @@ func (r *Reader) Occurrences(text string) (found []Occurrence, err error) {
 	}
 	for _, t := range tables {
 		for _, c := range t.Columns {
-			if !holdsText(t, c) {
+			if !slices.Contains([]content{plainText, foldedName, ownJSON, callersJSON}, c.content) || c.Kind != TextColumn {
 				continue
 			}
 			more, err := r.occurrencesIn(t, c.Name, text)
@@ -63,23 +47,13 @@ func (r *Reader) Occurrences(text string) (found []Occurrence, err error) {
 	return found, nil
 }
 
-func holdsText(t *Table, c Column) bool {
-	place := t.Name + "." + c.Name
-	return c.Kind == TextColumn && !slices.Contains(tablesWithoutText, t.Name) && !slices.Contains(columnsWithoutText, place) &&
-		(!structural(c.Name) || place == "memories.kind") // an agent chooses that
-}
-
-func keyColumns(t *Table) []Column {
-	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.keyPlace == 0 })
-}
-
 func (r *Reader) occurrencesIn(t *Table, name, text string) ([]Occurrence, error) {
 	if name == "folded_name" {
 		text = FoldName(text)
 	}
-	place, key := t.Name+"."+name, keyColumns(t)
-	eraser := newEraser(text, slices.Contains(ownJSONColumns, place))
-	isJSON := eraser.ownNames || slices.Contains(callersJSONColumns, place)
+	key := t.key()
+	eraser := newEraser(text, t.columns[name] == ownJSON)
+	isJSON := eraser.ownNames || t.columns[name] == callersJSON
 	var holding []string
 	var spellings []any
 	for _, spelling := range eraser.spellings {
@@ -168,7 +142,7 @@ func sealOf(seq int64, data string) protocol.Seal {
 func (tx *Tx) rewrite(o Occurrence) error {
 	var row, twin conditions
 	inKey := false
-	for i, c := range keyColumns(o.table) {
+	for i, c := range o.table.key() {
 		value := o.key[i]
 		if row.add(quoteName(c.Name)+" = ?", value); c.Name == o.Column {
 			value, inKey = o.fresh, true

@@ -3,10 +3,9 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/pressly/goose/v3"
 
 	"delta/protocol"
 )
@@ -16,6 +15,7 @@ type Table struct {
 	Name    string
 	Columns []Column
 
+	declaration
 	insert string
 }
 
@@ -26,6 +26,7 @@ type Column struct {
 
 	keyPlace int // in the primary key, from 1; 0 for none
 	serial   bool
+	content  content
 }
 
 // ColumnKind says which Go type a column's values have, where they are not nil.
@@ -52,22 +53,22 @@ func (d dialect) columnsQuery() string {
 		WHERE attrelid = to_regclass(quote_ident(?)) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`
 }
 
-// derived reports whether a table holds nothing of its own: it is a text index, or the list of migrations.
-func derived(table string) bool {
-	return table == goose.DefaultTablename || table == "task_search" || strings.HasSuffix(strings.TrimSuffix(table, "_waiting"), "_words")
-}
-
 // Format is the version of the schema.
 func (r *Reader) Format() (int64, error) { return r.schemaVersion() }
 
-// Tables lists the tables that hold the data, by name.
-func (r *Reader) Tables() (tables []*Table, err error) {
-	names, err := column[string](r, r.dialect.tablesQuery())
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range slices.DeleteFunc(names, derived) {
-		t := &Table{Name: name}
+// Tables lists the tables that hold Delta's data, by name. It leaves out those that the store rebuilds, and any that
+// somebody else keeps in the same database.
+func (r *Reader) Tables() ([]*Table, error) {
+	return r.describeTables(slices.Sorted(maps.Keys(declarations)))
+}
+
+func (r *Reader) describeTables(names []string) ([]*Table, error) {
+	var tables []*Table
+	for _, name := range names {
+		t := &Table{Name: name, declaration: declarations[name]}
+		if t.export == never {
+			continue
+		}
 		if err := r.conn.query(r.dialect.columnsQuery(), []any{name}, t.scanColumn); err != nil {
 			return nil, err
 		}
@@ -79,16 +80,30 @@ func (r *Reader) Tables() (tables []*Table, err error) {
 
 func (t *Table) scanColumn(row row) error {
 	var c Column
-	var declared string
-	if err := row.Scan(&c.Name, &declared, &c.keyPlace, &c.serial); err != nil {
+	var sqlType string
+	if err := row.Scan(&c.Name, &sqlType, &c.keyPlace, &c.serial); err != nil {
 		return err
 	}
-	var known bool
-	if c.Kind, known = columnKinds[declared]; !known {
-		return fmt.Errorf("the column %s.%s has the type %s, which Delta does not use", t.Name, c.Name, declared)
+	kind, known := columnKinds[sqlType]
+	if !known {
+		return fmt.Errorf("the column %s.%s has the type %s, which Delta does not use", t.Name, c.Name, sqlType)
 	}
+	c.Kind, c.content = kind, t.columns[c.Name]
 	t.Columns = append(t.Columns, c)
 	return nil
+}
+
+// Secret reports whether the table is exported only when the operator asks for secrets.
+func (t *Table) Secret() bool { return t.export == withSecrets }
+
+// Secret reports whether the column is exported empty unless the operator asks for secrets.
+func (c Column) Secret() bool { return c.content == secret }
+
+// key returns the columns of the primary key, in its order.
+func (t *Table) key() []Column {
+	key := slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.keyPlace == 0 })
+	slices.SortFunc(key, func(a, b Column) int { return a.keyPlace - b.keyPlace })
+	return key
 }
 
 func columnNames(columns []Column) string {
@@ -106,13 +121,11 @@ func (r *Reader) CountRows(t *Table) (int64, error) {
 
 // EachRow reads a table in the order of its primary key. each must not keep values.
 func (r *Reader) EachRow(t *Table, each func(values []any) error) error {
-	key := slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.keyPlace == 0 })
-	slices.SortFunc(key, func(a, b Column) int { return a.keyPlace - b.keyPlace })
 	values, targets := make([]any, len(t.Columns)), make([]any, len(t.Columns))
 	for i := range values {
 		targets[i] = &values[i]
 	}
-	return r.conn.query("SELECT "+columnNames(t.Columns)+" FROM "+quoteName(t.Name)+" ORDER BY "+columnNames(key), nil, func(row row) error {
+	return r.conn.query("SELECT "+columnNames(t.Columns)+" FROM "+quoteName(t.Name)+" ORDER BY "+columnNames(t.key()), nil, func(row row) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}

@@ -38,7 +38,11 @@ func (u *Upgrade) prepare(ctx context.Context) error {
 	if err := u.migrate(ctx, 1, u.format); err != nil {
 		return err
 	}
-	tables, err := u.reader().Tables()
+	names, err := column[string](u.reader(), sqliteDialect.tablesQuery())
+	if err != nil {
+		return err
+	}
+	tables, err := u.reader().describeTables(names)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,12 +18,6 @@ import (
 	"delta/protocol"
 	"delta/store"
 )
-
-// Keys and passphrases are stored as hashes, and are always exported. These are stored as they are, because the daemon
-// signs with them. A webhook or channel is nothing without its address, which is a secret too.
-const secretColumn = "secret"
-
-var secretTables = []string{"destinations", "deliveries"}
 
 // Bind serves the export.
 func Bind(s *api.Server) {
@@ -53,29 +46,38 @@ func Export(ctx context.Context, db *store.DB, withSecrets bool, to io.Writer) e
 			return err
 		}
 		if !withSecrets {
-			tables = slices.DeleteFunc(tables, func(t *store.Table) bool { return slices.Contains(secretTables, t.Name) })
+			tables = slices.DeleteFunc(tables, (*store.Table).Secret)
 		}
-		err = writeHeader(r, tables, protocol.ExportHeader{WithSecrets: withSecrets}, out)
-		var line []byte
+		if err := writeHeader(r, tables, protocol.ExportHeader{WithSecrets: withSecrets}, out); err != nil {
+			return err
+		}
 		for _, table := range tables {
-			secret := slices.IndexFunc(table.Columns, func(c store.Column) bool { return c.Name == secretColumn })
-			if err == nil {
-				err = r.EachRow(table, func(values []any) error {
-					if secret >= 0 && !withSecrets {
-						values[secret] = ""
-					}
-					line = appendRow(line[:0], table, values)
-					_, err := out.Write(line)
-					return errors.Join(err, ctx.Err())
-				})
+			if err := writeTable(ctx, r, table, withSecrets, out); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return out.Flush()
+}
+
+func writeTable(ctx context.Context, r *store.Reader, table *store.Table, withSecrets bool, to io.Writer) error {
+	var line []byte
+	return r.EachRow(table, func(values []any) error {
+		for i, column := range table.Columns {
+			if column.Secret() && !withSecrets {
+				values[i] = ""
+			}
+		}
+		line = appendRow(line[:0], table, values)
+		if _, err := to.Write(line); err != nil {
+			return err
+		}
+		return ctx.Err()
+	})
 }
 
 func writeHeader(r *store.Reader, tables []*store.Table, header protocol.ExportHeader, to io.Writer) (err error) {

@@ -1,0 +1,89 @@
+package store
+
+// declarations say, for every table that a migration makes, whether it is exported and what each of its text and bytes
+// columns holds. Export, import and erasing work from these alone. TestEveryTableAndColumnIsDeclared fails for one that
+// is missing. Keep them in the order of their names.
+var declarations = map[string]declaration{
+	"actors": {export: always, columns: columns{
+		"id": keyword, "name": signInName, "role": keyword, "display_name": plainText, "description": plainText, "secret_hash": keyword,
+	}},
+	"answer_links": {export: always, columns: columns{"token_hash": keyword, "decision": keyword, "channel": keyword}},
+	"comments":     {export: always, columns: columns{"id": keyword, "kind": keyword, "author": plainText, "content": plainText}},
+	"commit_reads": {export: always},
+
+	"commit_words":         {export: never},
+	"commit_words_waiting": {export: never},
+
+	"commits":        {export: always, columns: columns{"id": keyword, "workflow": plainText, "checkpoint": plainText, "notes": plainText}},
+	"contradictions": {export: always},
+	"conversations":  {export: always, columns: columns{"key": plainText}},
+	"cursors":        {export: always, columns: columns{"name": keyword}},
+	"decisions": {export: always, columns: columns{
+		"id": keyword, "status": keyword, "question": plainText, "options": ownJSON, "answer": plainText,
+	}},
+	"deliveries": {export: withSecrets, columns: columns{
+		"id": keyword, "destination": keyword, "event": keyword, "error": plainText, "payload": callersJSON,
+	}},
+	"dependencies": {export: always},
+	// A webhook or channel is nothing without its address, which is a secret too.
+	"destinations": {export: withSecrets, columns: columns{
+		"id": keyword, "kind": keyword, "name": plainText, "url": secret, "secret": secret, "events": keyword, "projects": keyword,
+		"last_error": plainText,
+	}},
+	"events": {export: always, columns: columns{
+		"type": keyword, "cause": keyword, "data": ownJSON, "hash": keyword, "data_hash": keyword,
+	}},
+	"evidence_checks": {export: always},
+	"evidence_hosts":  {export: always, columns: columns{"host": plainText}},
+
+	"fact_words":         {export: never},
+	"fact_words_waiting": {export: never},
+
+	"facts": {export: always, columns: columns{
+		"id": keyword, "source": keyword, "superseded_by": keyword, "dispute_reason": plainText, "key": plainText, "value": callersJSON,
+	}},
+	"goose_db_version": {export: never},
+	"imports":          {export: always, columns: columns{"source": keyword, "ref": plainText}},
+	"ingress_deliveries": {export: always, columns: columns{
+		"id": keyword, "source": keyword, "status": keyword, "detail": plainText, "body_sha256": keyword,
+	}},
+	"ingress_keys": {export: always, columns: columns{"source": keyword, "key": keyword}},
+	"ingress_sources": {export: always, columns: columns{
+		"id": keyword, "name": plainText, "folded_name": foldedName, "settings": ownJSON, "secret": secret,
+	}},
+	"links":        {export: always, columns: columns{"id": keyword, "kind": keyword, "ref": plainText, "repo": plainText, "url": plainText}},
+	"memories":     {export: always, columns: columns{"id": keyword, "kind": plainText, "text": plainText}},
+	"memory_reads": {export: always},
+	"projects":     {export: always, columns: columns{"id": keyword, "name": plainText, "emoji": plainText, "color": plainText}},
+
+	"recurrence_tasks": {export: always, columns: columns{"recurrence": keyword}},
+	"recurrences": {export: always, columns: columns{
+		"id": keyword, "name": plainText, "folded_name": foldedName, "task": ownJSON, "schedule": keyword, "source_ingress": keyword,
+	}},
+	"refusals": {export: always, columns: columns{"operation": keyword}},
+	"replies":  {export: always, columns: columns{"key": plainText, "operation": keyword, "body": cachedJSON}},
+	"repositories": {export: always, columns: columns{
+		"project": keyword, "path": plainText, "github": plainText, "remotes": plainText, "git_dir": plainText, "object_format": keyword,
+	}},
+	"reservations": {export: always, columns: columns{"pattern": plainText}},
+	"rule_runs": {export: always, columns: columns{
+		"id": keyword, "rule": keyword, "event": keyword, "status": keyword, "actions": ownJSON,
+	}},
+	"rules": {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": foldedName, "logic": ownJSON}},
+
+	"sessions": {export: always, columns: columns{"token_hash": keyword}},
+	"settings": {export: always, columns: columns{"name": keyword, "value": keyword}},
+
+	"tallies":       {export: always, columns: columns{"project": keyword}},
+	"tally_changes": {export: always, columns: columns{"changes": keyword}},
+	"task_labels":   {export: always, columns: columns{"label": plainText}},
+	"task_search":   {export: never},
+	"tasks": {export: always, columns: columns{
+		"status": keyword, "project": keyword, "due_date": keyword, "state": keyword, "handoff_state": keyword,
+		"source_ingress": keyword, "source_recurrence": keyword,
+		"state_detail": plainText, "handoff_note": plainText, "content": plainText, "description": plainText,
+		"labels": ownJSON, "evidence": ownJSON, "context": callersJSON,
+	}},
+
+	"workflow_runs": {export: always, columns: columns{"workflow": plainText, "input": callersJSON, "checkpoints": ownJSON}},
+}
