@@ -12,20 +12,26 @@ linters:
         protocol:
           files: ["**/protocol/**", "!$test"]
           deny:
-            - {pkg: delta/store, desc: imports run daemon → store → protocol}
-            - {pkg: delta/daemon, desc: imports run daemon → store → protocol}
+            - {pkg: delta/store, desc: imports run daemon → store → task → protocol}
+            - {pkg: delta/daemon, desc: imports run daemon → store → task → protocol}
+            - {pkg: delta/task, desc: imports run daemon → store → task → protocol}
             - {pkg: delta/agent, desc: protocol is the bottom layer}
             - {pkg: delta/tui, desc: protocol is the bottom layer}
+        task:
+          files: ["**/task/*.go", "!$test"]
+          list-mode: strict
+          allow: [cmp, slices, strings, time, delta/protocol$]
         store:
           files: ["**/store/**", "!$test"]
           deny:
-            - {pkg: delta/daemon, desc: imports run daemon → store → protocol}
-            - {pkg: delta/agent, desc: imports run daemon → store → protocol}
+            - {pkg: delta/daemon, desc: imports run daemon → store → task → protocol}
+            - {pkg: delta/agent, desc: imports run daemon → store → task → protocol}
         clients:
           files: ["**/tui/**", "**/agent/**", "**/cmd/deltatui/**", "!$test"]
           deny:
             - {pkg: delta/store, desc: clients must work against a remote daemon}
             - {pkg: delta/daemon, desc: clients must work against a remote daemon}
+            - {pkg: delta/task, desc: a task's stage and ownership come from the daemon}
         sql:
           files: ["!**/store/**", "!**/bench/**", "!**/daemontest/**", "!$test"]
           deny:

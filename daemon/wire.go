@@ -18,6 +18,7 @@ import (
 	"delta/daemon/decision"
 	"delta/daemon/evidence"
 	"delta/daemon/facts"
+	"delta/daemon/figures"
 	"delta/daemon/history"
 	"delta/daemon/inbox"
 	"delta/daemon/ingress"
@@ -27,6 +28,7 @@ import (
 	"delta/daemon/notify"
 	"delta/daemon/openapi"
 	"delta/daemon/output"
+	"delta/daemon/project"
 	"delta/daemon/recurrence"
 	"delta/daemon/refusal"
 	"delta/daemon/reservation"
@@ -52,6 +54,7 @@ func (d *Daemon) wireWork() {
 	stream.Bind(d.api)
 	waiters := work.Bind(d.api, decision.Bind(d.api))
 	d.lead(work.Expiry(d.db))
+	project.Bind(d.api)
 	leasewatch.Bind(d.api)
 	reservation.Bind(d.api)
 	workflow.Bind(d.api)
@@ -92,7 +95,7 @@ func (d *Daemon) wireAutomation() {
 }
 
 func (d *Daemon) wireUpkeep() {
-	work.Figures{CallsPerSecond: d.config.CallsPerSecond, Webhooks: notify.CountWebhooks}.Bind(d.api)
+	figures.Service{CallsPerSecond: d.config.CallsPerSecond, Webhooks: notify.CountWebhooks}.Bind(d.api)
 	activity.Bind(d.api)
 	monitor.Bind(d.api)
 	openapi.Bind(d.api)

@@ -111,14 +111,16 @@ type Recurrence struct {
 	Upkeep
 	RecurringTask
 	Schedule
-	Summary        string `json:"summary"` // the schedule in words
-	ProjectName    Text   `json:"project_name"`
-	AssigneeName   Text   `json:"assignee_name"`
-	SkipIfOpen     bool   `json:"skip_if_open"`
-	NextDueAt      Time   `json:"next_due_at"`
-	Later          []Time `json:"later_due_at"` // the three times after the next
-	LastSpawnedAt  Time   `json:"last_spawned_at"`
-	CreatedByAgent ID     `json:"created_by_agent_id"`
+	Summary       string `json:"summary"` // the schedule in words
+	ProjectName   Text   `json:"project_name"`
+	AssigneeName  Text   `json:"assignee_name"`
+	SkipIfOpen    bool   `json:"skip_if_open"`
+	NextDueAt     Time   `json:"next_due_at"`
+	Later         []Time `json:"later_due_at"` // the three times after the next
+	LastSpawnedAt Time   `json:"last_spawned_at"`
+	// WouldSkip says why it would make no task if it were due now, such as "task 7 is unfinished".
+	WouldSkip      Text `json:"would_skip"`
+	CreatedByAgent ID   `json:"created_by_agent_id"`
 	// SourceIngress is set, for good, once an agent has written it while holding ingress work. Its tasks inherit it.
 	SourceIngress ID `json:"source_ingress_id"`
 }

@@ -36,6 +36,24 @@ const (
 	Completed Status = "completed"
 )
 
+// Stage is the part of the queue that a task is in. It says more than the status: why an open task cannot be claimed.
+type Stage string
+
+// The stages. The first five are those of an open task.
+const (
+	StageReady        Stage = "ready"    // anyone may claim it
+	StageReserved     Stage = "reserved" // its assignee may claim it
+	StageBlocked      Stage = "blocked"  // it waits for a dependency
+	StageAsking       Stage = "asking"   // it waits for a person's answer, and perhaps a dependency too
+	StageParked       Stage = "parked"   // it waits for a person to let it go on, whatever else it waits for
+	StageClaimed      Stage = "claimed"
+	StageDelegated    Stage = "delegated"
+	StageInReview     Stage = "in_review"
+	StageCompleted    Stage = "completed"
+	StageConversation Stage = "conversation"
+	StageDeleted      Stage = "deleted"
+)
+
 // Task conventions.
 const (
 	FirstPriority    = 1
@@ -57,6 +75,7 @@ type Task struct {
 	ProjectID   ID       `json:"project_id"`
 	ProjectName Text     `json:"project_name"`
 	Status      Status   `json:"status"`
+	Stage       Stage    `json:"stage"`
 	CreatedAt   Time     `json:"created_at"`
 	UpdatedAt   Time     `json:"updated_at"`
 	Revision    int64    `json:"revision"`

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // ActorNumber names an agent or an operator in other rows.
-type ActorNumber int64
+type ActorNumber = task.ActorNumber
 
 // Daemon is the actor of what nobody asked for, and also stands for nobody.
 const Daemon ActorNumber = 0

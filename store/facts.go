@@ -153,7 +153,7 @@ func (s FactScope) conditions() (c conditions) {
 	c.add("t.number = f.task AND NOT t.deleted")
 	c.addIf(!s.Superseded, "f.superseded_at = 0")
 	c.addIf(s.Project != "", "t.project = ?", s.Project)
-	c.addIf(s.ReadableBy != Daemon, "(? IN (t.created_by, t.assigned_to, t.holder) OR t.stage = ?)", s.ReadableBy, Free)
+	c.addIf(s.ReadableBy != Daemon, visibleTo(s.ReadableBy))
 	c.addIf(s.Source != "", "f.source = ?", s.Source)
 	c.addIf(s.Key != "", "f.key = ?", s.Key)
 	return c

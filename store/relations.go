@@ -1,7 +1,5 @@
 package store
 
-import "cmp"
-
 // Dependency says that a task cannot be claimed until the one it requires is completed.
 type Dependency struct {
 	Task, Requires int64
@@ -43,9 +41,6 @@ func (tx *Tx) AddDependency(d Dependency) error {
 func (tx *Tx) RemoveDependency(d Dependency) error {
 	return tx.exec("DELETE FROM dependencies WHERE task = ? AND requires = ?", d.Task, d.Requires)
 }
-
-// RootNumber is the number of the task at the top of t's delegation.
-func (t *Task) RootNumber() int64 { return cmp.Or(t.Root, t.Number) }
 
 const childrenOf = "root <> 0 AND root = ? AND parent = ?"
 

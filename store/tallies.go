@@ -5,9 +5,13 @@ import (
 	"slices"
 
 	"delta/protocol"
+	"delta/task"
 )
 
-// tally names one running count, of an agent's own tasks or, for [Daemon], of all.
+// everyone is the agent under which all tasks are counted.
+const everyone ActorNumber = 0
+
+// tally names one running count, of an agent's own tasks or, for [everyone], of all.
 type tally struct {
 	agent   ActorNumber
 	period  period
@@ -32,15 +36,20 @@ func monthOf(at protocol.Time) period { return dayOf(at) / 100 }
 type counts map[tally]int
 
 func (c counts) add(t *Task, change int) {
-	owners := [...]ActorNumber{Daemon, t.CreatedBy, t.AssignedTo, t.Holder}
+	c.addFor(everyone, t, change)
+	owners := t.Owners()
 	for i, owner := range owners {
-		if slices.Contains(owners[:i], owner) {
-			continue
+		if owner != task.Nobody && !slices.Contains(owners[:i], owner) {
+			c.addFor(owner, t, change)
 		}
-		c[tally{agent: owner, stage: t.stage, project: t.Project}] += change
-		if t.stage == Finished {
-			c[tally{agent: owner, period: dayOf(t.CompletedAt)}] += change
-		}
+	}
+}
+
+func (c counts) addFor(agent ActorNumber, t *Task, change int) {
+	stage := t.Stage()
+	c[tally{agent: agent, stage: stage, project: t.Project}] += change
+	if stage == task.Finished {
+		c[tally{agent: agent, period: dayOf(t.CompletedAt)}] += change
 	}
 }
 

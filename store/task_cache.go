@@ -20,7 +20,7 @@ func (c *taskCache) get(number int64) *Task {
 
 func (c *taskCache) put(t *Task) {
 	delete(c.older, t.Number)
-	if t.done || len(t.Content)+len(t.Description)+len(t.Context) > cachedTaskBytes {
+	if t.Done() || len(t.Content)+len(t.Description)+len(t.Context) > cachedTaskBytes {
 		delete(c.newer, t.Number)
 		return
 	}

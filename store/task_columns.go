@@ -41,10 +41,20 @@ func list[T comparable](name string, field func(*Task) *[]T) taskColumn {
 	return taskColumn{name: name, target: wrap, value: wrap, differs: func(a, b *Task) bool { return !slices.Equal(*field(a), *field(b)) }}
 }
 
+// computed is a column that follows from the fields, and is there to be indexed.
+func computed[T comparable](name string, compute func(*Task) T) taskColumn {
+	return taskColumn{
+		name:    name,
+		target:  func(*Task) any { return new(T) },
+		value:   func(t *Task) any { return compute(t) },
+		differs: func(a, b *Task) bool { return compute(a) != compute(b) },
+	}
+}
+
 var taskColumns = [...]taskColumn{
 	integer("number", func(t *Task) *int64 { return &t.Number }),
-	integer("stage", func(t *Task) *Stage { return &t.stage }),
-	flag("done", func(t *Task) *bool { return &t.done }),
+	computed("stage", func(t *Task) int64 { return int64(t.Stage()) }),
+	computed("done", (*Task).Done),
 	integer("priority", func(t *Task) *int { return &t.Priority }),
 	text("status", func(t *Task) *protocol.Status { return &t.Status }),
 	integer("revision", func(t *Task) *int64 { return &t.Revision }),
@@ -112,18 +122,20 @@ func (set columnSet) names() (names []string) {
 	return names
 }
 
-// changesFrom returns the columns in which t differs from old, and their new values.
-func (t *Task) changesFrom(old *Task) (set columnSet, values []any) {
+// changedColumns returns the columns in which t differs from old, and their new values.
+func changedColumns(t, old *Task) (set columnSet, values []any) {
 	values = make([]any, 0, 16)
 	for i := range taskColumns {
-		if column := &taskColumns[i]; column.differs(t, old) {
-			set, values = set|1<<i, append(values, column.value(t))
+		column := &taskColumns[i]
+		if column.differs(t, old) {
+			set |= 1 << i
+			values = append(values, column.value(t))
 		}
 	}
 	return set, values
 }
 
-func (t *Task) fields() []any {
+func taskFields(t *Task) []any {
 	targets := make([]any, len(taskColumns))
 	for i := range taskColumns {
 		targets[i] = taskColumns[i].target(t)

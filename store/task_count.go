@@ -42,6 +42,6 @@ func (r *Reader) countFromTallies(q TaskQuery) (int, error) {
 	if err != nil || q.Involving == Daemon || !q.OrFree || !slices.Contains(q.Stages, Free) {
 		return total, err
 	}
-	everyone, err := r.Tallies()
-	return total - tallies.InStages(q.Project, Free) + everyone.InStages(q.Project, Free), err
+	overall, err := r.Tallies()
+	return total - tallies.InStages(q.Project, Free) + overall.InStages(q.Project, Free), err
 }

@@ -32,10 +32,10 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 }
 
 func (tx *Tx) candidates(d Demand) ([]place, error) {
-	// Daemons that share a database would have to read their lines anew after each other's every write.
+	// Daemons that share a database would have to read the ready tasks anew after each other's every write.
 	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly {
-		free, freeErr := tx.firstInLine(Free, Daemon)
-		reserved, err := tx.firstInLine(Reserved, d.Agent)
+		free, freeErr := tx.firstReady(Free, Daemon)
+		reserved, err := tx.firstReady(Reserved, d.Agent)
 		return slices.Concat(free, reserved), cmp.Or(freeErr, err)
 	}
 	q := TaskQuery{Project: d.Project, Labels: d.Labels}

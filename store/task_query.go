@@ -80,7 +80,7 @@ func (q *TaskQuery) filter(d dialect) conditions {
 		description := "description " + operator + " ?"
 		if q.Involving != Daemon {
 			// A worker must not learn by searching what it may not read.
-			description += " AND (source_ingress = '' OR " + itoa(q.Involving) + " IN (assigned_to, holder))"
+			description += " AND " + descriptionVisibleTo(q.Involving)
 		}
 		c.add("(content "+operator+" ? OR "+description+")", pattern, pattern)
 	}
@@ -94,11 +94,10 @@ func (q *TaskQuery) scope() string {
 	if q.Involving == Daemon {
 		return inStages(q.Stages)
 	}
-	own := itoa(q.Involving) + " IN (created_by + 0, assigned_to + 0, holder + 0)"
 	if q.OrFree {
-		own += " OR " + inStages([]Stage{Free})
+		return inStages(q.Stages) + " AND " + visibleTo(q.Involving)
 	}
-	return inStages(q.Stages) + " AND (" + own + ")"
+	return inStages(q.Stages) + " AND " + ownedBy(q.Involving)
 }
 
 func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
@@ -146,6 +145,7 @@ func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
 	return q.byStage(occupied, Daemon, q.scope()), err
 }
 
+// ownBranches is [TaskQuery.scope] for an agent, read from an index for each of [task.Task.Owners].
 func (q *TaskQuery) ownBranches() []branch {
 	agent, stages := itoa(q.Involving), inStages(q.Stages)
 	branches := slices.Concat(

@@ -9,7 +9,7 @@ import (
 // Task returns the task with that number, or nil. It may be a deleted one. Within one write, every way of reading a
 // task gives the same pointer.
 func (r *Reader) Task(number int64) (*Task, error) {
-	if t := r.known(number); t != nil {
+	if t := r.cachedTask(number); t != nil {
 		return t, nil
 	}
 	tasks, err := r.tasksWhere("number = ?", number)
@@ -19,55 +19,55 @@ func (r *Reader) Task(number int64) (*Task, error) {
 	return tasks[0], nil
 }
 
-func (r *Reader) known(number int64) *Task {
+// loadedTask is a task that the current request has read.
+type loadedTask struct {
+	working *Task // which the request may change
+	stored  *Task // as the database has it
+}
+
+// cachedTask returns a task that a write has no need to read, or nil.
+func (r *Reader) cachedTask(number int64) *Task {
 	if r.tx == nil {
 		return nil
 	}
-	if t := r.tx.loaded[number]; t != nil {
-		return t
+	if loaded, ok := r.tx.loaded[number]; ok {
+		return loaded.working
 	}
-	if saved := r.tx.memo.tasks.get(number); saved != nil {
-		return r.tx.adopt(saved)
+	if stored := r.tx.memo.tasks.get(number); stored != nil {
+		return r.tx.workingCopy(stored)
 	}
 	return nil
 }
 
-// adopt returns the copy of a stored task that the current request works on.
-func (tx *Tx) adopt(saved *Task) *Task {
-	if t := tx.loaded[saved.Number]; t != nil {
-		return t
+// workingCopy returns the copy of a stored task that the current request works on.
+func (tx *Tx) workingCopy(stored *Task) *Task {
+	if loaded, ok := tx.loaded[stored.Number]; ok {
+		return loaded.working
 	}
-	t := saved.clone()
-	t.saved = saved
-	tx.keep(t)
-	return t
+	working := stored.Clone()
+	tx.noteLoaded(working, stored)
+	return working
 }
 
-func (tx *Tx) keep(t *Task) {
+func (tx *Tx) noteLoaded(working, stored *Task) {
 	if tx.loaded == nil {
-		tx.loaded = map[int64]*Task{}
+		tx.loaded = map[int64]loadedTask{}
 	}
-	tx.loaded[t.Number] = t
-}
-
-func (t *Task) clone() *Task {
-	clone := *t
-	clone.Labels, clone.Evidence, clone.saved = slices.Clone(t.Labels), slices.Clone(t.Evidence), nil
-	return &clone
+	tx.loaded[stored.Number] = loadedTask{working, stored}
 }
 
 // tasksWhere reads the tasks that a clause selects. It may end in ORDER BY and LIMIT.
 func (r *Reader) tasksWhere(clause string, args ...any) ([]*Task, error) {
 	var tasks []*Task
 	var scanned Task
-	targets := scanned.fields()
+	targets := taskFields(&scanned)
 	err := r.conn.query(selectTasks+" WHERE "+clause, args, func(row row) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}
 		t := new(scanned)
 		if r.tx != nil {
-			t = r.tx.adopt(t)
+			t = r.tx.workingCopy(t)
 		}
 		tasks = append(tasks, t)
 		return nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -10,25 +11,45 @@ import (
 // SaveTask stores a new task, which gets its number, or the changes to one that this write has read. Only the columns
 // that changed are written, so only their indexes are touched.
 func (tx *Tx) SaveTask(t *Task) error {
-	t.stage, t.done = t.Stage(), t.Done()
-	old := t.saved
-	var err error
+	old, err := tx.storedVersion(t)
+	if err != nil {
+		return err
+	}
 	if old == nil {
 		err = tx.insertTask(t)
 	} else {
 		err = tx.updateTask(t, old)
 	}
-	if err := cmp.Or(err, tx.indexLabels(t, old), tx.indexText(t, old)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := tx.indexLabels(t, old); err != nil {
+		return err
+	}
+	if err := tx.indexText(t, old); err != nil {
 		return err
 	}
 	tx.retally(t, old)
-	tx.memo.lines.follow(t, old)
+	tx.memo.ready.update(t, old)
 	if t.Untrusted() {
 		tx.memo.taintedHolders.known = false
 	}
-	t.saved = t.clone()
-	tx.memo.tasks.put(t.saved)
+	stored := t.Clone()
+	tx.noteLoaded(t, stored)
+	tx.memo.tasks.put(stored)
 	return nil
+}
+
+// storedVersion returns a task as the database has it, or nil for a new one.
+func (tx *Tx) storedVersion(t *Task) (*Task, error) {
+	if t.Number == 0 {
+		return nil, nil
+	}
+	loaded, ok := tx.loaded[t.Number]
+	if !ok {
+		return nil, fmt.Errorf("saving task %d, which this write has not read", t.Number)
+	}
+	return loaded.stored, nil
 }
 
 func (r *Reader) lastTaskNumber() (int64, error) {
@@ -44,13 +65,12 @@ func (tx *Tx) insertTask(t *Task) error {
 	}
 	t.Number = last + 1
 	tx.memo.lastTask.set(t.Number)
-	tx.keep(t)
-	set, values := t.changesFrom(&blankTask)
+	set, values := changedColumns(t, &blankTask)
 	return tx.exec(taskInserts.get(set), values...)
 }
 
 func (tx *Tx) updateTask(t, old *Task) error {
-	set, values := t.changesFrom(old)
+	set, values := changedColumns(t, old)
 	if set == 0 {
 		return nil
 	}
@@ -82,18 +102,18 @@ var (
 
 func (tx *Tx) indexLabels(t, old *Task) error {
 	old = cmp.Or(old, &blankTask)
-	if t.stage == old.stage && t.Priority == old.Priority && slices.Equal(t.Labels, old.Labels) {
+	if t.Stage() == old.Stage() && t.Priority == old.Priority && slices.Equal(t.Labels, old.Labels) {
 		return nil
 	}
 	for _, label := range old.Labels {
 		if err := tx.exec("DELETE FROM task_labels WHERE label = ? AND at_stage = ? AND at_priority = ? AND task = ?",
-			label, old.stage, old.Priority, t.Number); err != nil {
+			label, old.Stage(), old.Priority, t.Number); err != nil {
 			return err
 		}
 	}
 	var rows []any
 	for _, label := range t.Labels {
-		rows = append(rows, label, t.stage, t.Priority, t.Number)
+		rows = append(rows, label, t.Stage(), t.Priority, t.Number)
 	}
 	return tx.insertRows("INSERT INTO task_labels (label, at_stage, at_priority, task)", " ON CONFLICT DO NOTHING", 4, rows)
 }

@@ -17,7 +17,7 @@ type Tx struct {
 	memo    *memo
 	careful bool // each request has its own savepoint
 	wrote   bool // the current request has changed something
-	loaded  map[int64]*Task
+	loaded  map[int64]loadedTask
 
 	baseDirectory *Directory
 	ownsDirectory bool
@@ -38,7 +38,7 @@ type memo struct {
 	lastTallyChange remembered[int]
 	paused          remembered[bool]
 	taintedHolders  remembered[map[ActorNumber]protocol.ID]
-	lines           lines
+	ready           readyCache
 	tasks           taskCache
 }
 

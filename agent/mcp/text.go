@@ -60,16 +60,24 @@ func by(actor protocol.Actor, words string, untrusted bool) string {
 }
 
 func (s *server) standing(t protocol.Task) string {
+	claimed := t.Stage == protocol.StageClaimed
 	ours := slices.ContainsFunc(s.claims.on(t.ID), func(held claim) bool { return *held.fence.Generation == t.ClaimGeneration })
 	return joined(", ",
-		string(t.Status)+when(t.Status == protocol.Claimed && ours, " by you")+when(t.Status == protocol.Claimed && !ours, " by another"),
+		string(t.Status)+when(claimed && ours, " by you")+when(claimed && !ours, " by another"),
 		fmt.Sprint("priority ", t.Priority),
 		when(t.ProjectName != "", "project "+protocol.Inert(t.ProjectName)),
 		when(t.DueDate != "", "due "+string(t.DueDate)),
-		when(t.Blockers > 0, "blocked"),
-		when(t.PendingDecisions > 0, "waits for an answer"),
-		when(t.Parked, "parked"),
+		hindrances[t.Stage],
+		// A holder keeps its lease through these, so they do not show in the stage.
+		when(claimed && t.Blockers > 0, hindrances[protocol.StageBlocked]),
+		when(claimed && t.PendingDecisions > 0, hindrances[protocol.StageAsking]),
 	)
+}
+
+var hindrances = map[protocol.Stage]string{
+	protocol.StageBlocked: "blocked",
+	protocol.StageAsking:  "waits for an answer",
+	protocol.StageParked:  "parked",
 }
 
 func (s *server) taskLine(t protocol.Task) string {

@@ -20,17 +20,13 @@ func title(t protocol.Task) string { return marked(protocol.PrintableLine(t.Cont
 
 // standing is the status, or what says more than it does.
 func standing(t protocol.Task) string {
-	switch {
-	case t.Status == protocol.Claimed && t.SessionState != "":
-		return string(t.SessionState)
-	case t.Status != protocol.Open:
-		return string(t.Status)
-	case t.Parked:
-		return "parked"
-	case t.PendingDecisions > 0:
+	switch t.Stage {
+	case protocol.StageClaimed:
+		return cmp.Or(string(t.SessionState), string(t.Status))
+	case protocol.StageAsking:
 		return string(protocol.WaitingInput)
-	case t.Blockers > 0:
-		return "blocked"
+	case protocol.StageParked, protocol.StageBlocked:
+		return string(t.Stage)
 	}
 	return string(t.Status)
 }

@@ -101,7 +101,8 @@ func (b *briefer) addTask(r *store.Reader) {
 func (b *briefer) standing(r *store.Reader) string {
 	t := b.task
 	parts := []string{"Status: " + strings.ReplaceAll(string(t.Status), "_", " "), fmt.Sprint("priority ", t.Priority)}
-	if t.Status == protocol.Claimed {
+	stage := t.WireStage()
+	if stage == protocol.StageClaimed {
 		parts[0] = fmt.Sprintf("Status: held by %s as claim %d", b.who(r, t.Holder), t.Generation)
 	}
 	add := func(holds bool, part string) {
@@ -115,7 +116,7 @@ func (b *briefer) standing(r *store.Reader) string {
 	add(t.DueDate != "", "due "+t.DueDate)
 	add(t.Parent != 0, fmt.Sprint("part of task ", t.Parent))
 	add(t.Blockers > 0, "waits on other tasks")
-	add(t.Parked, "parked")
+	add(stage == protocol.StageParked, "parked")
 	add(t.NeedsEvidence, "completing it needs evidence")
 	add(t.Review, "a person will review the result")
 	return strings.Join(parts, "; ") + "."

@@ -44,18 +44,23 @@ func findToChange(tx *store.Tx, by *store.Actor, ref protocol.ID, active *bool) 
 	return rec, wasActive, upkeep.Change(tx, by, kind, &rec.Upkeep, active)
 }
 
-func view(d *store.Directory, rec *store.Recurrence) (protocol.Recurrence, error) {
+func view(r *store.Reader, rec *store.Recurrence) (protocol.Recurrence, error) {
 	c, err := newCalendar(rec.Schedule, rec.Start)
 	if err != nil {
 		return protocol.Recurrence{}, err
 	}
+	wouldSkip, err := skipReason(r, rec)
+	if err != nil {
+		return protocol.Recurrence{}, err
+	}
+	d := r.Directory
 	task := surviving(d, rec.Task)
 	return protocol.Recurrence{
 		Later:  c.following(rec.NextDueAt, 3),
 		Upkeep: d.WireUpkeep(rec.Upkeep), RecurringTask: task, Schedule: rec.Schedule, Summary: c.String(),
 		ProjectName: protocol.Text(upkeep.ProjectName(d, task.ProjectID)), AssigneeName: protocol.Text(upkeep.AgentName(d, task.AssignedTo)),
 		SkipIfOpen: rec.SkipIfOpen, NextDueAt: rec.NextDueAt, LastSpawnedAt: rec.LastSpawnedAt,
-		CreatedByAgent: d.AgentID(rec.CreatedBy), SourceIngress: rec.SourceIngress,
+		CreatedByAgent: d.AgentID(rec.CreatedBy), SourceIngress: rec.SourceIngress, WouldSkip: protocol.Text(wouldSkip),
 	}, nil
 }
 
@@ -72,7 +77,7 @@ func list(r *store.Reader, by *store.Actor, page protocol.Paging) ([]protocol.Re
 	all, err := r.Recurrences(of, page)
 	views := make([]protocol.Recurrence, len(all))
 	for i := 0; i < len(all) && err == nil; i++ {
-		views[i], err = view(r.Directory, &all[i])
+		views[i], err = view(r, &all[i])
 	}
 	return views, err
 }
@@ -82,7 +87,7 @@ func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Recurrenc
 	if err != nil {
 		return protocol.Recurrence{}, err
 	}
-	return view(r.Directory, rec)
+	return view(r, rec)
 }
 
 func create(tx *store.Tx, by *store.Actor, in protocol.NewRecurrence) (out protocol.Recurrence, err error) {
@@ -174,7 +179,7 @@ func save(tx *store.Tx, by *store.Actor, rec *store.Recurrence, event protocol.E
 	if err := tx.SaveRecurrence(rec); err != nil {
 		return out, err
 	}
-	return view(tx.Directory, rec)
+	return view(&tx.Reader, rec)
 }
 
 func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {

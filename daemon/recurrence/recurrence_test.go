@@ -35,7 +35,7 @@ func TestARecurrenceMakesItsTaskUnlessOneIsOpen(t *testing.T) {
 		in.Labels, in.AssignedTo, in.Priority, in.Timezone, in.TimeOfDay = []string{"ops"}, "hand", new(2), "Europe/Berlin", "15:00"
 		r := Call(author, protocol.RecurrencesCreate, in)
 		Equal(t, "the times after the next", r.Later, []protocol.Time{r.NextDueAt.Add(day), r.NextDueAt.Add(2 * day), r.NextDueAt.Add(3 * day)})
-		Equal(t, "the recurrence", []any{r.Summary, r.NextDueAt, *r.Interval, r.Active, r.SkipIfOpen, r.CreatedByAgent},
+		Equal(t, "the recurrence", []any{r.Summary, r.NextDueAt, *r.Interval, r.Active && r.WouldSkip == "", r.SkipIfOpen, r.CreatedByAgent},
 			[]any{"every day at 15:00 Europe/Berlin", d.Now().Add(time.Hour), 1, true, true, author.ID})
 
 		d.Advance(time.Hour)
@@ -45,6 +45,7 @@ func TestARecurrenceMakesItsTaskUnlessOneIsOpen(t *testing.T) {
 			[]any{"Check the backups", []string{"ops"}, 2, hand.ID, author.ID, r.ID})
 		d.Advance(day)
 		Equal(t, "the second time", awaitDue(d), "skipped: task 1 is unfinished")
+		Equal(t, "why it would skip", Call(hand, protocol.RecurrencesGet, protocol.ByID{ID: r.ID}).WouldSkip, "task 1 is unfinished")
 		Call(hand, protocol.TasksComplete, protocol.Completion{Fence: protocol.Fence{ID: task.ID}})
 		d.Advance(day)
 		Equal(t, "the third time", awaitDue(d), "")

@@ -58,19 +58,43 @@ func moveOn(tx *store.Tx, rec *store.Recurrence) error {
 
 // spawn makes the task as the recurrence's creator, who then has the standing that it would have had by hand.
 func spawn(tx *store.Tx, rec *store.Recurrence) (whyNot string, err error) {
+	reason, err := skipReason(&tx.Reader, rec)
+	if err != nil {
+		return "", err
+	}
+	if creatorRevoked(tx.Directory, rec) {
+		return "", protocol.Forbidden.Errorf("%s", reason)
+	}
+	if reason != "" {
+		return "skipped: " + reason, nil
+	}
 	by := tx.Actor(rec.CreatedBy)
-	if !rec.Protected && (by.Removed || !by.Active) {
-		return "", protocol.Forbidden.Errorf("the key of its creator, %s, has been revoked", by.Name)
-	}
-	if rec.SkipIfOpen {
-		if open, err := tx.UnfinishedRecurrenceTask(rec.ID); open != 0 || err != nil {
-			return fmt.Sprintf("skipped: task %d is unfinished", open), err
-		}
-	}
 	t, err := work.Create(tx, by, surviving(tx.Directory, rec.Task).Fields(), work.Origin{Ingress: rec.SourceIngress, Recurrence: rec.ID})
 	if err != nil {
 		return "", err
 	}
 	rec.LastSpawnedAt = tx.Now
 	return "", tx.AddRecurrenceTask(rec.ID, t.Number)
+}
+
+// skipReason says why a recurrence would make no task now, or is empty.
+func skipReason(r *store.Reader, rec *store.Recurrence) (string, error) {
+	switch {
+	case !rec.Active:
+		return "it is switched off", nil
+	case creatorRevoked(r.Directory, rec):
+		return fmt.Sprintf("the key of its creator, %s, has been revoked", r.Actor(rec.CreatedBy).Name), nil
+	case !rec.SkipIfOpen:
+		return "", nil
+	}
+	open, err := r.UnfinishedRecurrenceTask(rec.ID)
+	if err != nil || open == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("task %d is unfinished", open), nil
+}
+
+func creatorRevoked(d *store.Directory, rec *store.Recurrence) bool {
+	creator := d.Actor(rec.CreatedBy)
+	return !rec.Protected && (creator.Removed || !creator.Active)
 }

@@ -14,7 +14,8 @@ func silent(now protocol.Time) store.TaskQuery {
 	return store.TaskQuery{Stages: leased, SilentSince: now.Add(-protocol.SilentAfter)}
 }
 
-func overdue(now protocol.Time) store.TaskQuery {
+// Overdue selects the unfinished tasks whose due date has passed.
+func Overdue(now protocol.Time) store.TaskQuery {
 	return store.TaskQuery{Stages: store.UnfinishedStages, DueTo: now.Add(-day).Date()}
 }
 
@@ -24,7 +25,7 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.
 		&out.Buckets.SilentHolders:   silent(r.Now),
 		&out.Buckets.Errored:         {Stages: leased, State: protocol.Errored},
 		&out.Buckets.WaitingInput:    {Stages: leased, State: protocol.WaitingInput},
-		&out.Buckets.Overdue:         overdue(r.Now),
+		&out.Buckets.Overdue:         Overdue(r.Now),
 		&out.Buckets.Looping:         {Stages: store.UnfinishedStages, Reopened: loopingAfter},
 	} {
 		q.Limit = protocol.MaxPage

@@ -7,14 +7,9 @@ import (
 	"delta/store"
 )
 
-// Owns reports whether a task is the actor's own work.
-func Owns(by *store.Actor, t *store.Task) bool {
-	return t.CreatedBy == by.Number || t.AssignedTo == by.Number || t.Holder == by.Number
-}
-
 // CanRead reports whether the actor may see a task: its own work, what it could claim, or anything for a coordinator.
 func CanRead(by *store.Actor, t *store.Task) bool {
-	return by.Role.AtLeast(protocol.Coordinator) || Owns(by, t) || t.Stage() == store.Free
+	return by.Role.AtLeast(protocol.Coordinator) || t.VisibleTo(by.Number)
 }
 
 func noSuchTask(ref protocol.ID) error {

@@ -24,10 +24,9 @@ func views(r *store.Reader, by *store.Actor, tasks []*store.Task) ([]protocol.Ta
 	return shown, markContexts(r, shown)
 }
 
-// Outside text can carry orders, so a worker gets an ingress task's description only once the task is its own.
 func unmarkedView(r *store.Reader, by *store.Actor, t *store.Task) protocol.Task {
 	task := r.WireTask(t)
-	if t.Untrusted() && !by.Role.AtLeast(protocol.Coordinator) && !Owns(by, t) {
+	if !by.Role.AtLeast(protocol.Coordinator) && !t.DescriptionVisibleTo(by.Number) {
 		task.Description = ""
 	}
 	return task

@@ -22,7 +22,7 @@ type service struct {
 	waiters   *Waiters
 }
 
-// Bind serves tasks, leases, comments, links and projects. The waiters that it returns must be run on every daemon.
+// Bind serves tasks, leases, comments and links. The waiters that it returns must be run on every daemon.
 func Bind(s *api.Server, questions Questions) *Waiters {
 	w := service{db: s.DB, questions: questions, waiters: newWaiters(s.DB)}
 	s.Recall = recall
@@ -56,12 +56,6 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 	api.Read(s, protocol.LinksList, listLinks)
 	api.Write(s, protocol.LinksCreate, createLink)
 	api.Write(s, protocol.LinksDelete, deleteLink)
-
-	api.Read(s, protocol.ProjectsList, listProjects)
-	api.Read(s, protocol.ProjectsGet, getProject)
-	api.Write(s, protocol.ProjectsCreate, createProject)
-	api.Write(s, protocol.ProjectsUpdate, updateProject)
-	api.Write(s, protocol.ProjectsDelete, deleteProject)
 
 	api.Read(s, protocol.FleetAttention, attention)
 	return w.waiters

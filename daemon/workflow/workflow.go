@@ -26,7 +26,7 @@ func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.WorkflowP
 	if err != nil {
 		return protocol.WorkflowProgress{}, err
 	}
-	if !by.Role.AtLeast(protocol.Coordinator) && !work.Owns(by, t) {
+	if !by.Role.AtLeast(protocol.Coordinator) && !t.OwnedBy(by.Number) {
 		// Its input and results may repeat an ingress task's description, which a worker sees only once it claims.
 		return protocol.WorkflowProgress{}, protocol.ClaimRequired.Errorf("claim task %d to read its workflow", t.Number)
 	}

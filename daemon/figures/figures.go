@@ -1,4 +1,5 @@
-package work
+// Package figures serves counts of tasks, usage and health.
+package figures
 
 import (
 	"cmp"
@@ -6,19 +7,20 @@ import (
 	"time"
 
 	"delta/daemon/api"
+	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
 
-// Figures serves counts and health.
-type Figures struct {
+// Service holds what the figures need beyond the tasks.
+type Service struct {
 	CallsPerSecond int
 	// Webhooks counts them, for the usage report.
 	Webhooks func(*store.Reader) (int, error)
 }
 
 // Bind serves the figures.
-func (f Figures) Bind(s *api.Server) {
+func (f Service) Bind(s *api.Server) {
 	api.Read(s, protocol.FiguresStats, stats)
 	api.Read(s, protocol.FiguresUsage, f.usage)
 	api.Handle(s, protocol.HealthCheck, func(context.Context, *api.Call, protocol.None) (protocol.Health, error) {
@@ -27,9 +29,9 @@ func (f Figures) Bind(s *api.Server) {
 }
 
 func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stats, err error) {
-	tallies, err := r.TalliesOf(Own(by, store.TaskQuery{}).Involving)
+	tallies, err := r.TalliesOf(work.Own(by, store.TaskQuery{}).Involving)
 	count := func(q store.TaskQuery) int {
-		n, countErr := r.CountTasks(Own(by, q))
+		n, countErr := r.CountTasks(work.Own(by, q))
 		err = cmp.Or(err, countErr)
 		return n
 	}
@@ -44,7 +46,7 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stat
 	out.Total, out.CompletedToday = out.PendingTasks+out.CompletedTasks, tallies.CompletedToday
 	out.TotalTasks = out.Total
 	out.DueToday = count(store.TaskQuery{Stages: store.UnfinishedStages, DueFrom: r.Now.Date(), DueTo: r.Now.Date()})
-	out.Overdue = count(overdue(r.Now))
+	out.Overdue = count(work.Overdue(r.Now))
 	for _, agent := range r.Agents() {
 		if out.TotalAgents++; agent.Active {
 			out.ActiveAgents++
@@ -53,7 +55,7 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stat
 	return out, err
 }
 
-func (f Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
+func (f Service) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
 	year, month, _ := r.Now.Time().Date()
 	tallies, err := r.Tallies()
 	out := protocol.Usage{

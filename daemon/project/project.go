@@ -1,11 +1,22 @@
-package work
+// Package project serves the projects that tasks are grouped in.
+package project
 
 import (
 	"strings"
 
+	"delta/daemon/api"
 	"delta/protocol"
 	"delta/store"
 )
+
+// Bind serves projects.
+func Bind(s *api.Server) {
+	api.Read(s, protocol.ProjectsList, listProjects)
+	api.Read(s, protocol.ProjectsGet, getProject)
+	api.Write(s, protocol.ProjectsCreate, createProject)
+	api.Write(s, protocol.ProjectsUpdate, updateProject)
+	api.Write(s, protocol.ProjectsDelete, deleteProject)
+}
 
 func listProjects(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.Project, error) {
 	return r.Projects(), nil

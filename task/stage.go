@@ -1,0 +1,95 @@
+package task
+
+import "delta/protocol"
+
+// Stage is the part of the queue that a task is in. It follows from the task's other fields, and one index over it
+// serves claims, leases, the inbox and lists. The numbers are stored.
+type Stage int
+
+// The stages.
+const (
+	Free     Stage = iota // claimable by anyone
+	Reserved              // claimable by its assignee
+	Waiting               // on a dependency or an answer
+	Parked
+	Leased
+	Delegated
+	InReview
+	Finished
+	Conversation
+	Deleted
+)
+
+// Sets of stages.
+var (
+	ReadyStages      = []Stage{Free, Reserved}
+	UnfinishedStages = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview}
+	ListedStages     = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished}
+)
+
+// Status is the status of the tasks in a listed stage.
+func (s Stage) Status() protocol.Status {
+	switch s {
+	case Leased:
+		return protocol.Claimed
+	case Delegated:
+		return protocol.Delegated
+	case InReview:
+		return protocol.InReview
+	case Finished:
+		return protocol.Completed
+	default:
+		return protocol.Open
+	}
+}
+
+// Stage places the task.
+func (t *Task) Stage() Stage {
+	switch {
+	case t.Deleted:
+		return Deleted
+	case t.Conversation:
+		return Conversation
+	case t.Status == protocol.Completed:
+		return Finished
+	case t.Status == protocol.InReview:
+		return InReview
+	case t.Status == protocol.Delegated:
+		return Delegated
+	case t.Status == protocol.Claimed:
+		return Leased
+	case t.Parked:
+		return Parked
+	case t.Blockers > 0 || t.PendingDecisions > 0:
+		return Waiting
+	case t.AssignedTo != Nobody:
+		return Reserved
+	default:
+		return Free
+	}
+}
+
+// Done reports whether the task is out of the queue for good, unless it is reopened.
+func (t *Task) Done() bool { return t.Stage() >= Finished }
+
+var wireStages = [...]protocol.Stage{
+	Free:         protocol.StageReady,
+	Reserved:     protocol.StageReserved,
+	Waiting:      protocol.StageBlocked,
+	Parked:       protocol.StageParked,
+	Leased:       protocol.StageClaimed,
+	Delegated:    protocol.StageDelegated,
+	InReview:     protocol.StageInReview,
+	Finished:     protocol.StageCompleted,
+	Conversation: protocol.StageConversation,
+	Deleted:      protocol.StageDeleted,
+}
+
+// WireStage is the stage as callers see it, which also tells the two reasons for waiting apart.
+func (t *Task) WireStage() protocol.Stage {
+	stage := t.Stage()
+	if stage == Waiting && t.PendingDecisions > 0 {
+		return protocol.StageAsking
+	}
+	return wireStages[stage]
+}
