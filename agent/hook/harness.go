@@ -10,22 +10,39 @@ import (
 // Harness is a program that runs a model and calls hooks.
 type Harness struct {
 	Name, Title string
-	// The names of its events. One that has no BeforeCompaction fires Start again after a compaction.
-	Start, Prompt, AfterTool, BeforeCompaction string
 	// ProjectFile holds a project's hooks.
 	ProjectFile string
+
+	// The names of its events, where it has them. One that has no BeforeCompaction fires Start again after a compaction.
+	Start, Prompt, BeforeTool, AfterTool, AfterFailedTool, Permission, Stop, BeforeCompaction string
+	// WriteTools matches the names of its tools that change a file.
+	WriteTools string
 }
 
 // The harnesses.
 var (
-	Claude = Harness{Name: "claude", Title: "Claude Code", ProjectFile: ".claude/settings.local.json",
-		Start: "SessionStart", Prompt: "UserPromptSubmit", AfterTool: "PostToolUse"}
-	Codex = Harness{Name: "codex", Title: "Codex", ProjectFile: ".codex/hooks.json",
-		Start: "SessionStart", Prompt: "UserPromptSubmit", AfterTool: "PostToolUse"}
-	Gemini = Harness{Name: "gemini", Title: "Gemini CLI", ProjectFile: ".gemini/settings.json",
-		Start: "SessionStart", Prompt: "BeforeAgent", AfterTool: "AfterTool", BeforeCompaction: "PreCompress"}
-	Cursor = Harness{Name: "cursor", Title: "Cursor", ProjectFile: ".cursor/hooks.json",
-		Start: "sessionStart", Prompt: "beforeSubmitPrompt", AfterTool: "postToolUse", BeforeCompaction: "preCompact"}
+	Claude = Harness{
+		Name: "claude", Title: "Claude Code", ProjectFile: ".claude/settings.local.json",
+		Start: "SessionStart", Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
+		AfterFailedTool: "PostToolUseFailure", Permission: "PermissionRequest", Stop: "Stop",
+		WriteTools: "Write|Edit|MultiEdit|NotebookEdit",
+	}
+	Codex = Harness{
+		Name: "codex", Title: "Codex", ProjectFile: ".codex/hooks.json",
+		Start: "SessionStart", Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
+		Permission: "PermissionRequest", Stop: "Stop",
+		WriteTools: "apply_patch",
+	}
+	Gemini = Harness{
+		Name: "gemini", Title: "Gemini CLI", ProjectFile: ".gemini/settings.json",
+		Start: "SessionStart", Prompt: "BeforeAgent", BeforeTool: "BeforeTool", AfterTool: "AfterTool",
+		Stop: "AfterAgent", BeforeCompaction: "PreCompress",
+		WriteTools: "write_file|replace",
+	}
+	Cursor = Harness{
+		Name: "cursor", Title: "Cursor", ProjectFile: ".cursor/hooks.json",
+		Start: "sessionStart", Prompt: "beforeSubmitPrompt", AfterTool: "postToolUse", BeforeCompaction: "preCompact",
+	}
 
 	Harnesses = []Harness{Claude, Codex, Gemini, Cursor}
 )
@@ -49,6 +66,7 @@ type Scope string
 const (
 	User    Scope = "user"
 	Project Scope = "project"
+	Runner  Scope = "run" // the settings that deltad run gives a harness
 )
 
 // Invocation is how the hook's arguments begin in a settings file, and so how its entry is recognised there.
