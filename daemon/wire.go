@@ -42,7 +42,7 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	inbox.Bind(d.api, work.Inbox, decision.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox)
+	inbox.Bind(d.api, work.Inbox, decision.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox, access.Inbox)
 	d.wireWork()
 	d.wireAutomation()
 	d.wireUpkeep()

@@ -20,6 +20,8 @@ type Activity struct {
 	Agents   []AgentActivity `json:"agents"` // those with a result in this time
 	// FinishedToday is that of [Stats], from the same moment as the series.
 	FinishedToday int `json:"finished_today"`
+	// TodayEnds is the next midnight in the daemon's time zone, when FinishedToday starts again.
+	TodayEnds Time `json:"today_ends"`
 	// NextSilence is when the next holder turns silent, unless it shows life first. No event announces that.
 	NextSilence Time `json:"next_silence"`
 }

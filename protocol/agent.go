@@ -43,8 +43,9 @@ type Agent struct {
 	CreatedAt   Time     `json:"created_at"`
 	UpdatedAt   Time     `json:"updated_at"`
 	LastSeenAt  Time     `json:"last_seen_at"` // to the minute
-	APIKey      string   `json:"api_key,omitzero"`
+	APIKey      string   `json:"api_key,omitzero" mask:"-"`
 	Removed     bool     `json:"removed,omitzero"`
+	Masking
 }
 
 // Me describes the caller. An operator appears as an agent with the role operator.

@@ -23,7 +23,7 @@ const (
 type BriefingRequest struct {
 	ID ID `json:"id"`
 	// Query is the latest message, as it stands. Its telling words and the task's choose the memories.
-	Query       string `json:"query,omitzero"`
+	Query       string `json:"query,omitzero" mask:"-"`
 	MaxBytes    int    `json:"max_bytes,omitzero"`
 	Timezone    string `json:"timezone,omitzero"`     // by default, the daemon's setting
 	CommitLimit *int   `json:"commit_limit,omitzero"` // by default, the daemon's setting

@@ -58,9 +58,9 @@ type Channel struct {
 type NewChannel struct {
 	Name string      `json:"name"`
 	Kind ChannelKind `json:"kind"`
-	URL  string      `json:"url"` // for ntfy, the topic's address
+	URL  string      `json:"url" mask:"-"` // for ntfy, the topic's address
 	// Secret is ntfy's access token, or the key that signs a webhook's requests, which is made if absent.
-	Secret   string `json:"secret,omitzero"`
+	Secret   string `json:"secret,omitzero" mask:"-"`
 	Projects []ID   `json:"project_ids,omitzero"`
 }
 

@@ -33,6 +33,7 @@ type Comment struct {
 	By            Actor  `json:"by"`
 	Untrusted     bool   `json:"untrusted"`
 	CreatedAt     Time   `json:"created_at"`
+	Masking
 }
 
 // NewComment adds a comment to the fenced task.

@@ -42,7 +42,7 @@ type Commit struct {
 	Untrusted  bool  `json:"untrusted"`
 	CreatedAt  Time  `json:"created_at"`
 
-	Masked []string `json:"masked,omitzero"` // on a write: the kinds of credential that were masked
+	Masking
 }
 
 // Line is the commit as a model is shown it: "[refund] Refunded order 1042 (about 2 minutes ago)".
@@ -58,9 +58,9 @@ func (c Commit) Line(now Time) string {
 type NewCommit struct {
 	TaskID     ID     `json:"task_id"`
 	Generation *int64 `json:"claim_generation,omitzero"`
-	Workflow   string `json:"workflow,omitzero"`
-	Checkpoint string `json:"checkpoint,omitzero"` // where the work stood, such as the last step that finished
-	Notes      string `json:"notes,omitzero"`
+	Workflow   string `json:"workflow,omitzero" mask:"all"`
+	Checkpoint string `json:"checkpoint,omitzero" mask:"all"` // where the work stood, such as the last step that finished
+	Notes      string `json:"notes,omitzero" mask:"all"`
 }
 
 // Validate implements [Validator].

@@ -119,6 +119,7 @@ type Fact struct {
 	Provenance
 	SupersededBy ID   `json:"superseded_by"` // the entry that replaced it, if one did
 	SupersededAt Time `json:"superseded_at"`
+	Masking
 }
 
 // Text is the value for people: a string without its quotes, and anything else as JSON. It is not yet [Printable].
@@ -152,6 +153,7 @@ type TaskContext struct {
 	Flags       map[string][]string   `json:"flags,omitzero"` // of the keys that have any, unless provenance was asked for
 	MissingKeys []string              `json:"missing_keys,omitzero"`
 	Keys        *ContextKeys          `json:"keys,omitzero"`
+	Masking
 }
 
 // ContextKeys is a page of a context's keys.

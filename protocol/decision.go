@@ -53,6 +53,7 @@ type Decision struct {
 	Untrusted  bool           `json:"untrusted"`
 	CreatedAt  Time           `json:"created_at"`
 	AnsweredAt Time           `json:"answered_at"`
+	Masking
 }
 
 // Question asks a person about the fenced task.

@@ -39,6 +39,9 @@ const (
 	TaskAccepted     EventType = "task.review_accepted"
 	TaskRejected     EventType = "task.review_rejected"
 	TaskReopened     EventType = "task.reopened"
+	// IngressTextReplaced holds what an edit replaced in a task from outside. It has an audience of its own, because a
+	// worker that may read such a task's history may not read its description.
+	IngressTextReplaced EventType = "ingress.text_replaced"
 )
 
 // Events about decisions carry a [DecisionChange].
@@ -58,11 +61,13 @@ const (
 	AgentCreated            EventType = "agent.created"
 	AgentUpdated            EventType = "agent.updated"
 	AgentKeyRotated         EventType = "agent.key_rotated"
+	AgentKeyExposed         EventType = "agent.key_exposed" // it was written into a text
 	AgentDeleted            EventType = "agent.deleted"
 	OperatorCreated         EventType = "operator.created"
 	OperatorDeleted         EventType = "operator.deleted"
 	OperatorSignedIn        EventType = "operator.signed_in"
 	OperatorSignedOut       EventType = "operator.signed_out"
+	OperatorTokenExposed    EventType = "operator.token_exposed"
 	OperatorPassphrase      EventType = "operator.passphrase_changed"
 	OperatorPassphraseReset EventType = "operator.passphrase_reset"
 )
@@ -123,17 +128,26 @@ type Cause struct {
 
 // TaskChange is the data of an event about a task. Each type fills the fields that concern it.
 type TaskChange struct {
-	Content    string    `json:"content,omitzero"`
-	Untrusted  bool      `json:"untrusted,omitzero"` // Content or Note may have come from outside
-	Fields     []string  `json:"fields,omitzero"`    // the names of those that were edited
-	Status     Status    `json:"status,omitzero"`
-	State      State     `json:"state,omitzero"`
-	Note       string    `json:"note,omitzero"`
-	Agent      string    `json:"agent,omitzero"` // the name of an assignee, or of a holder that lost its lease
-	Generation int64     `json:"claim_generation,omitzero"`
-	Failures   int       `json:"failures,omitzero"`
-	Evidence   Evidences `json:"evidence,omitzero"`
-	Ref        ID        `json:"ref,omitzero"` // the comment, link or related task
+	Content    string       `json:"content,omitzero"`
+	Untrusted  bool         `json:"untrusted,omitzero"` // Content or Note may have come from outside
+	Fields     []string     `json:"fields,omitzero"`    // the names of those that were edited
+	Status     Status       `json:"status,omitzero"`
+	State      State        `json:"state,omitzero"`
+	Note       string       `json:"note,omitzero"`
+	Agent      string       `json:"agent,omitzero"` // the name of an assignee, or of a holder that lost its lease
+	Generation int64        `json:"claim_generation,omitzero"`
+	Failures   int          `json:"failures,omitzero"`
+	Evidence   Evidences    `json:"evidence,omitzero"`
+	Ref        ID           `json:"ref,omitzero"` // the comment, link or related task
+	Previous   *Overwritten `json:"previous,omitzero"`
+}
+
+// Overwritten is the text that an edit of a task replaced. It lacks a field that was not edited, or was empty.
+type Overwritten struct {
+	Content     string   `json:"content,omitzero"`
+	Description string   `json:"description,omitzero"`
+	Labels      []string `json:"labels,omitzero"` // those that were removed
+	DueDate     string   `json:"due_date,omitzero"`
 }
 
 // DecisionChange is the data of an event about a decision.

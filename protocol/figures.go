@@ -28,7 +28,7 @@ type Buckets struct {
 	Looping         []Task `json:"looping"`
 }
 
-// Stats counts tasks and agents. Days are in UTC.
+// Stats counts tasks and agents. Days are those of the daemon's time zone.
 type Stats struct {
 	Total          int            `json:"total"`
 	TotalTasks     int            `json:"total_tasks"`

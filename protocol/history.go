@@ -44,7 +44,7 @@ type Verification struct {
 
 // Erasure names a text that should never have been stored. Letter case must match; line ends need not.
 type Erasure struct {
-	Text   string `json:"text"`
+	Text   string `json:"text" mask:"-"`
 	DryRun bool   `json:"dry_run,omitzero"` // only count
 }
 

@@ -18,12 +18,13 @@ const (
 	InboxDisabledRule InboxKind = "disabled_rule"         // the rule's id
 	InboxChannel      InboxKind = "failing_channel"       // the channel's id
 	InboxWebhook      InboxKind = "failing_webhook"       // the webhook's id
+	InboxExposedKey   InboxKind = "exposed_key"           // the id of the agent, or operator, whose key it is
 	InboxRefusal      InboxKind = "refused_attempt"       // the agent's id
 )
 
 // InboxOrder lists the kinds from most to least urgent.
 var InboxOrder = []InboxKind{
-	InboxQuestion, InboxContradicted, InboxReview, InboxDispute, InboxParked, InboxSilent,
+	InboxExposedKey, InboxQuestion, InboxContradicted, InboxReview, InboxDispute, InboxParked, InboxSilent,
 	InboxDisabledRule, InboxChannel, InboxWebhook, InboxRefusal,
 }
 

@@ -86,7 +86,8 @@ type Source struct {
 	IngestURL      string `json:"ingest_url"`
 	DeliveryCount  int64  `json:"delivery_count"` // signed ones
 	LastDeliveryAt Time   `json:"last_delivery_at"`
-	Secret         string `json:"secret,omitzero"`
+	Secret         string `json:"secret,omitzero" mask:"-"`
+	Masking
 }
 
 // SourceSettings say who may post, what becomes a task, and where that goes.
@@ -181,7 +182,7 @@ type Preset struct {
 type NewSource struct {
 	SourceSettings
 	Preset string `json:"preset,omitzero"`
-	Secret string `json:"secret,omitzero"` // where the sender chooses it
+	Secret string `json:"secret,omitzero" mask:"-"` // where the sender chooses it
 	Active *bool  `json:"active,omitzero"`
 }
 
@@ -197,7 +198,7 @@ type SourceEdit struct {
 	SignatureHeader Opt[string]       `json:"signature_header,omitzero"`
 	TimestampHeader Opt[string]       `json:"timestamp_header,omitzero"`
 	Active          *bool             `json:"active,omitzero"`
-	Secret          string            `json:"secret,omitzero"`
+	Secret          string            `json:"secret,omitzero" mask:"-"`
 	RotateSecret    bool              `json:"rotate_secret,omitzero"`
 }
 

@@ -27,6 +27,7 @@ type Link struct {
 	CreatedBy ID     `json:"created_by_agent_id"`
 	CreatedAt Time   `json:"created_at"`
 	Existing  bool   `json:"existing,omitzero"` // the link was there already
+	Masking
 }
 
 // HTTPStatus is 201 only for a link that is new.

@@ -52,9 +52,9 @@ type Memory struct {
 	OccurredAt Time   `json:"occurred_at"`
 	CreatedAt  Time   `json:"created_at"`
 
-	Score    float32  `json:"score,omitzero"`    // on a recall; it compares only within one reply
-	Masked   []string `json:"masked,omitzero"`   // on a write: the kinds of credential that were masked
-	Repeated bool     `json:"repeated,omitzero"` // on a write: the agent had this text already
+	Score    float32 `json:"score,omitzero"`    // on a recall; it compares only within one reply
+	Repeated bool    `json:"repeated,omitzero"` // on a write: the agent had this text already
+	Masking
 }
 
 // Line is the memory as a model is shown it: "[fact] The queue is in eu-west-1 (about 3 days ago)".
@@ -70,9 +70,9 @@ func datedLine[S ~string](text S, untrusted bool, then, now Time) string {
 type NewMemory struct {
 	TaskID     ID     `json:"task_id"`
 	Generation *int64 `json:"claim_generation,omitzero"`
-	Text       string `json:"text"`
-	Kind       string `json:"kind,omitzero"`        // any short word, such as fact, preference or outcome
-	OccurredAt Time   `json:"occurred_at,omitzero"` // by default, now
+	Text       string `json:"text" mask:"all"`
+	Kind       string `json:"kind,omitzero" mask:"all"` // any short word, such as fact, preference or outcome
+	OccurredAt Time   `json:"occurred_at,omitzero"`     // by default, now
 }
 
 // Validate implements [Validator].
@@ -94,7 +94,7 @@ type Reading struct {
 // Recall asks for the memories that bear on a query.
 type Recall struct {
 	Reading
-	Query string `json:"query"`
+	Query string `json:"query" mask:"-"`
 	Kind  string `json:"kind,omitzero"`
 	Limit int    `json:"limit,omitzero"`
 }

@@ -44,12 +44,14 @@ type Person struct {
 // SetupState says whether the daemon has no operator yet.
 type SetupState struct {
 	Needed bool `json:"needed"`
+	// Several says that there is more than one operator, so that signing in needs a name.
+	Several bool `json:"several,omitzero"`
 }
 
 // Credentials make a new operator.
 type Credentials struct {
 	Name       string `json:"name"`
-	Passphrase string `json:"passphrase"`
+	Passphrase string `json:"passphrase" mask:"-"`
 }
 
 // Validate implements [Validator].
@@ -68,7 +70,7 @@ func CheckPassphrase(passphrase string) error {
 // SignIn asks for a session. Name may be left out while there is only one operator.
 type SignIn struct {
 	Name       string `json:"name,omitzero"`
-	Passphrase string `json:"passphrase"`
+	Passphrase string `json:"passphrase" mask:"-"`
 }
 
 // Validate implements [Validator].
@@ -85,8 +87,8 @@ type Session struct {
 
 // PassphraseChange replaces the caller's passphrase.
 type PassphraseChange struct {
-	Old string `json:"old_passphrase"`
-	New string `json:"passphrase"`
+	Old string `json:"old_passphrase" mask:"-"`
+	New string `json:"passphrase" mask:"-"`
 }
 
 // Validate implements [Validator].

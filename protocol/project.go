@@ -25,6 +25,7 @@ type Project struct {
 	SortOrder int    `json:"sort_order"`
 	CreatedAt Time   `json:"created_at"`
 	UpdatedAt Time   `json:"updated_at"`
+	Masking
 }
 
 // NewProject asks for a project.

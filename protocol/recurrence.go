@@ -123,6 +123,7 @@ type Recurrence struct {
 	CreatedByAgent ID   `json:"created_by_agent_id"`
 	// SourceIngress is set, for good, once an agent has written it while holding ingress work. Its tasks inherit it.
 	SourceIngress ID `json:"source_ingress_id"`
+	Masking
 }
 
 // NewRecurrence asks for a recurrence.

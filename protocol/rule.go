@@ -64,6 +64,7 @@ type Rule struct {
 	RunCount     int64  `json:"run_count"`
 	FailureCount int    `json:"failure_count"` // in a row
 	LastRunAt    Time   `json:"last_run_at"`
+	Masking
 }
 
 // NewRule asks for a rule.

@@ -136,6 +136,7 @@ type Task struct {
 
 	// Decisions holds the task's questions and answers, on a claim, a report of waiting_input and a read of the one task.
 	Decisions []Decision `json:"decisions,omitzero"`
+	Masking
 }
 
 // Untrusted reports whether the task's text may have come from outside.

@@ -63,19 +63,19 @@ type DeliveryState struct {
 type Webhook struct {
 	ID ID `json:"id"`
 	// URL may hold a credential, so a key sees only the host of one that somebody else chose.
-	URL    string      `json:"url"`
+	URL    string      `json:"url" mask:"-"`
 	Events []EventType `json:"events"`
 	DeliveryState
 	Owner     Actor  `json:"owner"` // who chose the address
 	CreatedAt Time   `json:"created_at"`
-	Secret    string `json:"secret,omitzero"` // shown on create only
+	Secret    string `json:"secret,omitzero" mask:"-"` // shown on create only
 }
 
 // NewWebhook asks for a webhook. No events means all, and a secret is made if none is given.
 type NewWebhook struct {
-	URL    string      `json:"url"`
+	URL    string      `json:"url" mask:"-"`
 	Events []EventType `json:"events,omitzero"`
-	Secret string      `json:"secret,omitzero"`
+	Secret string      `json:"secret,omitzero" mask:"-"`
 }
 
 // Validate implements [Validator].
@@ -108,9 +108,9 @@ func checkDeliverySecret(secret string) error {
 // WebhookEdit changes the fields that are present.
 type WebhookEdit struct {
 	ID     ID               `json:"id"`
-	URL    Opt[string]      `json:"url,omitzero"`
+	URL    Opt[string]      `json:"url,omitzero" mask:"-"`
 	Events Opt[[]EventType] `json:"events,omitzero"`
-	Secret string           `json:"secret,omitzero"`
+	Secret string           `json:"secret,omitzero" mask:"-"`
 	Active *bool            `json:"active,omitzero"`
 }
 
@@ -127,6 +127,8 @@ type WebhookPayload struct {
 	Task      Task          `json:"task"`      // as it is when the request is sent
 	Agent     *WebhookAgent `json:"agent"`     // null where a person or the daemon acted
 	Actor     Actor         `json:"actor"`
+	// Reduced says that the receiver refused the event with the task's text, which has been left out.
+	Reduced bool `json:"reduced,omitzero"`
 }
 
 // WebhookAgent is the agent that caused an event.

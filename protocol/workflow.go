@@ -80,7 +80,7 @@ func (c NewCheckpoint) Validate() error {
 // WorkflowClosing ends the fenced task's workflow.
 type WorkflowClosing struct {
 	Completion
-	Notes string `json:"notes,omitzero"` // of the commit
+	Notes string `json:"notes,omitzero" mask:"all"` // of the commit
 }
 
 // Validate implements [Validator].

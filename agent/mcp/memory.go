@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"delta/protocol"
@@ -24,7 +23,7 @@ func (s *server) remember(ctx context.Context, in remembering) (string, error) {
 	if memory.Repeated {
 		return "You already remember this.", err
 	}
-	return said(err, "Remembered.%s", maskingNote(memory.Masked))
+	return said(err, "Remembered.")
 }
 
 func (s *server) now() protocol.Time {
@@ -32,13 +31,6 @@ func (s *server) now() protocol.Time {
 		return s.Clock.Now()
 	}
 	return protocol.At(time.Now())
-}
-
-func maskingNote(kinds []string) string {
-	if len(kinds) == 0 {
-		return ""
-	}
-	return " Credentials in it were masked: " + strings.Join(kinds, ", ") + "."
 }
 
 type recalling struct {
@@ -72,7 +64,7 @@ func (s *server) commit(ctx context.Context, in committing) (string, error) {
 		return "", err
 	}
 	commit, err := protocol.CommitsCreate.Call(ctx, s.Daemon, protocol.NewCommit{TaskID: task, Workflow: in.Workflow, Checkpoint: in.Checkpoint, Notes: in.Notes})
-	return said(err, "Recorded under task %d.%s", commit.TaskNumber, maskingNote(commit.Masked))
+	return said(err, "Recorded under task %d.", commit.TaskNumber)
 }
 
 type commitSearch struct {

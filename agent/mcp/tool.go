@@ -104,13 +104,25 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 			err = s.greet(ctx)
 		}
 		if err == nil {
-			text, err = t.run(ctx, request.Params.Arguments)
+			text, err = t.runAndReportMasks(ctx, request.Params.Arguments)
 		}
 		if err != nil {
 			text = strings.TrimSpace(text + "\n" + explain(err))
 		}
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: bounded(text)}}, IsError: err != nil}, nil
 	}
+}
+
+// runAndReportMasks tells the model when its text was not stored as it wrote it.
+func (t tool) runAndReportMasks(ctx context.Context, arguments []byte) (string, error) {
+	var masked []string
+	ctx = client.WithMaskListener(ctx, func(kinds []string) { masked = append(masked, kinds...) })
+	text, err := t.run(ctx, arguments)
+	if len(masked) > 0 {
+		slices.Sort(masked)
+		text += "\nCredentials in it were masked: " + strings.Join(slices.Compact(masked), ", ") + "."
+	}
+	return text, err
 }
 
 // explain words an error for a model, which has tools where other clients have routes.

@@ -35,6 +35,7 @@ func (a *app) Invoke(ctx context.Context, op *protocol.Spec, in, out any) error 
 	if err != nil {
 		return err
 	}
+	ctx = client.WithMaskListener(ctx, func(kinds []string) { note("Masked before storage: %s.", strings.Join(kinds, ", ")) })
 	return a.explainAbsence(daemon.Invoke(ctx, op, in, out))
 }
 

@@ -91,12 +91,6 @@ func timeFlag(cmd *cobra.Command, at *protocol.Time, name, usage string) {
 	})
 }
 
-func noteMasked(kinds []string) {
-	if len(kinds) > 0 {
-		note("Masked before storage: %s.", strings.Join(kinds, ", "))
-	}
-}
-
 func memoryAdd(a *app) (cmd *cobra.Command) {
 	var in protocol.NewMemory
 	var under func(context.Context) (protocol.ID, *int64, error)
@@ -108,7 +102,7 @@ func memoryAdd(a *app) (cmd *cobra.Command) {
 			return err
 		}
 		return call(ctx, a, protocol.MemoriesCreate, in, func(m protocol.Memory) {
-			if noteMasked(m.Masked); m.Repeated {
+			if m.Repeated {
 				say("Already remembered as %s.", m.ID)
 			} else {
 				say("Remembered as %s.", m.ID)

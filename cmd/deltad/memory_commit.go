@@ -21,7 +21,6 @@ func memoryCommit(a *app) (cmd *cobra.Command) {
 			return err
 		}
 		return call(ctx, a, protocol.CommitsCreate, in, func(c protocol.Commit) {
-			noteMasked(c.Masked)
 			say("Committed as %s.", c.ID)
 		})
 	})

@@ -12,7 +12,8 @@ import (
 )
 
 func setupStatus(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.SetupState, error) {
-	return protocol.SetupState{Needed: len(r.Operators()) == 0}, nil
+	people := len(r.Operators())
+	return protocol.SetupState{Needed: people == 0, Several: people > 1}, nil
 }
 
 func setup(ctx context.Context, call *api.Call, in protocol.Credentials) (protocol.Person, error) {

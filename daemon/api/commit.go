@@ -2,6 +2,9 @@ package api
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
 	"hash/crc32"
 
 	"github.com/go-json-experiment/json"
@@ -57,13 +60,22 @@ func (c *Call) attempt() (store.Attempt, error) {
 	if c.idempotencyKey == "" || c.By == nil {
 		return store.Attempt{}, nil
 	}
-	attempt := store.Attempt{Key: c.idempotencyKey, Actor: c.By.Number, Operation: c.Op.Name}
-	if c.Op.Secret {
-		return attempt, nil
-	}
 	input, err := protocol.Marshal(c.Input)
-	attempt.Fingerprint = int64(crc32.ChecksumIEEE(input))
-	return attempt, err
+	if err != nil {
+		return store.Attempt{}, err
+	}
+	return store.Attempt{Key: c.idempotencyKey, Actor: c.By.Number, Operation: c.Op.Name, Fingerprint: c.fingerprint(input)}, nil
+}
+
+// fingerprint tells a repeat from another request. Where the input may hold a secret, it is keyed with the caller's
+// credential, which is not stored, so that whoever reads the database cannot test guesses against it.
+func (c *Call) fingerprint(input []byte) int64 {
+	if !c.Op.Secret || len(exactMembers(c.Op.In)) == 0 {
+		return int64(crc32.ChecksumIEEE(input))
+	}
+	mac := hmac.New(sha256.New, []byte(c.secret))
+	mac.Write(input)
+	return int64(binary.BigEndian.Uint32(mac.Sum(nil)))
 }
 
 // keep holds a task by reference, which is cheap and cannot outlive an erasure, and any other answer as it was.

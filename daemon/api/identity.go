@@ -24,6 +24,7 @@ func newCall(r *http.Request) Call {
 	_, call.Local = r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
 	if secret := presentedSecret(r); secret != "" {
 		call.Credential = HashSecret(secret)
+		call.secret = secret
 	}
 	return call
 }

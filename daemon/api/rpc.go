@@ -189,7 +189,7 @@ func (ws *socket) dispatch(ctx context.Context, request rpcRequest) []byte {
 	if err := ws.checkUnsent(); err != nil && !b.op.Writes() {
 		return ws.answer(request, err)
 	}
-	return ws.result(request, out)
+	return ws.result(&call, request, out)
 }
 
 func (ws *socket) decodeParams(call *Call, params jsontext.Value, in any) error {
@@ -214,7 +214,7 @@ func (ws *socket) decodeParams(call *Call, params jsontext.Value, in any) error 
 // answer reports a failure, or plain success.
 func (ws *socket) answer(request rpcRequest, err error) []byte {
 	if err == nil || request.ID == nil {
-		return ws.result(request, protocol.Done)
+		return ws.result(&ws.caller, request, protocol.Done)
 	}
 	refusal, known := err.(*protocol.Error) //nolint:errorlint // one that dispatch has explained must not be logged twice
 	if !known {
@@ -226,11 +226,11 @@ func (ws *socket) answer(request rpcRequest, err error) []byte {
 	return refusalMessage(request.ID, refusal.Status, refusal)
 }
 
-func (ws *socket) result(request rpcRequest, out any) []byte {
+func (ws *socket) result(call *Call, request rpcRequest, out any) []byte {
 	if request.ID == nil {
 		return nil
 	}
-	message, err := ws.caller.encode(&rpcResponse{JSONRPC: "2.0", ID: request.ID, Result: out})
+	message, err := call.encode(&rpcResponse{JSONRPC: "2.0", ID: request.ID, Result: out})
 	if err != nil {
 		return ws.answer(request, err)
 	}

@@ -43,6 +43,7 @@ type Observer func(call *Call, err error, took time.Duration)
 type binding struct {
 	op    *protocol.Spec
 	input func() any
+	exact []string // the members of its answer that are never masked
 	run   func(ctx context.Context, call *Call) (any, error)
 }
 
@@ -59,14 +60,21 @@ type Call struct {
 	server         *Server
 	idempotencyKey string
 	sparse         bool
+	secret         string   // the key or token itself
+	exact          []string // see [binding]
 }
 
-// encode gives an answer the form that the caller asked for.
+// encode gives an answer the form that the caller asked for, and may see.
 func (c *Call) encode(out any) ([]byte, error) {
+	marshal := protocol.Marshal
 	if c.sparse {
-		return protocol.MarshalSparse(out)
+		marshal = protocol.MarshalSparse
 	}
-	return protocol.Marshal(out)
+	encoded, err := marshal(out)
+	if err != nil {
+		return nil, err
+	}
+	return c.maskReply(encoded, c.exact)
 }
 
 // New returns a server with no operations.
@@ -105,6 +113,7 @@ func Handle[In, Out any](s *Server, op protocol.Op[In, Out], handler func(contex
 	b := &binding{
 		op:    op.Spec,
 		input: func() any { return new(In) },
+		exact: exactMembers(op.Out),
 		run: func(ctx context.Context, call *Call) (any, error) {
 			out, err := handler(ctx, call, *call.Input.(*In))
 			return &out, err
@@ -131,6 +140,7 @@ func Write[In, Out any](s *Server, op protocol.Op[In, Out], handler func(*store.
 // dispatch is the path of every call. decode fills the input, and runs only for a caller that may make the call.
 func (s *Server) dispatch(ctx context.Context, b *binding, call *Call, decode func(in any) error) (any, *protocol.Error) {
 	call.Op = b.op
+	call.exact = b.exact
 	call.server = s
 	began := time.Now()
 	out, err := s.run(ctx, b, call, decode)
@@ -160,7 +170,23 @@ func (s *Server) run(ctx context.Context, b *binding, call *Call, decode func(in
 	if err := validate(call); err != nil {
 		return nil, err
 	}
-	return b.run(ctx, call)
+	return s.maskAndRun(ctx, b, call)
+}
+
+// maskAndRun follows validation, whose limits bound the text that it reads.
+func (s *Server) maskAndRun(ctx context.Context, b *binding, call *Call) (any, error) {
+	if !b.op.Writes() || call.By == nil {
+		return b.run(ctx, call)
+	}
+	kinds, err := s.Mask(ctx, call.By.Number, call.Input)
+	if err != nil {
+		return nil, err
+	}
+	out, err := b.run(ctx, call)
+	if report, ok := out.(protocol.MaskReport); ok {
+		*report.MaskedKinds() = kinds
+	}
+	return out, err
 }
 
 func validate(call *Call) error {

@@ -29,7 +29,7 @@ func (ws *socket) subscribe(request rpcRequest) {
 		ws.reply(ws.answer(request, err))
 		return
 	}
-	ws.reply(ws.result(request, started))
+	ws.reply(ws.result(&ws.caller, request, started))
 	ended := make(chan struct{})
 	ws.unsubscribe = func() {
 		cancel()
@@ -53,6 +53,10 @@ func (ws *socket) endSubscription() {
 }
 
 func (ws *socket) notify(method string, params []byte) error {
+	params, err := ws.caller.maskReply(params, nil)
+	if err != nil {
+		return err
+	}
 	message := make([]byte, 0, len(params)+64)
 	message = append(message, `{"jsonrpc":"2.0","method":"`...)
 	message = append(message, method...)

@@ -45,6 +45,8 @@ type pageView struct {
 	Age      string
 	Problem  string
 	Draft    string // an answer that was refused, to be corrected
+
+	operator store.ActorNumber
 }
 
 func (p page) load(r *http.Request) (pageView, error) {
@@ -54,7 +56,7 @@ func (p page) load(r *http.Request) (pageView, error) {
 			return pageView{}, err
 		}
 		t, err := reader.Task(d.Task)
-		return pageView{Decision: new(reader.WireDecision(*d)), Task: t, Operator: operator.Name, Age: protocol.Age(d.CreatedAt, reader.Now)}, err
+		return pageView{Decision: new(reader.WireDecision(*d)), Task: t, Operator: operator.Name, operator: operator.Number, Age: protocol.Age(d.CreatedAt, reader.Now)}, err
 	})
 }
 
@@ -68,6 +70,9 @@ func (p page) submit(w http.ResponseWriter, r *http.Request) {
 	view, err := p.load(r)
 	if err == nil {
 		view.Draft, err = readAnswer(w, r)
+	}
+	if err == nil {
+		_, err = p.server.Mask(r.Context(), view.operator, &view.Draft)
 	}
 	if err != nil {
 		p.render(w, view, err)

@@ -38,6 +38,15 @@ type reading struct {
 	rejected *rejection
 }
 
+// texts points to all that the payload supplies.
+func (in reading) texts() []*string {
+	var texts []*string
+	for i := range in.drafts {
+		texts = append(texts, &in.drafts[i].content, &in.drafts[i].description)
+	}
+	return texts
+}
+
 func (m message) read(bodyHash string) (out reading) {
 	settings := m.source.Settings
 	items, rejected := itemsOf(m.body, settings.Template.Each)

@@ -78,6 +78,9 @@ func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt pro
 	}
 	row.BodySHA256 = protocol.Text(hashOf(body))
 	read := m.read(string(row.BodySHA256))
+	if _, err := rc.server.Mask(ctx, store.Daemon, read.texts()); err != nil {
+		return receipt, err
+	}
 	receipt, err = store.Writing(ctx, db, func(tx *store.Tx) (protocol.Receipt, error) { return deliver(tx, source, read, row) })
 	if err == nil && read.rejected != nil {
 		err = read.rejected.err

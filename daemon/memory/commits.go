@@ -20,7 +20,7 @@ func commit(tx *store.Tx, by *store.Actor, in protocol.NewCommit) (protocol.Comm
 	return AddCommit(tx, by, t, in)
 }
 
-// AddCommit records an agent's commit under t, with its credentials masked. It checks no permission, and ignores the
+// AddCommit records an agent's commit under t. It checks no permission, and ignores the
 // task and the generation that in names.
 func AddCommit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.NewCommit) (protocol.Commit, error) {
 	trace, err := newTrace(tx, by, t)
@@ -28,12 +28,9 @@ func AddCommit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.NewComm
 		return protocol.Commit{}, err
 	}
 	c := store.Commit{Trace: trace, Workflow: strings.TrimSpace(in.Workflow), Checkpoint: in.Checkpoint, Notes: in.Notes}
-	masked := mask(&c.Workflow, &c.Checkpoint, &c.Notes)
 	emit(tx, by, protocol.CommitWritten, t.Number, trace)
 	err = cmp.Or(tx.AddCommit(&c, termsOf(&c)), work.Touch(tx, by, t))
-	added := tx.WireCommit(c)
-	added.Masked = masked
-	return added, err
+	return tx.WireCommit(c), err
 }
 
 func termsOf(c *store.Commit) []string {

@@ -10,20 +10,8 @@ import (
 	"delta/daemon/memory/rank"
 	"delta/daemon/work"
 	"delta/protocol"
-	"delta/protocol/credential"
 	"delta/store"
 )
-
-// mask masks the credentials in each text, and returns their kinds.
-func mask(texts ...*string) (kinds []string) {
-	for _, text := range texts {
-		var found []string
-		*text, found = credential.Mask(*text)
-		kinds = append(kinds, found...)
-	}
-	slices.Sort(kinds)
-	return slices.Compact(kinds)
-}
 
 // receipt is all that is kept of a write for its retry, so that no text outlives its memory.
 type receipt struct {
@@ -32,7 +20,6 @@ type receipt struct {
 }
 
 func (m service) remember(ctx context.Context, call *api.Call, in protocol.NewMemory) (protocol.Memory, error) {
-	masked := mask(&in.Text, &in.Kind)
 	done, err := api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (receipt, error) { return addMemory(tx, by, in) })
 	if err != nil {
 		return protocol.Memory{}, err
@@ -43,7 +30,7 @@ func (m service) remember(ctx context.Context, call *api.Call, in protocol.NewMe
 			return protocol.Memory{}, cmp.Or[error](err, protocol.Gone.Errorf("this text was remembered, and has been forgotten since"))
 		}
 		memory := r.WireMemory(*stored)
-		memory.Masked, memory.Repeated = masked, done.Repeated
+		memory.Repeated = done.Repeated
 		return memory, nil
 	})
 }

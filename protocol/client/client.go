@@ -115,8 +115,27 @@ func WithIdempotencyKey(ctx context.Context, key string) context.Context {
 	return context.WithValue(ctx, idempotencyKey{}, key)
 }
 
+type maskListener struct{}
+
+// WithMaskListener has told called for each write made with ctx in which the daemon masked credentials.
+func WithMaskListener(ctx context.Context, told func(kinds []string)) context.Context {
+	return context.WithValue(ctx, maskListener{}, told)
+}
+
 // Invoke implements [protocol.Invoker]. Use an operation's Call, which is typed.
 func (c *Client) Invoke(ctx context.Context, op *protocol.Spec, in, out any) error {
+	if err := c.invoke(ctx, op, in, out); err != nil {
+		return err
+	}
+	report, reports := out.(protocol.MaskReport)
+	told, listens := ctx.Value(maskListener{}).(func([]string))
+	if reports && listens && len(*report.MaskedKinds()) > 0 {
+		told(*report.MaskedKinds())
+	}
+	return nil
+}
+
+func (c *Client) invoke(ctx context.Context, op *protocol.Spec, in, out any) error {
 	key, chosen := ctx.Value(idempotencyKey{}).(string)
 	if !chosen && op.Writes() {
 		// Keys that rise with time land side by side in the daemon's index.

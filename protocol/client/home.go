@@ -80,6 +80,21 @@ func (h Home) Key(agent string) (string, error) {
 	return key, err
 }
 
+const operatorFile = "operator"
+
+// LastOperator is the name under which somebody last signed in from this folder, or empty.
+func (h Home) LastOperator() string {
+	name, _ := os.ReadFile(h.Path(operatorFile)) // without it, the name is asked for
+	return strings.TrimSpace(strings.TrimPrefix(string(name), "\ufeff"))
+}
+
+// RememberOperator sets [Home.LastOperator]. It is a convenience, so a folder that cannot be written is no error.
+func (h Home) RememberOperator(name string) {
+	if h.LastOperator() != name {
+		_ = WriteSecret(h.Path(operatorFile), name)
+	}
+}
+
 // FromEnv returns the options that DELTA_URL, DELTA_KEY and DELTA_AGENT give. With neither of the last two, Key is empty.
 func (h Home) FromEnv() (Options, error) {
 	options := Options{Socket: h.Socket(), URL: os.Getenv(EnvURL), Key: strings.TrimSpace(os.Getenv(EnvKey))}

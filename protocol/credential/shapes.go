@@ -3,14 +3,19 @@ package credential
 import (
 	"regexp"
 	"slices"
+	"sync"
 
 	"delta/protocol"
 )
 
 //go:generate go run ./generate v8.30.1
 
-// DeltaKey is the kind of an agent's key, an operator's token and the like.
-const DeltaKey = "Delta key"
+const deltaKey = `(` + protocol.KeyPrefix + `(?:[a-z]+_)?[A-Za-z0-9]{16,})`
+
+var deltaKeyPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(deltaKey) })
+
+// DeltaKeys returns all in a text that has the shape of an agent's key or an operator's token.
+func DeltaKeys(text string) []string { return deltaKeyPattern().FindAllString(text, -1) }
 
 type shape struct {
 	kind string
@@ -44,7 +49,7 @@ var commonShapes = []shape{
 	{kind: "private key", form: block, openings: pemStart, pattern: `(?s)(` + pemStart + keyArmour + `.*?-----END ` + keyArmour + `)`, confirm: holdsBase64},
 	{kind: "private key", form: block, openings: pemStart,
 		pattern: `(` + pemStart + keyArmour + `(?:(?:[\s|>]|\\[nr])*(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info|Version): .*))+)`},
-	{kind: DeltaKey, form: phrase, openings: protocol.KeyPrefix, pattern: `(` + protocol.KeyPrefix + `(?:[a-z]+_)?[A-Za-z0-9]{16,})`},
+	{kind: "Delta key", form: phrase, openings: protocol.KeyPrefix, pattern: deltaKey},
 	{kind: "answer link", form: phrase, openings: "/answer/", pattern: `/answer/(\w{32,})`},
 	{kind: "webhook secret", openings: "whsec_", pattern: `(whsec_[\w+/=-]{16,})`, confirm: notPlaceholder},
 	{kind: "AWS key", openings: "akia|asia", pattern: `((?:AKIA|ASIA)[A-Z0-9]{16,})`},
@@ -63,6 +68,7 @@ var commonShapes = []shape{
 	{kind: "API key", openings: "sk-", pattern: `(sk-[\w-]{20,})`, confirm: looksRandom},
 	{kind: "API key", openings: "npm_|hf_|gsk_|xai-|dop_v1_|doo_v1_|dor_v1_|pypi-|sg.",
 		pattern: `((?:npm_|hf_|gsk_|xai-|do[opr]_v1_)[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}|SG\.[\w-]{20,}\.[\w-]{20,})`},
+	{kind: "API key", openings: "bedrock-api-key-|atlasv1.", pattern: `((?:bedrock-api-key-|atlasv1\.)[\w+/=-]{40,})`},
 	{kind: "signed token", openings: "eyj", pattern: `(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)`},
 }
 

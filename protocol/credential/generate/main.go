@@ -29,7 +29,7 @@ type rule struct {
 }
 
 // These match public ids or ordinary words and hashes, span more than a token, or are covered by commonShapes.
-var leftOut = regexp.MustCompile(`^(curl-|aws-access|jwt|private-key|github-|gitlab-session|slack-webhook|flutterwave-public|sourcegraph|clickhouse|square-|authress)`)
+var leftOut = regexp.MustCompile(`^(curl-|aws-access|jwt|private-key|github-|gitlab-session|slack-webhook|flutterwave-public|sourcegraph|clickhouse|square-|authress|nuget|.*short-lived)`)
 
 func main() {
 	if len(os.Args) != 2 {
