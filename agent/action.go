@@ -35,19 +35,23 @@ func (a Action[In]) asTool() tool {
 // perform runs the action. place says where it stands in a workflow, if it does.
 func (a Action[In]) perform(s *session, in In, place string) (string, error) {
 	input, err := protocol.Marshal(in)
-	if err == nil && a.needsApproval {
-		err = s.approve(a.Name+place, a.Description, string(input))
+	if err != nil {
+		return "", err
 	}
-	if err == nil {
-		// This also proves that the lease is still live, just before anything is done under it.
-		_, err = protocol.TasksState.Call(s.ctx, s.daemon, protocol.StateReport{Fence: s.Fence(), State: protocol.Working, Detail: a.Name + place})
+	if a.needsApproval {
+		if err := s.approve(a.Name+place, a.Description, string(input)); err != nil {
+			return "", err
+		}
 	}
+	// This also proves that the lease is still live, just before anything is done under it.
+	_, err = protocol.TasksState.Call(s.ctx, s.daemon, protocol.StateReport{Fence: s.Fence(), State: protocol.Working, Detail: a.Name + place})
 	if err != nil {
 		return "", err
 	}
 	ctx := s.context()
-	result, err := guarded(func() (string, error) { return a.run(ctx, in) })
-	if result = protocol.Storable(result); err == nil {
+	result, err := catchPanic(func() (string, error) { return a.run(ctx, in) })
+	result = protocol.Storable(result)
+	if err == nil {
 		s.results[a.Name] = result
 	}
 	if s.RecordOutcomes {
@@ -56,7 +60,8 @@ func (a Action[In]) perform(s *session, in In, place string) (string, error) {
 			outcome = "failed: " + protocol.Storable(err.Error())
 		}
 		// The action has happened, so a failure to record it must not make it look undone.
-		if err := ctx.Remember(protocol.Shorten(fmt.Sprintf("%s %s %s", a.Name, input, outcome), protocol.MaxContent), "outcome"); err != nil {
+		record := protocol.Shorten(fmt.Sprintf("%s %s %s", a.Name, input, outcome), protocol.MaxContent)
+		if err := ctx.Remember(record, "outcome"); err != nil {
 			s.log.Warn("cannot record an outcome", "action", a.Name, "error", err)
 		}
 	}

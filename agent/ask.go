@@ -30,21 +30,34 @@ func (d declined) Error() string {
 
 func (s *session) ask(ctx context.Context, question string, options []string) (protocol.Decision, error) {
 	decision, err := protocol.DecisionsAsk.Call(ctx, s.daemon, protocol.Question{Fence: s.Fence(), Question: question, Options: options})
-	for id := decision.ID; err == nil && decision.Status == protocol.Pending; {
-		decision, err = protocol.DecisionsGet.Call(ctx, s.daemon, protocol.AwaitDecision{ID: id, Wait: protocol.MaxWaitSeconds})
-		if errors.Is(err, client.ErrUnreachable) {
-			// The lease decides how long an outage may last.
-			select {
-			case <-time.After(time.Second):
-				decision.Status, err = protocol.Pending, nil
-			case <-ctx.Done():
-			}
+	if err != nil {
+		return protocol.Decision{}, err
+	}
+	for decision.Status == protocol.Pending {
+		decision, err = s.awaitDecision(ctx, decision.ID)
+		if err != nil {
+			return protocol.Decision{}, err
 		}
 	}
-	if err == nil && decision.Status != protocol.Answered {
-		err = errors.New("the question was withdrawn")
+	if decision.Status != protocol.Answered {
+		return protocol.Decision{}, errors.New("the question was withdrawn")
 	}
-	return decision, err
+	return decision, nil
+}
+
+// awaitDecision goes on through an outage. The lease decides how long one may last.
+func (s *session) awaitDecision(ctx context.Context, id protocol.ID) (protocol.Decision, error) {
+	for {
+		decision, err := protocol.DecisionsGet.Call(ctx, s.daemon, protocol.AwaitDecision{ID: id, Wait: protocol.MaxWaitSeconds})
+		if !errors.Is(err, client.ErrUnreachable) {
+			return decision, err
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return protocol.Decision{}, err
+		}
+	}
 }
 
 // approve returns once a person has approved one run of an action with exactly this input.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,16 +9,17 @@ import (
 )
 
 // commitNotes is the commit step: a turn in which the model can only commit. It gives no notes if the model will not.
-func (s *session) commitNotes(workflow string, steps []protocol.Checkpoint) (notes string) {
+func (s *session) commitNotes(workflow string, steps []protocol.Checkpoint) string {
 	if s.Model == nil {
 		return ""
 	}
+	var notes string
 	commit := newSignature[closingNotes](CommitTool, "Record the finished workflow.").tool(func(_ *session, in closingNotes) (string, error) {
 		if err := protocol.CheckText("notes", in.Notes, protocol.MaxCommitNotes); err != nil {
 			return "", err
 		}
 		notes = in.Notes
-		return "", over{}
+		return "", stop{}
 	})
 	var report strings.Builder
 	fmt.Fprintf(&report, "The workflow %s has finished. Its steps returned:\n", workflow)
@@ -27,11 +27,11 @@ func (s *session) commitNotes(workflow string, steps []protocol.Checkpoint) (not
 		fmt.Fprintf(&report, "- %s: %s\n", step.Step, protocol.Quoted(protocol.Shorten(step.Result, protocol.MaxNote), s.Task.Untrusted()))
 	}
 	report.WriteString("Call the commit tool now, with notes that would help you on a later task.")
-	talk := conversation{session: s, tools: []tool{commit}}
-	talk.add(Message{Role: FromEngine, Text: report.String()})
+	chat := conversation{session: s, tools: []tool{commit}}
+	chat.add(Message{Role: FromEngine, Text: report.String()})
 	for range 1 + *s.CommitRetries {
-		err := talk.turn()
-		if _, done := errors.AsType[over](err); done || s.ctx.Err() != nil {
+		err := chat.turn()
+		if isStop(err) || s.ctx.Err() != nil {
 			break
 		}
 		if err != nil {
@@ -50,7 +50,8 @@ func (s *session) close(completion protocol.Completion, notes string) error {
 	if err := s.Err(); err != nil {
 		return err
 	}
-	completion.Fence, completion.Evidence = s.Fence(), lastEvidence(s.evidence)
+	completion.Fence = s.Fence()
+	completion.Evidence = lastEvidence(s.evidence)
 	_, err := lease.End(s.Lease, protocol.WorkflowsClose, protocol.WorkflowClosing{Completion: completion, Notes: notes})
 	return err
 }

@@ -41,11 +41,12 @@ func (c *Context) Reserve(patterns ...string) error {
 
 // Attach adds evidence to the task's completion, which holds the last five pieces.
 func (c *Context) Attach(evidence ...protocol.Evidence) error {
-	err := protocol.Completion{Evidence: evidence}.Validate()
-	if err == nil {
-		c.session.evidence = append(c.session.evidence, evidence...)
+	completion := protocol.Completion{Evidence: evidence}
+	if err := completion.Validate(); err != nil {
+		return err
 	}
-	return err
+	c.session.evidence = append(c.session.evidence, evidence...)
+	return nil
 }
 
 // Result returns what the named action last returned on this task. In a workflow, that may have been under an earlier

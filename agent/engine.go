@@ -50,6 +50,7 @@ type Engine struct {
 	tools  []tool
 }
 
+// settings lets an Engine embed its options without exporting them.
 type settings = Options
 
 // New checks the options and returns an engine. daemon is a client that holds the agent's key.
@@ -62,10 +63,7 @@ func New(daemon protocol.Invoker, options Options) (*Engine, error) {
 	e := &Engine{settings: options, daemon: daemon}
 	for _, given := range options.Tools {
 		t := given.asTool()
-		if slices.ContainsFunc(e.tools, func(other tool) bool { return other.Name == t.Name }) {
-			t.flaw = errors.New("another tool has the same name")
-		}
-		if err := cmp.Or(checkName(t.Name), t.flaw); err != nil {
+		if err := e.checkTool(t); err != nil {
 			return nil, fmt.Errorf("tool %q: %w", t.Name, err)
 		}
 		e.tools = append(e.tools, t)
@@ -77,6 +75,16 @@ func New(daemon protocol.Invoker, options Options) (*Engine, error) {
 	return e, nil
 }
 
+func (e *Engine) checkTool(t tool) error {
+	if err := checkName(t.Name); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(e.tools, func(other tool) bool { return other.Name == t.Name }) {
+		return errors.New("another tool has the same name")
+	}
+	return t.invalid
+}
+
 func (e *Engine) validate() error {
 	switch {
 	case e.Model == nil && len(e.Labels) == 0:
@@ -84,21 +92,24 @@ func (e *Engine) validate() error {
 	case e.MaxTurns < 0 || e.TurnTimeout < 0 || *e.CommitRetries < 0:
 		return errors.New("MaxTurns, TurnTimeout and CommitRetries must not be negative")
 	}
-	return cmp.Or(e.demand().Validate(), protocol.BriefingRequest{Timezone: e.Timezone, CommitLimit: e.CommitLimit}.Validate())
+	if err := e.claimRequest().Validate(); err != nil {
+		return err
+	}
+	return protocol.BriefingRequest{Timezone: e.Timezone, CommitLimit: e.CommitLimit}.Validate()
 }
 
-func (e *Engine) demand() protocol.ClaimNext {
+func (e *Engine) claimRequest() protocol.ClaimNext {
 	return protocol.ClaimNext{ProjectID: protocol.ID(e.Project), Labels: e.Labels, LeaseSeconds: &e.LeaseSeconds, TrustedOnly: !e.Untrusted}
 }
 
 // Run works on one task after another. It returns nil when ctx ends, and an error only if the daemon refuses the agent.
 func (e *Engine) Run(ctx context.Context) error {
-	return lease.Serve(ctx, e.daemon, e.demand(), e.Log, e.Work)
+	return lease.Serve(ctx, e.daemon, e.claimRequest(), e.Log, e.Work)
 }
 
 // RunOne waits for one task, and works on it.
 func (e *Engine) RunOne(ctx context.Context) error {
-	task, err := lease.Next(ctx, e.daemon, e.demand())
+	task, err := lease.Next(ctx, e.daemon, e.claimRequest())
 	if err != nil {
 		return err
 	}
@@ -126,15 +137,18 @@ func (e *Engine) Work(ctx context.Context, task protocol.Task) error {
 
 // giveBack ends a claim whose work has stopped short. It returns nil if an action ended the claim on purpose.
 func giveBack(held *lease.Lease, cause error) error {
-	if ended := held.Check(); errors.Is(ended, lease.ErrGivenUp) {
+	ended := held.Check()
+	if errors.Is(ended, lease.ErrGivenUp) {
 		return nil
-	} else if ended != nil {
+	}
+	if ended != nil {
 		return ended
 	}
 	release := protocol.Release{Fence: held.Fence(), Handoff: "The agent was stopped before it finished."}
 	if held.Err() == nil {
 		note, _ := credential.Mask(protocol.Storable(cause.Error()))
-		release.State, release.Handoff = protocol.Errored, protocol.Shorten(note, protocol.MaxNote)
+		release.State = protocol.Errored
+		release.Handoff = protocol.Shorten(note, protocol.MaxNote)
 	}
 	_, err := lease.End(held, protocol.TasksRelease, release)
 	return errors.Join(cause, err)

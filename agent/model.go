@@ -49,6 +49,12 @@ type Message struct {
 	Text   string
 	Calls  []Call // the model's
 	CallID string // the call that a tool's message answers
+
+	// Truncated says that the model reached a token limit before the end of its message. None of its calls is run.
+	Truncated bool
+	// Raw is the Model's own record of its message. The engine only hands it back in later prompts, so that a model can
+	// be given its earlier reasoning.
+	Raw string
 }
 
 // Call is a model's request to run a tool.

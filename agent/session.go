@@ -51,10 +51,11 @@ func (s *session) work() error {
 	for _, label := range s.Task.Labels {
 		if name, named := strings.CutPrefix(label, workflowLabel); named {
 			workflow, err := s.workflow(name)
-			if err == nil {
-				_, err = workflow.call(s, string(s.Task.Description))
+			if err != nil {
+				return err
 			}
-			return outcome(err)
+			_, err = workflow.call(s, string(s.Task.Description))
+			return unwrapStop(err)
 		}
 	}
 	return s.freeLoop()
@@ -73,20 +74,13 @@ func (s *session) freeLoop() error {
 	if s.Model == nil {
 		return errors.New("the task names no workflow, and this agent has no model")
 	}
-	talk := conversation{session: s, tools: s.tools}
+	chat := conversation{session: s, tools: s.tools}
 	for range s.MaxTurns {
-		if err := talk.turn(); err != nil {
-			return outcome(err)
+		if err := chat.turn(); err != nil {
+			return unwrapStop(err)
 		}
 	}
 	return fmt.Errorf("the model did not finish in %d turns", s.MaxTurns)
-}
-
-func outcome(err error) error {
-	if end, ok := errors.AsType[over](err); ok {
-		return end.err
-	}
-	return err
 }
 
 // checkpoint goes through even while the program is stopping, so that a finished step does not run again.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -54,10 +53,16 @@ func searchCommits(s *session, in searchInput) (string, error) {
 	filter := protocol.CommitFilter{
 		Reading: protocol.Reading{TaskID: s.Task.ID}, Paging: protocol.Paging{Limit: commitsPerSearch}, Query: in.Query, Workflow: in.Workflow,
 	}
-	if err := cmp.Or(parseTime("since", in.Since, &filter.Since), parseTime("until", in.Until, &filter.Until)); err != nil {
+	if err := parseTime("since", in.Since, &filter.Since); err != nil {
+		return "", err
+	}
+	if err := parseTime("until", in.Until, &filter.Until); err != nil {
 		return "", err
 	}
 	commits, err := protocol.CommitsSearch.Call(s.ctx, s.daemon, filter)
+	if err != nil {
+		return "", err
+	}
 	var found strings.Builder
 	fmt.Fprintf(&found, "Commits found: %d.", len(commits))
 	if len(commits) == commitsPerSearch {
@@ -67,7 +72,7 @@ func searchCommits(s *session, in searchInput) (string, error) {
 		c.Notes = protocol.Shorten(c.Notes, maxToolResult/commitsPerSearch)
 		found.WriteString("\n- " + c.Line(s.now()))
 	}
-	return found.String(), err
+	return found.String(), nil
 }
 
 func parseTime(field, text string, into *protocol.Time) error {
@@ -107,14 +112,16 @@ func finish(s *session, in finishInput) (string, error) {
 	}
 	// What actions attached comes last, so that the model's claims cannot crowd it out.
 	completion.Evidence = lastEvidence(append(completion.Evidence, s.evidence...))
-	err := completion.Validate()
-	if err == nil {
-		_, err = protocol.CommentsCreate.Call(s.ctx, s.daemon, protocol.NewComment{Fence: s.Fence(), Content: in.Summary})
+	if err := completion.Validate(); err != nil {
+		return "", err
 	}
-	if err == nil {
-		_, err = lease.End(s.Lease, protocol.TasksComplete, completion)
+	if _, err := protocol.CommentsCreate.Call(s.ctx, s.daemon, protocol.NewComment{Fence: s.Fence(), Content: in.Summary}); err != nil {
+		return "", err
 	}
-	return "", cmp.Or(err, error(over{}))
+	if _, err := lease.End(s.Lease, protocol.TasksComplete, completion); err != nil {
+		return "", err
+	}
+	return "", stop{}
 }
 
 type giveUpInput struct {
@@ -122,5 +129,5 @@ type giveUpInput struct {
 }
 
 func giveUp(_ *session, in giveUpInput) (string, error) {
-	return "", over{fmt.Errorf("the model gave up: %s", in.Reason)}
+	return "", stop{fmt.Errorf("the model gave up: %s", in.Reason)}
 }

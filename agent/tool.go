@@ -17,45 +17,61 @@ type Tool interface{ asTool() tool }
 // tool is something that a model can call, with its input type erased.
 type tool struct {
 	ToolSpec
-	call   func(s *session, arguments string) (string, error)
-	resume func(*session, protocol.WorkflowProgress) error // only a workflow's
-	flaw   error                                           // in its declaration
+	call    func(s *session, arguments string) (string, error)
+	resume  func(*session, protocol.WorkflowProgress) error // only a workflow's
+	invalid error                                           // what is wrong with its declaration
 }
 
 // signature is the name and input type of a tool.
 type signature[In any] struct {
 	ToolSpec
 	resolved *jsonschema.Resolved
-	flaw     error
+	invalid  error
 }
 
 func newSignature[In any](name, description string) signature[In] {
 	s := signature[In]{ToolSpec: ToolSpec{Name: name, Description: description}}
-	s.Input, s.flaw = jsonschema.For[In](nil)
-	switch {
-	case s.flaw != nil:
-	case s.Input.Type != "object":
-		s.flaw = errors.New("its input must be a struct")
-	default:
-		s.resolved, s.flaw = s.Input.Resolve(nil)
+	s.resolved, s.invalid = inputSchema[In]()
+	if s.invalid == nil {
+		s.Input = s.resolved.Schema()
 	}
 	return s
 }
 
-func (s signature[In]) decode(arguments string) (in In, err error) {
-	data := []byte(cmp.Or(strings.TrimSpace(arguments), "{}"))
-	var loose any
-	if err = cmp.Or(protocol.Unmarshal(data, &loose), protocol.Unmarshal(data, &in)); err == nil {
-		err = s.resolved.Validate(loose)
-	}
+func inputSchema[In any]() (*jsonschema.Resolved, error) {
+	schema, err := jsonschema.For[In](nil)
 	if err != nil {
+		return nil, err
+	}
+	if schema.Type != "object" {
+		return nil, errors.New("its input must be a struct")
+	}
+	return schema.Resolve(nil)
+}
+
+func (s signature[In]) decode(arguments string) (In, error) {
+	var in In
+	data := []byte(cmp.Or(strings.TrimSpace(arguments), "{}"))
+	if err := s.decodeInto(&in, data); err != nil {
 		return in, fmt.Errorf("bad arguments for %s: %w", s.Name, err)
 	}
 	return in, nil
 }
 
+func (s signature[In]) decodeInto(in *In, data []byte) error {
+	if err := protocol.Unmarshal(data, in); err != nil {
+		return err
+	}
+	// The typed value cannot show which fields were missing or unknown.
+	var untyped any
+	if err := protocol.Unmarshal(data, &untyped); err != nil {
+		return err
+	}
+	return s.resolved.Validate(untyped)
+}
+
 func (s signature[In]) tool(call func(*session, In) (string, error)) tool {
-	return tool{ToolSpec: s.ToolSpec, flaw: s.flaw, call: func(session *session, arguments string) (string, error) {
+	return tool{ToolSpec: s.ToolSpec, invalid: s.invalid, call: func(session *session, arguments string) (string, error) {
 		in, err := s.decode(arguments)
 		if err != nil {
 			return "", err
@@ -73,8 +89,8 @@ func checkName(name string) error {
 	return nil
 }
 
-// guarded turns a panic in a user's code into an error, so that one task cannot take the others down.
-func guarded[T any](run func() (T, error)) (result T, err error) {
+// catchPanic turns a panic in a user's code into an error, so that one task cannot take the others down.
+func catchPanic[T any](run func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -20,13 +19,19 @@ type Workflow[In any] struct {
 // NewWorkflow declares a workflow. Every step gets the same input, and reads earlier ones with [Context.Result].
 func NewWorkflow[In any](name, description string, steps ...Action[In]) Workflow[In] {
 	w := Workflow[In]{newSignature[In](name, description), steps}
-	w.flaw = cmp.Or(w.flaw, protocol.CheckRange("the number of its steps", len(steps), 1, protocol.MaxWorkflowSteps))
-	for _, step := range steps {
-		if err := checkName(step.Name); err != nil {
-			w.flaw = cmp.Or(w.flaw, fmt.Errorf("step %q: %w", step.Name, err))
-		}
+	if w.invalid == nil {
+		w.invalid = w.checkSteps()
 	}
 	return w
+}
+
+func (w Workflow[In]) checkSteps() error {
+	for _, step := range w.steps {
+		if err := checkName(step.Name); err != nil {
+			return fmt.Errorf("step %q: %w", step.Name, err)
+		}
+	}
+	return protocol.CheckRange("the number of its steps", len(w.steps), 1, protocol.MaxWorkflowSteps)
 }
 
 // Label marks the tasks that run this workflow without a model choosing it. Their description is its input, as JSON.
@@ -41,13 +46,15 @@ func (w Workflow[In]) Task(content string, in In) protocol.NewTask {
 func (w Workflow[In]) asTool() tool {
 	t := w.tool(func(s *session, in In) (string, error) {
 		input, err := protocol.Marshal(in)
-		if err == nil {
-			_, err = protocol.WorkflowsStart.Call(s.ctx, s.daemon, protocol.WorkflowStart{Fence: s.Fence(), Workflow: w.Name, Input: input})
-		}
 		if err != nil {
 			return "", err
 		}
-		return "", over{w.run(s, in, nil)}
+		_, err = protocol.WorkflowsStart.Call(s.ctx, s.daemon, protocol.WorkflowStart{Fence: s.Fence(), Workflow: w.Name, Input: input})
+		if err != nil {
+			return "", err
+		}
+		err = w.run(s, in, nil)
+		return "", stop{err}
 	})
 	t.Description += " (A workflow: it runs all its steps and finishes the task.)"
 	t.resume = func(s *session, progress protocol.WorkflowProgress) error {
@@ -65,7 +72,8 @@ func (w Workflow[In]) run(s *session, in In, done []protocol.Checkpoint) error {
 		if i >= len(w.steps) || w.steps[i].Name != checkpoint.Step {
 			return fmt.Errorf("workflow %s has changed since this task began it: its step %d was %s", w.Name, i+1, checkpoint.Step)
 		}
-		s.results[checkpoint.Step], s.evidence = checkpoint.Result, append(s.evidence, checkpoint.Evidence...)
+		s.results[checkpoint.Step] = checkpoint.Result
+		s.evidence = append(s.evidence, checkpoint.Evidence...)
 	}
 	for _, step := range w.steps[len(done):] {
 		attached := len(s.evidence)
@@ -83,5 +91,6 @@ func (w Workflow[In]) run(s *session, in In, done []protocol.Checkpoint) error {
 		}
 		done = append(done, checkpoint)
 	}
-	return s.close(protocol.Completion{}, s.commitNotes(w.Name, done))
+	notes := s.commitNotes(w.Name, done)
+	return s.close(protocol.Completion{}, notes)
 }

@@ -6,99 +6,67 @@ package openai
 import (
 	"context"
 	"errors"
-	"strings"
+	"net/http"
+	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
 	"delta/agent"
 )
 
-// Model APIs forbid the colon in the names of system tools.
-const colon, colonOnWire = ":", "__"
-
 // Model implements [agent.Model].
 type Model struct {
 	name   string
 	client sdk.Client
+
+	mu       sync.Mutex
+	accepted features // of the last request that the server answered
 }
 
 // New returns the named model. The endpoint and key come from OPENAI_BASE_URL and OPENAI_API_KEY, unless options give
 // them. The client retries time-outs, rate limits and server errors twice; option.WithMaxRetries changes that.
 func New(name string, options ...option.RequestOption) *Model {
-	return &Model{name: name, client: sdk.NewClient(options...)}
+	return &Model{name: name, client: sdk.NewClient(options...), accepted: features{requireCall: true, returnReasoning: true}}
 }
 
-// Reply implements [agent.Model].
+// Reply implements [agent.Model]. What the server refuses of a request is left out, then and from then on.
 func (m *Model) Reply(ctx context.Context, prompt agent.Prompt) (agent.Message, error) {
-	request := sdk.ChatCompletionNewParams{
-		Model:    m.name,
-		Messages: []sdk.ChatCompletionMessageParamUnion{sdk.SystemMessage(prompt.Instructions), sdk.UserMessage(prompt.Briefing)},
-		// Naming one tool is not portable. Some servers ignore this form too, so the engine expects plain text anyway.
-		ToolChoice: sdk.ChatCompletionToolChoiceOptionUnionParam{OfAuto: sdk.String("required")},
-	}
-	for _, message := range prompt.History {
-		request.Messages = append(request.Messages, encodeMessage(message))
-	}
-	for _, tool := range prompt.Tools {
-		encoded, err := encodeTool(tool)
-		if err != nil {
+	m.mu.Lock()
+	using := m.accepted
+	m.mu.Unlock()
+	for {
+		completion, err := m.complete(ctx, prompt, using)
+		if err == nil {
+			m.mu.Lock()
+			m.accepted = using
+			m.mu.Unlock()
+			return decodeCompletion(completion)
+		}
+		refusal, ok := errors.AsType[*serverError](err)
+		if !ok {
 			return agent.Message{}, err
 		}
-		request.Tools = append(request.Tools, encoded)
+		fewer := using.after(refusal)
+		if fewer == using {
+			return agent.Message{}, err
+		}
+		using = fewer
 	}
-	completion, err := m.client.Chat.Completions.New(ctx, request)
+}
+
+func (m *Model) complete(ctx context.Context, prompt agent.Prompt, using features) (*sdk.ChatCompletion, error) {
+	request, err := encodeRequest(m.name, prompt, using)
 	if err != nil {
-		return agent.Message{}, err
+		return nil, err
 	}
-	if len(completion.Choices) == 0 {
-		return agent.Message{}, errors.New("the reply holds no message")
+	var response *http.Response
+	completion, err := m.client.Chat.Completions.New(ctx, request, option.WithResponseInto(&response))
+	if err != nil {
+		return nil, explainFailure(response, err)
 	}
-	return decodeMessage(completion.Choices[0].Message), nil
-}
-
-func wireName(name string) string { return strings.ReplaceAll(name, colon, colonOnWire) }
-
-func encodeTool(tool agent.ToolSpec) (sdk.ChatCompletionToolUnionParam, error) {
-	function := sdk.FunctionDefinitionParam{Name: wireName(tool.Name), Description: sdk.String(tool.Description)}
-	schema, err := tool.Input.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(schema, &function.Parameters)
+	if err := errorInCompletion(response, completion); err != nil {
+		return nil, err
 	}
-	return sdk.ChatCompletionFunctionTool(function), err
-}
-
-func encodeMessage(message agent.Message) sdk.ChatCompletionMessageParamUnion {
-	switch message.Role {
-	case agent.FromTool:
-		return sdk.ToolMessage(message.Text, message.CallID)
-	case agent.FromEngine:
-		return sdk.UserMessage(message.Text)
-	}
-	encoded := sdk.AssistantMessage(message.Text)
-	for _, call := range message.Calls {
-		if arguments := jsontext.Value(call.Arguments); !arguments.IsValid() || arguments.Kind() != '{' {
-			call.Arguments = "{}" // llama.cpp fails on a history that holds its own broken arguments
-		}
-		encoded.OfAssistant.ToolCalls = append(encoded.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &sdk.ChatCompletionMessageFunctionToolCallParam{
-				ID: call.ID, Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: wireName(call.Name), Arguments: call.Arguments},
-			},
-		})
-	}
-	return encoded
-}
-
-func decodeMessage(message sdk.ChatCompletionMessage) agent.Message {
-	decoded := agent.Message{Role: agent.FromModel, Text: message.Content}
-	for _, call := range message.ToolCalls {
-		arguments := call.Function.Arguments
-		if raw := call.Function.JSON.Arguments.Raw(); strings.HasPrefix(raw, "{") {
-			arguments = raw // some servers send an object where the format has a string
-		}
-		decoded.Calls = append(decoded.Calls, agent.Call{ID: call.ID, Name: strings.ReplaceAll(call.Function.Name, colonOnWire, colon), Arguments: arguments})
-	}
-	return decoded
+	return completion, nil
 }
