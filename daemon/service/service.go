@@ -11,9 +11,13 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"delta/protocol"
 	"delta/protocol/client"
@@ -32,9 +36,22 @@ type Plan struct {
 	Path string `json:"path"`
 	Text string `json:"text"`
 
-	service     Service
-	start, stop [][]string
+	service Service
+	prepare command // tells the manager of the definition
+	start   command
+	stop    command
+	// busyCodes are the exit codes with which start asks to be tried again.
+	busyCodes []int
 }
+
+// command is a program and its arguments.
+type command []string
+
+// launchd lets go of a service a few seconds after its process has ended, which may take its exit time-out of 20.
+const (
+	startPatience = 40 * time.Second
+	startPause    = 250 * time.Millisecond
+)
 
 // Plan makes the definition for an operating system, as named by runtime.GOOS.
 func (s Service) Plan(system string) (Plan, error) {
@@ -52,27 +69,47 @@ func (s Service) Plan(system string) (Plan, error) {
 
 // Install writes the definition and starts the service. makeWay runs just before the start.
 func (p Plan) Install(ctx context.Context, makeWay func() error) error {
-	if _, err := exec.LookPath(p.start[0][0]); err != nil {
-		return fmt.Errorf("this machine has no %s; use deltad start instead", p.start[0][0])
+	manager := p.start[0]
+	if _, err := exec.LookPath(manager); err != nil {
+		return fmt.Errorf("this machine has no %s; use deltad start instead", manager)
 	}
-	if err := errors.Join(p.service.makeHome(), os.MkdirAll(filepath.Dir(p.Path), 0o755)); err != nil {
+	if err := p.service.makeHome(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(p.Path), 0o755); err != nil {
 		return err
 	}
 	if _, err := os.Stat(p.Path); err == nil {
-		_ = runAll(ctx, p.stop) // an earlier definition may be loaded, or may not
+		_ = p.stop.run(ctx) // an earlier definition may be loaded, or may not
 	}
 	if err := os.WriteFile(p.Path, []byte(p.Text), 0o644); err != nil {
 		return err
 	}
-	last := len(p.start) - 1
-	err := runAll(ctx, p.start[:last])
-	if err == nil {
-		err = makeWay()
+	if err := p.prepare.run(ctx); err != nil {
+		return p.abandon(err)
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(p.Path))
+	if err := makeWay(); err != nil {
+		return p.abandon(err)
 	}
-	return runAll(ctx, p.start[last:])
+	return p.startWhenFree(ctx)
+}
+
+// abandon removes the definition of a service that will not be started.
+func (p Plan) abandon(cause error) error {
+	err := os.Remove(p.Path)
+	return errors.Join(cause, err)
+}
+
+// startWhenFree waits out a manager that is still stopping the service, perhaps for an earlier uninstall.
+func (p Plan) startWhenFree(ctx context.Context) error {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := p.start.run(ctx)
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok && slices.Contains(p.busyCodes, exit.ExitCode()) {
+			return struct{}{}, err
+		}
+		return struct{}{}, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(startPause)), backoff.WithMaxElapsedTime(startPatience))
+	return err
 }
 
 // Uninstall stops the service and removes its definition. The data stays.
@@ -80,7 +117,9 @@ func (p Plan) Uninstall(ctx context.Context) error {
 	if _, err := os.Stat(p.Path); errors.Is(err, fs.ErrNotExist) {
 		return protocol.NotFound.Errorf("no service is installed at %s", p.Path)
 	}
-	return errors.Join(runAll(ctx, p.stop), os.Remove(p.Path))
+	stopErr := p.stop.run(ctx)
+	removeErr := os.Remove(p.Path)
+	return errors.Join(stopErr, removeErr)
 }
 
 // makeHome gives a new home folder to the service's user. One that exists keeps its owner.
@@ -92,9 +131,11 @@ func (s Service) makeHome() error {
 	if err != nil {
 		return protocol.Invalid.Errorf("there is no OS user %q; create it first", s.User)
 	}
-	if err := os.Mkdir(string(s.Home), 0o700); errors.Is(err, fs.ErrExist) {
+	err = os.Mkdir(string(s.Home), 0o700)
+	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	owner, _ := strconv.Atoi(account.Uid) // these are numbers wherever there is systemd or launchd
@@ -102,11 +143,10 @@ func (s Service) makeHome() error {
 	return os.Chown(string(s.Home), owner, group)
 }
 
-func runAll(ctx context.Context, commands [][]string) error {
-	for _, words := range commands {
-		if said, err := exec.CommandContext(ctx, words[0], words[1:]...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w: %s", strings.Join(words, " "), err, bytes.TrimSpace(said))
-		}
+func (c command) run(ctx context.Context) error {
+	output, err := exec.CommandContext(ctx, c[0], c[1:]...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%s: %w: %s", strings.Join(c, " "), err, bytes.TrimSpace(output))
 	}
 	return nil
 }

@@ -28,13 +28,19 @@ WantedBy=%s
 `
 
 func (s Service) systemd() (Plan, error) {
-	folder, scope, identity, target := "/etc/systemd/system", "--system", "User="+s.User+"\nNoNewPrivileges=yes\n", "multi-user.target"
+	folder := "/etc/systemd/system"
+	scope := "--system"
+	identity := "User=" + s.User + "\nNoNewPrivileges=yes\n"
+	target := "multi-user.target"
 	if s.User == "" {
 		config, err := os.UserConfigDir()
 		if err != nil {
 			return Plan{}, err
 		}
-		folder, scope, identity, target = filepath.Join(config, "systemd", "user"), "--user", "", "default.target"
+		folder = filepath.Join(config, "systemd", "user")
+		scope = "--user"
+		identity = ""
+		target = "default.target"
 	} else if protocol.CheckName(strings.TrimPrefix(s.User, "_")) != nil {
 		return Plan{}, protocol.Invalid.Errorf("%q is not the name of an OS user", s.User)
 	}
@@ -42,8 +48,9 @@ func (s Service) systemd() (Plan, error) {
 	home := strings.ReplaceAll(quoteForUnit(string(s.Home)), "$", "$$")
 	return Plan{
 		Path: filepath.Join(folder, unitName), Text: fmt.Sprintf(unit, quoteForUnit(s.Program), home, identity, target), service: s,
-		start: [][]string{{"systemctl", scope, "daemon-reload"}, {"systemctl", scope, "enable", "--now", unitName}},
-		stop:  [][]string{{"systemctl", scope, "disable", "--now", unitName}},
+		prepare: command{"systemctl", scope, "daemon-reload"},
+		start:   command{"systemctl", scope, "enable", "--now", unitName},
+		stop:    command{"systemctl", scope, "disable", "--now", unitName},
 	}, nil
 }
 
