@@ -25,6 +25,9 @@ type Checker struct {
 // Bind serves the settings, diffs and requests to check again.
 func Bind(s *api.Server, gitHubAPI, gitHubToken string) (*Checker, error) {
 	github, err := newGitHub(gitHubAPI, gitHubToken, s.DB.Clock)
+	if err != nil {
+		return nil, err
+	}
 	c := &Checker{db: s.DB, github: github}
 	api.Read(s, protocol.EvidenceGetSettings, func(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.EvidenceSettings, error) {
 		return settings(r)
@@ -33,7 +36,7 @@ func Bind(s *api.Server, gitHubAPI, gitHubToken string) (*Checker, error) {
 	api.Write(s, protocol.EvidenceSetHosts, setHosts)
 	api.Write(s, protocol.EvidenceCheck, checkAgain)
 	api.Handle(s, protocol.EvidenceDiff, c.diff)
-	return c, err
+	return c, nil
 }
 
 func checkAgain(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task, error) {
@@ -45,7 +48,8 @@ func checkAgain(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task,
 		return protocol.Task{}, protocol.Conflict.Errorf("task %d has no evidence to check", t.Number)
 	}
 	for i := range t.Evidence {
-		t.Evidence[i].Check, t.Evidence[i].Reason = protocol.Unchecked, ""
+		t.Evidence[i].Check = protocol.Unchecked
+		t.Evidence[i].Reason = ""
 	}
 	if err := request(tx, by, t); err != nil {
 		return protocol.Task{}, err
@@ -86,9 +90,10 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 	items := make([]protocol.InboxItem, len(contradictions))
 	for i, found := range contradictions {
 		t, err := r.Task(found.Task)
-		if err == nil {
-			items[i], err = inbox.AboutTask(r, protocol.InboxContradicted, t, found.Agent, found.FoundAt)
+		if err != nil {
+			return nil, err
 		}
+		items[i], err = inbox.AboutTask(r, protocol.InboxContradicted, t, found.Agent, found.FoundAt)
 		if err != nil {
 			return nil, err
 		}

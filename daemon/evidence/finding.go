@@ -14,6 +14,7 @@ type finding struct {
 	reason    string
 	mayChange bool          // worth another attempt
 	notBefore protocol.Time // of that attempt
+	hidden    bool          // GitHub has no such thing, or keeps it from the token
 }
 
 func (f finding) Error() string { return f.reason }
@@ -28,6 +29,17 @@ func contradicted(format string, args ...any) finding {
 
 func unreachable(format string, args ...any) finding {
 	return finding{check: protocol.Unreachable, reason: fmt.Sprintf(format, args...), mayChange: true}
+}
+
+func hidden(format string, args ...any) finding {
+	found := unreachable(format, args...)
+	found.hidden = true
+	return found
+}
+
+func isHidden(err error) bool {
+	found, ok := errors.AsType[finding](err)
+	return ok && found.hidden
 }
 
 func unchecked(format string, args ...any) finding {

@@ -3,8 +3,8 @@ package evidence
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
+	"strconv"
 	"strings"
 	"time"
 
@@ -42,29 +42,37 @@ func (s *scratch) changes(ctx context.Context, hash string, format ...string) *e
 	return s.command(ctx, append(args, "--end-of-options", hash, "--")...)
 }
 
-func (s *scratch) commit(ctx context.Context, digits string) (c commit, err error) {
-	if c.hash, err = s.resolve(ctx, digits); err != nil {
-		return c, err
-	}
-	output, err := s.changes(ctx, c.hash, "--format=%ct", "--shortstat").Output()
+func (s *scratch) commit(ctx context.Context, digits string) (commit, error) {
+	hash, err := s.resolve(ctx, digits)
 	if err != nil {
-		return c, err
+		return commit{}, err
+	}
+	output, err := s.changes(ctx, hash, "--format=%ct", "--shortstat").Output()
+	if err != nil {
+		return commit{}, err
 	}
 	// "1781092800\n\n 2 files changed, 3 insertions(+), 1 deletion(-)", without the parts that are zero.
 	date, summary, _ := strings.Cut(string(output), "\n")
-	var seconds int64
-	if _, err := fmt.Sscan(date, &seconds); err != nil {
-		return c, err
+	seconds, err := strconv.ParseInt(date, 10, 64)
+	if err != nil {
+		return commit{}, err
 	}
-	c.dated, c.place = time.Unix(seconds, 0), "in the project's repository"
-	for part := range strings.SplitSeq(summary, ",") {
-		for word, count := range map[string]*int{"file": &c.files, "insertion": &c.added, "deletion": &c.removed} {
-			if strings.Contains(part, word) {
-				_, err = fmt.Sscan(part, count)
-			}
+	return commit{
+		hash: hash, dated: time.Unix(seconds, 0), place: "in the project's repository",
+		files: countOf("file", summary), added: countOf("insertion", summary), removed: countOf("deletion", summary),
+	}, nil
+}
+
+// countOf returns the number that stands before a word in git's summary, or zero.
+func countOf(word, summary string) int {
+	words := strings.Fields(summary)
+	for i := 1; i < len(words); i++ {
+		if strings.HasPrefix(words[i], word) {
+			count, _ := strconv.Atoi(words[i-1])
+			return count
 		}
 	}
-	return c, err
+	return 0
 }
 
 func (s *scratch) diff(ctx context.Context, digits string) (protocol.Diff, error) {
@@ -74,16 +82,17 @@ func (s *scratch) diff(ctx context.Context, digits string) (protocol.Diff, error
 	}
 	command := s.changes(ctx, hash, "--format=medium", "--stat", "--patch")
 	output, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
 	if err != nil {
+		return protocol.Diff{}, err
+	}
+	if err := command.Start(); err != nil {
 		return protocol.Diff{}, err
 	}
 	diff, err := readDiff(output)
 	_ = output.Close() // ends a git that has more to say
-	if ended := command.Wait(); !diff.Truncated {
-		err = errors.Join(err, ended)
+	exitErr := command.Wait()
+	if diff.Truncated {
+		return diff, err
 	}
-	return diff, err
+	return diff, errors.Join(err, exitErr)
 }

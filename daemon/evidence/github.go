@@ -66,8 +66,11 @@ func (g *gitHub) request(ctx context.Context, repository, path, accept string) (
 		request.Header.Set("Authorization", "Bearer "+g.token)
 	}
 	response, err := g.client.Do(request)
-	if err != nil || response.StatusCode == http.StatusOK {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
 	if until := g.limitEnd(response); until != 0 {
@@ -76,11 +79,13 @@ func (g *gitHub) request(ctx context.Context, repository, path, accept string) (
 	}
 	switch response.StatusCode {
 	case http.StatusNotFound:
-		return nil, unreachable("GitHub shows no such thing in %s; it answers the same where the daemon's token has no access", repository)
+		return nil, hidden("GitHub shows no such thing in %s; it answers the same where the daemon's token has no access", repository)
 	case http.StatusUnprocessableEntity:
 		return nil, unreachable("GitHub has no such commit in %s; it may not have been pushed yet", repository)
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return nil, unreachable("GitHub refused the daemon with status %d; check github_token", response.StatusCode)
+	case http.StatusUnauthorized:
+		return nil, unreachable("GitHub refused the daemon with status 401; check github_token")
+	case http.StatusForbidden:
+		return nil, hidden("GitHub refused the daemon with status 403; check the permissions of github_token")
 	default:
 		return nil, unreachable("GitHub answered with status %d", response.StatusCode)
 	}
@@ -91,7 +96,8 @@ func (g *gitHub) limitEnd(refusal *http.Response) protocol.Time {
 	if refusal.StatusCode != http.StatusForbidden && refusal.StatusCode != http.StatusTooManyRequests {
 		return 0
 	}
-	now, pause := g.clock.Now(), time.Minute
+	now := g.clock.Now()
+	pause := time.Minute
 	body, _ := io.ReadAll(io.LimitReader(refusal.Body, 1<<10))
 	if seconds, err := strconv.ParseInt(refusal.Header.Get("Retry-After"), 10, 32); err == nil {
 		pause = time.Duration(seconds) * time.Second
@@ -123,13 +129,18 @@ func (g *gitHub) get(ctx context.Context, repository, path string, into any) (mo
 
 // eachPage reads a paged reply. It counts the pages itself, so that no header can send the token elsewhere.
 func eachPage[Page any](ctx context.Context, g *gitHub, repository, path string, read func(Page)) error {
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
 	for number := 1; number <= maxPages; number++ {
 		var page Page
-		more, err := g.get(ctx, repository, fmt.Sprintf("%s?per_page=%d&page=%d", path, pageSize, number), &page)
+		more, err := g.get(ctx, repository, fmt.Sprintf("%s%sper_page=%d&page=%d", path, separator, pageSize, number), &page)
 		if err != nil {
 			return err
 		}
-		if read(page); !more {
+		read(page)
+		if !more {
 			return nil
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"delta/store"
 )
 
-// survey reads where a repository keeps its objects, and its remotes. It is the only time that git runs there.
-func survey(ctx context.Context, wanted protocol.Repository) (store.Repository, error) {
+// inspect reads where a repository keeps its objects, and its remotes. It is the only time that git runs there.
+func inspect(ctx context.Context, wanted protocol.Repository) (store.Repository, error) {
 	found := store.Repository{Repository: wanted}
 	output, err := git(ctx, "-C", wanted.Path, "rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir").Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

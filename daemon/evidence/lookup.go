@@ -30,6 +30,7 @@ var (
 	notACommit   = unchecked("this is neither a commit's hash nor its address in the project's repository")
 	notAPull     = unchecked("this is neither a pull request's number nor its address in the project's repository")
 	notARun      = unchecked("this is not a run's number or address, or a commit's hash, in the project's GitHub repository")
+	onlyABranch  = unreachable("GitHub has a branch or tag of that name, but no such commit")
 )
 
 func (l lookup) check(ctx context.Context, item protocol.Evidence) finding {
@@ -87,40 +88,39 @@ func (l lookup) commitReference(text string) (reference, error) {
 	return ref, nil
 }
 
-// inGit looks a commit up in the project's repository. That settles it, unless GitHub is still to be asked.
-func inGit[T any](ctx context.Context, l lookup, digits string, look func(*scratch, context.Context, string) (T, error)) (found T, settled bool, err error) {
-	if l.repository.Path == "" {
-		return found, false, nil
-	}
-	s, err := l.scratches.of(ctx, l.repository)
-	if err == nil {
-		found, err = look(s, ctx, digits)
-	}
-	return found, err == nil || l.repository.GitHub == "", err
-}
-
 func (l lookup) findCommit(ctx context.Context, text string) (commit, error) {
 	ref, err := l.commitReference(text)
 	if err != nil {
 		return commit{}, err
 	}
-	if c, settled, err := inGit(ctx, l, ref.hash, (*scratch).commit); settled {
-		return c, err
+	if l.repository.Path != "" {
+		c, err := l.gitCommit(ctx, ref.hash)
+		if err == nil || l.repository.GitHub == "" {
+			return c, err
+		}
 	}
 	return l.gitHubCommit(ctx, ref.hash)
 }
 
-func (l lookup) diff(ctx context.Context, item protocol.Evidence) (diff protocol.Diff, err error) {
-	switch text := strings.TrimSpace(item.Ref); {
-	case !item.Kind.HasDiff():
-		return diff, protocol.Invalid.Errorf("only commits and pull requests have a diff, and this item is of the kind %s", item.Kind)
-	case item.Kind == protocol.EvidencePR:
-		diff, err = l.pullDiff(ctx, text)
-	default:
-		diff, err = l.commitDiff(ctx, text)
-	}
+func (l lookup) gitCommit(ctx context.Context, digits string) (commit, error) {
+	s, err := l.scratches.of(ctx, l.repository)
 	if err != nil {
-		return diff, protocol.NotFound.Errorf("there is no diff to show: %v", failed(err))
+		return commit{}, err
+	}
+	return s.commit(ctx, digits)
+}
+
+func (l lookup) diff(ctx context.Context, item protocol.Evidence) (protocol.Diff, error) {
+	if !item.Kind.HasDiff() {
+		return protocol.Diff{}, protocol.Invalid.Errorf("only commits and pull requests have a diff, and this item is of the kind %s", item.Kind)
+	}
+	find := l.commitDiff
+	if item.Kind == protocol.EvidencePR {
+		find = l.pullDiff
+	}
+	diff, err := find(ctx, strings.TrimSpace(item.Ref))
+	if err != nil {
+		return protocol.Diff{}, protocol.NotFound.Errorf("there is no diff to show: %v", failed(err))
 	}
 	return diff, nil
 }
@@ -130,10 +130,21 @@ func (l lookup) commitDiff(ctx context.Context, text string) (protocol.Diff, err
 	if err != nil {
 		return protocol.Diff{}, err
 	}
-	if diff, settled, err := inGit(ctx, l, ref.hash, (*scratch).diff); settled {
-		return diff, err
+	if l.repository.Path != "" {
+		diff, err := l.gitDiff(ctx, ref.hash)
+		if err == nil || l.repository.GitHub == "" {
+			return diff, err
+		}
 	}
 	return l.github.diff(ctx, l.repository.GitHub, "commits/"+ref.hash)
+}
+
+func (l lookup) gitDiff(ctx context.Context, digits string) (protocol.Diff, error) {
+	s, err := l.scratches.of(ctx, l.repository)
+	if err != nil {
+		return protocol.Diff{}, err
+	}
+	return s.diff(ctx, digits)
 }
 
 func readDiff(from io.Reader) (protocol.Diff, error) {

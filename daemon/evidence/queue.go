@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -46,7 +45,10 @@ func awaitsCheck(item protocol.Evidence) bool {
 }
 
 func request(tx *store.Tx, by *store.Actor, t *store.Task) error {
-	return cmp.Or(tx.RequestCheck(t), work.Record(tx, by, t, protocol.EvidenceRequested, protocol.EvidenceChange{}))
+	if err := tx.RequestCheck(t); err != nil {
+		return err
+	}
+	return work.Record(tx, by, t, protocol.EvidenceRequested, protocol.EvidenceChange{})
 }
 
 // Loop makes the checks that are due.
@@ -65,7 +67,8 @@ func (c *Checker) checkDue(ctx context.Context) (next protocol.Time, err error) 
 	}
 	var round errgroup.Group
 	round.SetLimit(checksAtOnce)
-	now, scratches := c.db.Clock.Now(), newScratches(ctx)
+	now := c.db.Clock.Now()
+	scratches := newScratches(ctx)
 	defer scratches.remove()
 	for _, check := range checks {
 		if check.DueAt <= now {
@@ -84,11 +87,16 @@ func (c *Checker) check(ctx context.Context, check store.PendingCheck, scratches
 			return err
 		}
 		items = t.Evidence
-		var repositoryErr, hostsErr error
-		l.repository, repositoryErr = r.Repository(t.Project)
-		l.hosts, hostsErr = r.EvidenceHosts()
+		l.repository, err = r.Repository(t.Project)
+		if err != nil {
+			return err
+		}
+		l.hosts, err = r.EvidenceHosts()
+		if err != nil {
+			return err
+		}
 		l.began, err = beginning(r, t)
-		return cmp.Or(repositoryErr, hostsErr, err)
+		return err
 	})
 	if err != nil {
 		return err
@@ -112,13 +120,16 @@ func stillHandedIn(t *store.Task, check store.PendingCheck) bool {
 // beginning is the earliest moment at which work on the task can have been done.
 func beginning(r *store.Reader, t *store.Task) (start, error) {
 	claims, err := r.Events(store.EventQuery{Task: t.Number, Type: protocol.TaskClaimed, Limit: 1})
+	if err != nil {
+		return start{}, err
+	}
 	switch {
 	case len(claims) > 0:
-		return start{claims[0].At, "the task was first claimed"}, err
+		return start{claims[0].At, "the task was first claimed"}, nil
 	case t.CreatedBy == t.CompletedBy:
-		return start{}, err // a record of work that was done already
+		return start{}, nil // a record of work that was done already
 	default:
-		return start{t.CreatedAt, "the task was created"}, err
+		return start{t.CreatedAt, "the task was created"}, nil
 	}
 }
 
@@ -139,7 +150,8 @@ func record(tx *store.Tx, check store.PendingCheck, findings []finding) error {
 	}
 	before := slices.Clone(t.Evidence)
 	for i, found := range findings {
-		t.Evidence[i].Check, t.Evidence[i].Reason = found.check, found.reason
+		t.Evidence[i].Check = found.check
+		t.Evidence[i].Reason = found.reason
 	}
 	if check.Attempts > 0 && slices.Equal(before, t.Evidence) {
 		return nil

@@ -9,9 +9,10 @@ import (
 // reference is what an agent's text points at, reduced to values that are safe in a path or on a command line.
 // Exactly one of hash and number is set.
 type reference struct {
-	hash   string
-	number uint64
-	run    runKind // for a CI run's number
+	hash    string
+	number  uint64
+	run     runKind // for a CI run's number
+	attempt uint64  // of a workflow run; the latest if zero
 }
 
 // runKind is the part of GitHub's API path that holds a kind of CI run.
@@ -36,7 +37,8 @@ func parseNumber(text string, run runKind) (reference, bool) {
 
 // page returns the path of a GitHub page below the repository, such as ["pull", "7"], padded with empty segments.
 // It is all empty for an address anywhere else.
-func (l lookup) page(address string) (segments [5]string) {
+func (l lookup) page(address string) [5]string {
+	var segments [5]string
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.User != nil || !isWeb(parsed) || !l.github.servesPagesAt(parsed.Host) {
 		return segments
@@ -50,10 +52,14 @@ func (l lookup) page(address string) (segments [5]string) {
 }
 
 func (l lookup) parseCommit(text string) (reference, bool) {
-	if page := l.page(text); page[0] == "commit" {
-		text = page[1]
+	switch page := l.page(text); {
+	case page[0] == "commit":
+		return parseHash(page[1])
+	case page[0] == "pull" && page[2] == "commits":
+		return parseHash(page[3])
+	default:
+		return parseHash(text)
 	}
-	return parseHash(text)
 }
 
 func (l lookup) parsePull(text string) (reference, bool) {
@@ -65,19 +71,32 @@ func (l lookup) parsePull(text string) (reference, bool) {
 	return parseNumber(text, "")
 }
 
+// parseRun reads a text that names one run, job or check run. Bare digits may be a commit's hash as well.
 func (l lookup) parseRun(text string) (reference, bool) {
 	switch page := l.page(text); {
 	case page[0] == "actions" && page[1] == "runs" && page[3] == "job":
 		return parseNumber(page[4], workflowJob)
+	case page[0] == "actions" && page[1] == "runs" && page[3] == "attempts":
+		return parseAttempt(page[2], page[4])
 	case page[0] == "actions" && page[1] == "runs":
 		return parseNumber(page[2], workflowRun)
 	case page[0] == "runs":
 		return parseNumber(page[1], checkRun)
+	case page[2] == "checks":
+		address, _ := url.Parse(text) // page has parsed it
+		return parseNumber(address.Query().Get("check_run_id"), checkRun)
+	case strings.HasPrefix(text, "0"):
+		return reference{}, false
+	default:
+		return parseNumber(text, workflowRun)
 	}
-	if run, ok := parseNumber(text, workflowRun); ok {
-		return run, true
-	}
-	return l.parseCommit(text)
+}
+
+func parseAttempt(run, attempt string) (reference, bool) {
+	ref, runOK := parseNumber(run, workflowRun)
+	nth, attemptOK := parseNumber(attempt, "")
+	ref.attempt = nth.number
+	return ref, runOK && attemptOK
 }
 
 func isWeb(address *url.URL) bool { return address.Scheme == "https" || address.Scheme == "http" }

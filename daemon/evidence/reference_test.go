@@ -9,7 +9,8 @@ import (
 func FuzzReference(f *testing.F) {
 	for _, seed := range []string{
 		"9FCEB02", "acme/web#12", "--upload-pack=x", "https://github.com/acme/web/commit/9fceb02", "https://github.com/acme/web/actions/runs/7/job/8",
-		"https://github.com/acme/web/pull/1/../../../../other/repo/pull/2",
+		"https://github.com/acme/web/pull/1/../../../../other/repo/pull/2", "https://github.com/acme/web/actions/runs/7/attempts/2",
+		"https://github.com/acme/web/pull/1/checks?check_run_id=8",
 	} {
 		f.Add(seed)
 	}

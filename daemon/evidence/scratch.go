@@ -55,21 +55,30 @@ func (s *scratch) borrow(ctx context.Context, from store.Repository) error {
 		return err
 	}
 	err = os.WriteFile(filepath.Join(s.folder, "objects", "info", "alternates"), []byte(objects+"\n"), 0o600)
+	if err != nil {
+		return err
+	}
 	// These lists of hashes are only read. With them, a fetch brings just what the project's repository lacks.
 	for theirs, ours := range map[string]string{"refs": "refs/borrowed", "packed-refs": "packed-refs", "shallow": "shallow"} {
-		err = errors.Join(err, os.Symlink(filepath.Join(from.GitDir, theirs), filepath.Join(s.folder, ours)))
+		if err := os.Symlink(filepath.Join(from.GitDir, theirs), filepath.Join(s.folder, ours)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (s *scratch) fetchAll(ctx context.Context, remotes []string) (err error) {
+func (s *scratch) fetchAll(ctx context.Context, remotes []string) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
+	var failures []error
 	for i, remote := range remotes {
-		err = errors.Join(err, s.command(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-auto-gc", "--no-recurse-submodules",
-			"--end-of-options", remote, fmt.Sprintf("+refs/heads/*:refs/%s/%d/*", filepath.Base(s.folder), i)).Run())
+		branches := fmt.Sprintf("+refs/heads/*:refs/%s/%d/*", filepath.Base(s.folder), i)
+		fetch := s.command(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-auto-gc", "--no-recurse-submodules", "--end-of-options", remote, branches)
+		if err := fetch.Run(); err != nil {
+			failures = append(failures, err)
+		}
 	}
-	return err
+	return errors.Join(failures...)
 }
 
 // scratches lets the lookups of one round share a scratch repository, and so one fetch, for each project.
@@ -96,7 +105,7 @@ func (all *scratches) of(ctx context.Context, repository store.Repository) (*scr
 		return nil, unreachable("the daemon cannot make a temporary folder")
 	}
 	s := &scratch{folder: folder}
-	if s.borrow(ctx, repository) != nil {
+	if err := s.borrow(ctx, repository); err != nil {
 		_ = os.RemoveAll(folder)
 		return nil, unreachable("the project's repository cannot be read")
 	}

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,7 +11,8 @@ import (
 	"delta/store"
 )
 
-func settings(r *store.Reader) (s protocol.EvidenceSettings, err error) {
+func settings(r *store.Reader) (protocol.EvidenceSettings, error) {
+	var s protocol.EvidenceSettings
 	repositories, err := r.Repositories()
 	if err != nil {
 		return s, err
@@ -32,7 +32,8 @@ func setRepository(ctx context.Context, call *api.Call, in protocol.Repository) 
 	var found store.Repository
 	if in.Path != "" {
 		var err error
-		if found, err = survey(ctx, in); err != nil {
+		found, err = inspect(ctx, in)
+		if err != nil {
 			return protocol.EvidenceSettings{}, protocol.Invalid.Errorf("the daemon cannot use a git repository at %s: %v", in.Path, err)
 		}
 	}
@@ -46,12 +47,16 @@ func setRepository(ctx context.Context, call *api.Call, in protocol.Repository) 
 			return protocol.EvidenceSettings{}, err
 		}
 		repository := found
-		repository.ProjectID, repository.GitHub = project, in.GitHub
+		repository.ProjectID = project
+		repository.GitHub = in.GitHub
 		if in.Remotes == nil && in.Path == old.Path { // agents may have changed the repository's own since
 			repository.Remotes = old.Remotes
 		}
 		tx.Emit(by.Number, protocol.RepositoryChanged, 0, protocol.Subject{ID: project, Name: in.GitHub, Note: in.Path})
-		if err := cmp.Or(tx.SaveRepository(repository), tx.PinProject(project)); err != nil {
+		if err := tx.SaveRepository(repository); err != nil {
+			return protocol.EvidenceSettings{}, err
+		}
+		if err := tx.PinProject(project); err != nil {
 			return protocol.EvidenceSettings{}, err
 		}
 		return settings(&tx.Reader)
