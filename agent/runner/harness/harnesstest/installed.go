@@ -163,6 +163,19 @@ func (i Installation) WriteFile(t testing.TB, name, content string) {
 	must(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
+// Enter makes the installation's environment this process's, until the test ends.
+func (i Installation) Enter(t testing.TB) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		t.Setenv(name, "")
+		must(t, os.Unsetenv(name))
+	}
+	for _, variable := range i.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+}
+
 // Command returns a command that runs the harness, and ends with the test.
 func (i Installation) Command(t testing.TB, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), i.Program, arguments...)

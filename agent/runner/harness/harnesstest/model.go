@@ -64,6 +64,7 @@ type Model struct {
 
 // Request is what a harness sent.
 type Request struct {
+	Path   string
 	Header http.Header
 	Body   string
 }
@@ -125,7 +126,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	step, id := Say(`{"complexity_reasoning":"x","complexity_score":1}`), "aside"
 	if strings.HasSuffix(r.URL.Path, "/responses") || gjson.GetBytes(body, "tools.0").Exists() {
-		step, id = m.next(Request{Header: r.Header, Body: string(body)})
+		step, id = m.next(Request{Path: r.URL.Path, Header: r.Header, Body: string(body)})
 	}
 	if step.before != nil {
 		step.before()
