@@ -1,0 +1,126 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"delta/agent/runner/git"
+)
+
+// Change is a task's work: one head commit, and the base that it is compared with.
+type Change struct {
+	Base, Head string
+	// Branch is where Head is: the task's branch, or a kept ref while a person is using that.
+	Branch  string
+	Commits []Commit // newest first
+
+	Files, Added, Removed int
+
+	Kept []Kept
+	// Ignored names the ignored files that runs made, which stay in the workspace.
+	Ignored []string
+	// Unfinished tells the agent why the change must not be handed in yet.
+	Unfinished []string
+
+	sides    []string // the newest commits in Head that are not the task's
+	hasMerge bool
+}
+
+// Commit is one of a change's commits.
+type Commit struct{ Hash, Subject string }
+
+// comparison is spelled out, so that the diff does not follow git's defaults from one version to the next.
+var comparison = []string{"diff-tree", "-r", "--find-renames=50%", "-l1000", "--diff-algorithm=myers", "--indent-heuristic",
+	"--no-ext-diff", "--no-textconv", "--ignore-submodules=none"}
+
+func (w *Workspace) describe(ctx context.Context, head string) (Change, error) {
+	store := w.repository.Store
+	foreign, err := w.foreign(ctx)
+	if err != nil {
+		return Change{}, err
+	}
+	change := Change{Head: head}
+	change.sides, err = store.MergeBases(ctx, head, foreign...)
+	if err != nil {
+		return Change{}, err
+	}
+	if len(change.sides) == 0 {
+		change.sides = []string{w.record.Start}
+	}
+	change.Base, err = w.combine(ctx, change.sides)
+	if err != nil {
+		return Change{}, err
+	}
+	if err := store.Pin(ctx, w.pins(), change.Base, head); err != nil {
+		return Change{}, err
+	}
+
+	log, err := store.Objects.Run(ctx, slices.Concat([]string{"log", "-z", "--topo-order", "--format=%H %P%n%s", head, "--not"}, change.sides)...)
+	if err != nil {
+		return Change{}, err
+	}
+	for _, entry := range git.Fields(log) {
+		line, subject, _ := strings.Cut(entry, "\n")
+		hashes := strings.Fields(line)
+		if len(hashes) == 0 {
+			continue
+		}
+		change.Commits = append(change.Commits, Commit{Hash: hashes[0], Subject: subject})
+		change.hasMerge = change.hasMerge || len(hashes) > 2
+	}
+
+	counts, err := store.Objects.Run(ctx, slices.Concat(comparison, []string{"--numstat", change.Base, head})...)
+	for line := range strings.Lines(counts) {
+		fields := strings.Fields(line)
+		added, _ := strconv.Atoi(fields[0]) // a binary file has "-"
+		removed, _ := strconv.Atoi(fields[1])
+		change.Files++
+		change.Added += added
+		change.Removed += removed
+	}
+	return change, err
+}
+
+// combine merges the base branch and the dependencies as git would with nobody's help. Conflicts stay in the result, so
+// that a diff against it shows how the task resolved them. The same sides always give the same commit.
+func (w *Workspace) combine(ctx context.Context, sides []string) (string, error) {
+	store := w.repository.Store
+	sides = slices.Sorted(slices.Values(sides))
+	base := sides[0]
+	for _, side := range sides[1:] {
+		tree, _, err := store.Merge(ctx, base, side)
+		if err != nil {
+			return "", err
+		}
+		date, err := store.Objects.Run(ctx, "log", "-1", "--format=%ct", base, side)
+		if err != nil {
+			return "", err
+		}
+		base, err = store.Objects.Dated(date).CommitTree(ctx, tree, "Combine what a task built on", base, side)
+		if err != nil {
+			return "", err
+		}
+	}
+	return base, nil
+}
+
+// Diff writes all that differs between two commits. No setting or attribute changes a byte of it.
+func (r *Repository) Diff(ctx context.Context, base, head string, out io.Writer) error {
+	if err := checkHashes(base, head); err != nil {
+		return err
+	}
+	return r.Store.Objects.Stream(ctx, nil, out, slices.Concat(comparison, []string{"--patch", "--unified=3", "--full-index", base, head})...)
+}
+
+func checkHashes(commits ...string) error {
+	for _, commit := range commits {
+		if !git.IsHash(commit) {
+			return fmt.Errorf("%.80q is not the full hash of a commit", commit)
+		}
+	}
+	return nil
+}
