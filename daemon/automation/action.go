@@ -44,7 +44,7 @@ func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.Actio
 	switch {
 	case claimed && a.Type != protocol.DoAddComment && a.Type != protocol.DoCreateTask:
 		return s.result(protocol.RunSkippedClaimed, fmt.Sprintf("task %d is under a live claim", t.Number)), true
-	case !s.rule.Protected && (!author.Active || !author.Role.AtLeast(protocol.Admin)):
+	case upkeep.Lapsed(d, s.rule.Upkeep):
 		refusal = author.Name + ", who made the rule, is no longer an admin; a person can switch it on to keep it"
 	case t.Deleted && a.Type != protocol.DoCreateTask:
 		refusal = fmt.Sprintf("task %d has been deleted", t.Number)
@@ -93,7 +93,9 @@ func (s step) apply(tx *store.Tx, by *store.Actor) (detail string, err error) {
 		return fmt.Sprintf("made task %d", made.Number), nil
 	}
 	edit, detail := s.edit(tx.Directory)
-	if err := edit.Validate(); err != nil {
+	// A person's label goes on even past the limit, or a task could escape it by having too many.
+	exempt := s.rule.Protected && s.action.Type == protocol.DoAddLabel
+	if err := edit.Validate(); err != nil && !exempt {
 		return "", err
 	}
 	return detail, work.Edit(tx, by, s.task, edit)

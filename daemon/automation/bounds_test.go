@@ -115,7 +115,7 @@ func TestAutomationEnds_TenFailuresDisableARule(t *testing.T) {
 	})
 }
 
-func TestWhatAPersonSetUp_NoTaskSwitchesOffTheirRuleWhileItStillActs(t *testing.T) {
+func TestWhatAPersonSetUp_NoTaskSwitchesOffTheirRule(t *testing.T) {
 	EachTransport(t, func(t *testing.T, d *Daemon) {
 		admin, hand, source := d.Agent("lead", protocol.Admin), d.Worker("hand"), d.Operator.NewSource("ci")
 		actions := []string{"add_comment {{task.due_date}}", "assign hand", "require_review"}
@@ -129,11 +129,35 @@ func TestWhatAPersonSetUp_NoTaskSwitchesOffTheirRuleWhileItStillActs(t *testing.
 			Equal(t, "review of a sender's task", d.Ingest(source, fmt.Sprintf(`{"title":"number %d"}`, i)).Review, true)
 		}
 		Equal(t, "the key's own rule is on", current(d, keys).Active, false)
-		Equal(t, "a rule that never did anything is on", current(d, useless).Active, false)
-		for _, rule := range []protocol.Rule{inside, outside} {
+		for _, rule := range []protocol.Rule{inside, outside, useless} {
 			Equal(t, rule.Name, []any{current(d, rule).Active, current(d, rule).FailureCount, runsOf(d, rule)[0].Status}, []any{true, 0, protocol.RunFailed})
 		}
 	})
+}
+
+func TestWhatAPersonSetUp_NoTaskEscapesTheirLabel(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	worker, rule := d.Worker("worker"), d.Operator.NewRule("mark", protocol.TaskCreated, "add_label seen")
+	var labels []string
+	for i := range protocol.MaxLabels {
+		labels = append(labels, fmt.Sprint("label-", i))
+	}
+	for range protocol.FailuresToDisable + 1 {
+		task := worker.NewTask("crowded", func(f *protocol.TaskFields) { f.Labels = labels })
+		Equal(t, "labelled", slices.Contains(worker.Get(task.ID).Labels, "seen"), true)
+	}
+	Equal(t, "the rule is on", current(d, rule).Active, true)
+}
+
+func TestARuleEndsWithTheKeyThatLastWroteIt(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	maker, editor := d.Agent("maker", protocol.Admin), d.Agent("editor", protocol.Admin)
+	rule := maker.NewRule("mark", protocol.TaskCreated, "add_label seen")
+	Call(editor, protocol.RulesUpdate, protocol.RuleEdit{ID: rule.ID, Actions: protocol.Set(editor.Draft(rule.Event, "add_label mine").Actions)})
+	Call(d.Operator, protocol.AgentsUpdate, protocol.AgentEdit{ID: editor.ID, Active: new(false)})
+	Equal(t, "labels", maker.Get(maker.NewTask("deploy").ID).Labels, nil)
 }
 
 func TestAPersonsRuleWhoseAgentIsGoneIsSwitchedOff(t *testing.T) {

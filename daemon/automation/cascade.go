@@ -154,7 +154,7 @@ func addResult(run *protocol.RuleRun, result protocol.ActionResult) {
 func record(tx *store.Tx, rule *store.Rule, e *store.Event, run protocol.RuleRun) error {
 	run.ID = protocol.NewID()
 	tx.Emit(store.Daemon, protocol.RuleRan, run.TaskNumber, protocol.Subject{ID: rule.ID, Name: rule.Name, Note: string(run.Status)})
-	strike := run.Status == protocol.RunFailed && answersForFailure(tx.Directory, rule, e, run)
+	strike := run.Status == protocol.RunFailed && answersForFailure(tx.Directory, rule, e)
 	if err := tx.AddRuleRun(run, strike); err != nil || !strike {
 		return err
 	}
@@ -169,9 +169,10 @@ func record(tx *store.Tx, rule *store.Rule, e *store.Event, run protocol.RuleRun
 }
 
 // answersForFailure reports whether a failed run counts towards switching the rule off. Keys and outside senders choose
-// what a task holds, so they must not end a person's rule that still does some of its work, such as requiring a review.
-func answersForFailure(d *store.Directory, rule *store.Rule, e *store.Event, run protocol.RuleRun) bool {
-	return !rule.Protected || e.Type == protocol.TaskCreated && d.Actor(e.Actor).IsPerson() ||
-		!slices.ContainsFunc(run.Actions, func(a protocol.ActionResult) bool { return a.Status != protocol.RunFailed }) ||
-		slices.ContainsFunc(rule.Actions, func(a protocol.Action) bool { return defect(d, a) != "" })
+// what a task holds, so a person's rule answers only for its own defects, and for a task as a person has just made it.
+func answersForFailure(d *store.Directory, rule *store.Rule, e *store.Event) bool {
+	if !rule.Protected || e.Type == protocol.TaskCreated && d.Actor(e.Actor).IsPerson() {
+		return true
+	}
+	return slices.ContainsFunc(rule.Actions, func(a protocol.Action) bool { return defect(d, a) != "" })
 }

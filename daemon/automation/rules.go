@@ -94,6 +94,9 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 	in.Conditions.Value, in.Actions.Value = sent.Conditions, sent.Actions
 	rule.Name, rule.Event = next.Name, next.Event
 	rule.Conditions, rule.Actions = in.Conditions.Or(rule.Conditions), in.Actions.Or(rule.Actions)
+	if in.Event.Set || in.Conditions.Set || in.Actions.Set {
+		upkeep.TakeOver(by, &rule.Upkeep)
+	}
 	// A person who switches a disabled rule off has seen it, which takes it out of the inbox.
 	if in.Active != nil && (*in.Active || by.IsPerson()) {
 		rule.FailureCount = 0

@@ -41,6 +41,11 @@ func find(r *store.Reader, ref protocol.ID) (*store.Source, error) {
 	return upkeep.One(kind, ref, found, err)
 }
 
+// takesDeliveries also covers a source that a restored or upgraded database has left on after its owner was revoked.
+func takesDeliveries(d *store.Directory, source *store.Source) bool {
+	return source != nil && source.Active && !upkeep.Lapsed(d, source.Upkeep)
+}
+
 // view leaves the secret out.
 func (s sources) view(d *store.Directory, source *store.Source) protocol.Source {
 	path := protocol.Prefix + "/ingress/" + string(source.ID)
@@ -48,6 +53,7 @@ func (s sources) view(d *store.Directory, source *store.Source) protocol.Source 
 		Upkeep: d.WireUpkeep(source.Upkeep), SourceSettings: source.Settings, IngestPath: path, IngestURL: s.publicURL() + path,
 		DeliveryCount: source.DeliveryCount, LastDeliveryAt: source.LastDeliveryAt,
 	}
+	out.Active = takesDeliveries(d, source)
 	out.Project, out.Assignee = upkeep.Surviving(d, out.Project, out.Assignee)
 	out.ProjectName, out.AssigneeName = protocol.Text(upkeep.ProjectName(d, out.Project)), protocol.Text(upkeep.AgentName(d, out.Assignee))
 	return out
@@ -89,7 +95,8 @@ func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (
 	if err != nil {
 		return out, err
 	}
-	wasActive, old := source.Active, source.Settings
+	wasActive, old := takesDeliveries(tx.Directory, source), source.Settings
+	source.Active = wasActive
 	if err := upkeep.Change(tx, by, kind, &source.Upkeep, in.Active); err != nil {
 		return out, err
 	}
@@ -105,6 +112,10 @@ func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (
 	}
 	if secret != "" {
 		note = "new secret"
+		upkeep.TakeOver(by, &source.Upkeep)
+	}
+	if source.Active && upkeep.Lapsed(tx.Directory, source.Upkeep) {
+		return out, protocol.Conflict.Errorf("%s knows this source's secret, and is no longer an admin; rotate the secret to switch it on", tx.Actor(source.CreatedBy).Name)
 	}
 	return s.save(tx, by, source, secret, protocol.SourceUpdated, note)
 }

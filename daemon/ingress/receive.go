@@ -55,7 +55,7 @@ func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt pro
 	if err != nil {
 		return receipt, err
 	}
-	if source == nil || !source.Active {
+	if !takesDeliveries(db.Directory(), source) {
 		return receipt, errNoSource
 	}
 	m, rejected, err := rc.prove(w, r, source)

@@ -74,7 +74,7 @@ func updateChannel(tx *store.Tx, by *store.Actor, in protocol.ChannelEdit) (prot
 }
 
 // questionMessage mints a link for a question that is still open and that the channel wants, and is nil for any other.
-func (s *Service) questionMessage(tx *store.Tx, d *store.Destination, e *store.Event) (*message, error) {
+func (s *Service) questionMessage(tx *store.Tx, d *store.Destination, e *store.Event, reduced bool) (*message, error) {
 	var asked protocol.DecisionChange
 	if err := e.Decode(&asked); err != nil {
 		return nil, err
@@ -92,8 +92,12 @@ func (s *Service) questionMessage(tx *store.Tx, d *store.Destination, e *store.E
 	if err != nil {
 		return nil, err
 	}
-	return s.noticeMessage(&tx.Reader, d, protocol.Notice{
+	notice := protocol.Notice{
 		Event: e.Type, Timestamp: e.At, Operator: operator.Name, TaskContent: t.Content, Untrusted: question.Untrusted || t.Untrusted(),
 		Decision: new(tx.WireDecision(*question)), Link: &link,
-	})
+	}
+	if reduced {
+		reduceNotice(&notice)
+	}
+	return s.noticeMessage(&tx.Reader, d, notice)
 }

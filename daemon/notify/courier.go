@@ -124,37 +124,66 @@ func (c *courier) deliver(ctx context.Context, e *store.Event) error {
 		})
 	}
 	composedAt := c.db.Head()
-	m, err := c.compose(ctx, e)
+	attempts, err := c.attempt(ctx, e)
 	if err != nil {
 		return err
 	}
-	if m == nil {
+	if len(attempts) == 0 {
 		return c.passOver(ctx, e.Seq)
 	}
-	outcome := c.sender.send(ctx, m)
 	return c.change(ctx, func(tx *store.Tx, d *store.Destination) error {
-		note(tx, d, e, outcome)
-		delivery := outcome.delivery(tx.Now, d, m)
+		note(tx, d, e, attempts[len(attempts)-1].result)
 		// The log must not bring back a text that was erased while the request was under way.
 		erased, err := tx.ErasedSince(composedAt)
-		if erased {
-			delivery.Payload = ""
+		if err != nil {
+			return err
 		}
-		return cmp.Or(err, tx.AddDelivery(delivery))
+		for _, a := range attempts {
+			delivery := a.delivery(tx.Now, d, a.sent)
+			if erased {
+				delivery.Payload = ""
+			}
+			if err := tx.AddDelivery(delivery); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-func (c *courier) compose(ctx context.Context, e *store.Event) (*message, error) {
+type attempt struct {
+	sent *message
+	result
+}
+
+// attempt sends an event, and again without its text if that may be why it failed. It returns none for an event that is not owed.
+func (c *courier) attempt(ctx context.Context, e *store.Event) ([]attempt, error) {
+	var attempts []attempt
+	for _, reduced := range []bool{false, true} {
+		m, err := c.compose(ctx, e, reduced)
+		if err != nil || m == nil {
+			return attempts, err
+		}
+		outcome := c.sender.send(ctx, m)
+		attempts = append(attempts, attempt{m, outcome})
+		if !outcome.mayBeTheText(c.to.Trouble.Failures+1, c.to.IsChannel()) {
+			break
+		}
+	}
+	return attempts, nil
+}
+
+func (c *courier) compose(ctx context.Context, e *store.Event, reduced bool) (*message, error) {
 	if c.to.IsChannel() {
 		return store.Writing(ctx, c.db, func(tx *store.Tx) (*message, error) {
 			d, err := c.current(tx)
 			if d == nil {
 				return nil, err
 			}
-			return c.questionMessage(tx, d, e)
+			return c.questionMessage(tx, d, e, reduced)
 		})
 	}
-	return store.Reading(ctx, c.db, func(r *store.Reader) (*message, error) { return eventMessage(r, &c.to, e) })
+	return store.Reading(ctx, c.db, func(r *store.Reader) (*message, error) { return eventMessage(r, &c.to, e, reduced) })
 }
 
 func (c *courier) passOver(ctx context.Context, seq int64) error {

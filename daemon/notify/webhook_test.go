@@ -89,6 +89,9 @@ func TestAFailingWebhookBacksOffStopsAndLosesNothing(t *testing.T) {
 	var pauses []float64
 	for failures := 1; failures <= protocol.MaxWebhookFailures; failures++ {
 		Equal(t, "the attempt", nextEvent(receiver), "task.created first")
+		if failures%4 == 0 || failures == protocol.MaxWebhookFailures {
+			Equal(t, "the attempt without the text", nextEvent(receiver), "task.created Task 1 (its text was refused)")
+		}
 		if awaitNth(d, failures, protocol.WebhookFailing); failures == 3 {
 			d.Restart()
 		}

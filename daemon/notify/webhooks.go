@@ -72,7 +72,7 @@ func updateWebhook(tx *store.Tx, by *store.Actor, in protocol.WebhookEdit) (prot
 }
 
 // eventMessage shows a webhook the task as its owner could read it now.
-func eventMessage(r *store.Reader, d *store.Destination, e *store.Event) (*message, error) {
+func eventMessage(r *store.Reader, d *store.Destination, e *store.Event, reduced bool) (*message, error) {
 	t, err := r.Task(e.Task)
 	if err != nil {
 		return nil, err
@@ -88,6 +88,9 @@ func eventMessage(r *store.Reader, d *store.Destination, e *store.Event) (*messa
 	payload := protocol.WebhookPayload{Event: e.Type, Seq: e.Seq, Timestamp: e.At, Task: task, Actor: actor.Ref()}
 	if payload.Actor.Kind == protocol.ByAgent {
 		payload.Agent = &protocol.WebhookAgent{ID: actor.ID, Name: actor.Name, DisplayName: protocol.Text(actor.DisplayName)}
+	}
+	if reduced {
+		reducePayload(&payload)
 	}
 	return signedMessage(r, d, e.Type, payload)
 }
