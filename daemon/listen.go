@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"time"
 
+	"delta/daemon/peer"
 	"delta/protocol"
 )
 
@@ -83,6 +84,7 @@ func (d *Daemon) listenLocally(ctx context.Context) (net.Listener, error) {
 func (d *Daemon) newHTTPServer() *http.Server {
 	return &http.Server{
 		Handler:           d.api,
+		ConnContext:       peer.WithPID,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      90 * time.Second, // a wait takes up to 50

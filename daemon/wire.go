@@ -50,7 +50,7 @@ func (d *Daemon) wire() error {
 }
 
 func (d *Daemon) wireWork() {
-	access.Bind(d.api)
+	access.Bind(d.api, d.config.Home)
 	stream.Bind(d.api)
 	waiters := work.Bind(d.api, decision.Bind(d.api))
 	d.lead(work.Expiry(d.db))

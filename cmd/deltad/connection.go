@@ -97,16 +97,13 @@ func (a *app) newClient(key string) *client.Client {
 	return client.New(client.Options{Socket: a.home().Socket(), URL: os.Getenv(client.EnvURL), Key: key, REST: true, Retry: -1})
 }
 
-// signIn asks for the passphrase. The token stays in this process, and [app.signOut] ends its session.
-func (a *app) signIn(ctx context.Context) (passphrase string, err error) {
-	state, err := protocol.SetupStatus.Call(ctx, a, protocol.None{})
+// signIn asks for the passphrase, and returns it. The token stays in this process, and [app.signOut] ends its session.
+func (a *app) signIn(ctx context.Context) (string, error) {
+	name, err := a.signInName(ctx)
 	if err != nil {
 		return "", err
 	}
-	if state.Needed {
-		return "", protocol.Unauthenticated.Errorf("there is no operator yet; become the first with: deltad operator setup NAME")
-	}
-	passphrase, err = a.readSecret(ctx, "Passphrase of "+cell(cmp.Or(a.operatorName, "the operator")))
+	passphrase, err := a.readSecret(ctx, "Passphrase of "+cell(cmp.Or(name, "the operator")))
 	if errors.Is(err, errNoInput) {
 		return "", protocol.Unauthenticated.Errorf("no passphrase was given; an operator's is read from the terminal or standard input, " +
 			"and for what an agent may do, DELTA_AGENT or DELTA_KEY will do instead")
@@ -114,14 +111,34 @@ func (a *app) signIn(ctx context.Context) (passphrase string, err error) {
 	if err != nil {
 		return "", err
 	}
-	session, err := protocol.Login.Call(ctx, a, protocol.SignIn{Name: a.operatorName, Passphrase: passphrase})
-	if protocol.CodeOf(err) == protocol.Invalid && a.operatorName == "" {
-		return "", fmt.Errorf("%w; give yours with --operator NAME", err)
+	session, err := protocol.Login.Call(ctx, a, protocol.SignIn{Name: name, Passphrase: passphrase})
+	if protocol.CodeOf(err) == protocol.Unauthenticated && name != a.operatorName {
+		return "", fmt.Errorf("%w; if you are not %s, give your name with --operator NAME", err, cell(name))
 	}
-	if err == nil {
-		a.asOperator = a.newClient(session.Token)
+	if err != nil {
+		return "", err
 	}
-	return passphrase, err
+	a.asOperator = a.newClient(session.Token)
+	a.home().RememberOperator(session.Name)
+	return passphrase, nil
+}
+
+// signInName is that of --operator, or among several operators the one that last signed in here. An only one needs none.
+func (a *app) signInName(ctx context.Context) (string, error) {
+	state, err := protocol.SetupStatus.Call(ctx, a, protocol.None{})
+	switch {
+	case err != nil:
+		return "", err
+	case state.Needed:
+		return "", protocol.Unauthenticated.Errorf("there is no operator yet; become the first with: deltad operator setup NAME")
+	case a.operatorName != "" || !state.Several:
+		return a.operatorName, nil
+	}
+	name := a.home().LastOperator()
+	if name == "" {
+		return "", protocol.Invalid.Errorf("name is required, as there are several operators; give yours with --operator NAME, once")
+	}
+	return name, nil
 }
 
 func (a *app) signOut() {

@@ -101,6 +101,8 @@ type eventGist struct {
 	Agent     string   `json:"agent"`
 	Fields    []string `json:"fields"`
 	Untrusted bool     `json:"untrusted"`
+
+	Previous protocol.Overwritten `json:"previous"`
 }
 
 func printEvent(event protocol.Event) {
@@ -121,4 +123,19 @@ func printEvent(event protocol.Event) {
 		what += fmt.Sprintf(" (a rule's reaction to event %d)", event.Cause.Event)
 	}
 	say("%6d  %s  %-24s %-20s %s", event.Seq, event.At.Time().Local().Format(time.DateTime), event.Type, actorLabel(event.Actor), what)
+	printOverwritten("title", gist.Previous.Content, gist.Untrusted)
+	printOverwritten("description", gist.Previous.Description, gist.Untrusted)
+	printOverwritten("labels", strings.Join(gist.Previous.Labels, ", "), gist.Untrusted)
+	printOverwritten("due date", gist.Previous.DueDate, gist.Untrusted)
+}
+
+// printOverwritten prints a text whole, as this may be its only copy. The margin keeps a line from passing for an event.
+func printOverwritten(field, text string, untrusted bool) {
+	if text == "" {
+		return
+	}
+	say("        %s", marked("the earlier "+field+":", untrusted))
+	for line := range strings.SplitSeq(protocol.Printable(text), "\n") {
+		say("        | %s", line)
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"delta/daemon"
 	"delta/daemon/access"
+	"delta/daemon/peer"
 	"delta/protocol"
 	"delta/store"
 )
@@ -30,6 +31,9 @@ func (a *app) createOperator(ctx context.Context, op protocol.Op[protocol.Creden
 
 func operatorSetup(a *app) *cobra.Command {
 	return command("setup NAME", "Become the first operator", func(ctx context.Context, args []string) error {
+		if err := peer.RefuseSelfUnderAgent(a.home()); err != nil {
+			return err
+		}
 		state, err := protocol.SetupStatus.Call(ctx, a, protocol.None{})
 		if err != nil {
 			return err
@@ -46,7 +50,7 @@ func operatorAdd(a *app) *cobra.Command {
 		if _, err := a.client(ctx, protocol.Operator); err != nil {
 			return err
 		}
-		return a.createOperator(ctx, protocol.OperatorsCreate, args[0], "From now on, say who you are with --operator NAME.")
+		return a.createOperator(ctx, protocol.OperatorsCreate, args[0], "They sign in once with --operator NAME; the name is then remembered.")
 	})
 }
 
@@ -86,6 +90,9 @@ func operatorPassphrase(a *app) *cobra.Command {
 func operatorReset(a *app) *cobra.Command {
 	var settings settingFlags
 	cmd := command("reset NAME", "Replace a lost passphrase, with the daemon stopped; the history shows it", func(ctx context.Context, args []string) error {
+		if err := peer.RefuseSelfUnderAgent(a.home()); err != nil {
+			return err
+		}
 		config, err := settings.load()
 		if err != nil {
 			return err

@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", filepath.Dir(program)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("DELTA_HOME", string(home))
+			env.Setenv("FRESH_HOME", string(home)) // "team" replaces DELTA_HOME
 			env.Setenv("DELTA_LISTEN", "127.0.0.1:0")
 			env.Values[scriptTest{}] = env.T()
 			env.Defer(func() { _ = exec.Command(program, "stop", "--home", string(home)).Run() })

@@ -7,10 +7,11 @@ import (
 
 	"delta/daemon/api"
 	"delta/protocol"
+	"delta/protocol/client"
 )
 
 // Bind serves agents, operators and signing in.
-func Bind(s *api.Server) {
+func Bind(s *api.Server, home client.Home) {
 	api.Read(s, protocol.AgentsMe, me)
 	api.Read(s, protocol.AgentsList, listAgents)
 	api.Write(s, protocol.AgentsCreate, createAgent)
@@ -21,7 +22,7 @@ func Bind(s *api.Server) {
 
 	door := newDoor(s.DB)
 	api.Read(s, protocol.SetupStatus, setupStatus)
-	api.Handle(s, protocol.Setup, setup)
+	api.Handle(s, protocol.Setup, firstOperator{home}.setup)
 	api.Handle(s, protocol.Login, door.login)
 	api.Handle(s, protocol.Logout, logout)
 	api.Read(s, protocol.OperatorsList, listOperators)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func TestTheFirstOperatorIsMadeOnceAndOnlyOverTheSocket(t *testing.T) {
 
 func TestGuessingAPassphraseIsSlowed(t *testing.T) {
 	t.Parallel()
-	d := Start(t)
+	d := Start(t, OverREST)
 	stranger := d.Connect("")
 	Refused(stranger, protocol.Login, protocol.SignIn{Name: "nobody", Passphrase: Passphrase}, protocol.Unauthenticated, "name or the passphrase")
 	for range 10 {
@@ -36,6 +37,27 @@ func TestGuessingAPassphraseIsSlowed(t *testing.T) {
 	Refused(stranger, protocol.Login, protocol.SignIn{Passphrase: Passphrase}, protocol.RateLimited)
 	d.Advance(6 * time.Second)
 	Equal(t, "who signed in", Call(stranger, protocol.Login, protocol.SignIn{Passphrase: Passphrase}).Name, OperatorName)
+}
+
+func TestNoGuesserKeepsAPersonOutAtTheDaemonsMachine(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	guesser, guess := d.Connect(""), protocol.SignIn{Passphrase: "a guess"}
+	for range 10 {
+		Refused(guesser, protocol.Login, guess, protocol.Unauthenticated)
+	}
+	var flood sync.WaitGroup
+	defer flood.Wait()
+	for range 5 {
+		flood.Go(func() {
+			if _, err := protocol.Login.Call(t.Context(), guesser, guess); protocol.CodeOf(err) != protocol.RateLimited {
+				t.Errorf("a guess past the allowance got %v", err)
+			}
+		})
+	}
+	person := d.SignIn(OperatorName, Passphrase)
+	Equal(t, "paused", Call(person, protocol.ClaimsPause, protocol.None{}).Paused, true)
+	person.AwaitEvent(protocol.RefusalRecorded)
 }
 
 // connections opens a stream and a waiting claim, and returns a function that checks that both have been refused.

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"delta/daemon/api"
+	"delta/daemon/peer"
 	"delta/daemon/work"
 	"delta/protocol"
+	"delta/protocol/client"
 	"delta/store"
 )
 
@@ -16,9 +18,14 @@ func setupStatus(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Set
 	return protocol.SetupState{Needed: people == 0, Several: people > 1}, nil
 }
 
-func setup(ctx context.Context, call *api.Call, in protocol.Credentials) (protocol.Person, error) {
+type firstOperator struct{ home client.Home }
+
+func (f firstOperator) setup(ctx context.Context, call *api.Call, in protocol.Credentials) (protocol.Person, error) {
 	if !call.Local {
 		return protocol.Person{}, protocol.Forbidden.Errorf("the first operator is created over the unix socket only; run deltatui on the daemon's machine")
+	}
+	if err := peer.RefuseUnderAgent(peer.PID(ctx), f.home); err != nil {
+		return protocol.Person{}, err
 	}
 	return addOperator(ctx, call, in, func(d *store.Directory) error {
 		if len(d.Operators()) > 0 {

@@ -21,11 +21,14 @@ const (
 // Each hash takes 19 MiB, so a flood of sign-ins must not run side by side.
 var hashing = make(chan struct{}, 1)
 
-func oneAtATime(ctx context.Context, hash func() error) error {
+func oneAtATime(ctx context.Context, hash func() error) error { return holding(ctx, hashing, hash) }
+
+// holding runs act with a place in slots. Those that wait get one in the order in which they came.
+func holding(ctx context.Context, slots chan struct{}, act func() error) error {
 	select {
-	case hashing <- struct{}{}:
-		defer func() { <-hashing }()
-		return hash()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+		return act()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

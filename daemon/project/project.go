@@ -61,10 +61,12 @@ func deleteProject(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK
 		return protocol.OK{}, err
 	}
 	if !by.IsPerson() {
-		// A repository setting, a channel or a rule of a person's may rest on the project.
-		if used, err := tx.ProjectPinned(p.ID); err != nil {
+		// A task, a repository setting, a channel or a rule of a person's may rest on the project.
+		used, err := tx.ProjectPinned(p.ID)
+		if err != nil {
 			return protocol.OK{}, err
-		} else if used {
+		}
+		if used {
 			return protocol.OK{}, protocol.Forbidden.Errorf("a person has set up work in the project %q, so only a person may remove it", p.Name)
 		}
 	}

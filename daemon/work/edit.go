@@ -45,13 +45,52 @@ func Edit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) er
 	if len(fields) == 0 {
 		return nil
 	}
+	if by.IsPerson() && next.Project != t.Project {
+		if err := tx.PinProject(next.Project); err != nil {
+			return err
+		}
+	}
+	previous := overwritten(t, &next)
 	*t = next
 	t.Revision++
+	return recordEdit(tx, by, t, fields, previous)
+}
+
+func recordEdit(tx *store.Tx, by *store.Actor, t *store.Task, fields []string, previous *protocol.Overwritten) error {
 	change := protocol.TaskChange{Fields: fields}
 	if slices.Contains(fields, assigneeField) && t.AssignedTo != store.Daemon {
 		change.Agent = tx.Actor(t.AssignedTo).Name
 	}
+	if !t.Untrusted() {
+		change.Previous = previous
+	} else if previous != nil {
+		tx.Emit(by.Number, protocol.IngressTextReplaced, t.Number, &protocol.TaskChange{Untrusted: true, Previous: previous})
+	}
 	return Record(tx, by, t, protocol.TaskUpdated, &change)
+}
+
+// overwritten returns the text that an edit takes away, or nil if there is none.
+func overwritten(old, next *store.Task) *protocol.Overwritten {
+	lost := func(was, is string) string {
+		if was == is {
+			return ""
+		}
+		return was
+	}
+	previous := protocol.Overwritten{
+		Content:     lost(old.Content, next.Content),
+		Description: lost(old.Description, next.Description),
+		DueDate:     lost(old.DueDate, next.DueDate),
+	}
+	for _, label := range old.Labels {
+		if !slices.Contains(next.Labels, label) {
+			previous.Labels = append(previous.Labels, label)
+		}
+	}
+	if previous.Content == "" && previous.Description == "" && previous.DueDate == "" && previous.Labels == nil {
+		return nil
+	}
+	return &previous
 }
 
 func checkRevision(t *store.Task, expected *int64) error {
