@@ -26,6 +26,27 @@ linters:
           deny:
             - {pkg: delta/daemon, desc: imports run daemon → store → task → protocol}
             - {pkg: delta/agent, desc: imports run daemon → store → task → protocol}
+        engines:
+          files: ["**/store/engine/**", "**/store/sqlite/**", "**/store/postgres/**", "!$test"]
+          deny:
+            - {pkg: delta/store$, desc: the store imports its engines}
+            - {pkg: delta/store/sqlite, desc: an engine knows no other}
+            - {pkg: delta/store/postgres, desc: an engine knows no other}
+            - {pkg: delta/task, desc: an engine knows nothing of tasks}
+        above-the-store:
+          files: ["!**/store/**", "!$test"]
+          deny:
+            - {pkg: delta/store/engine, desc: only the store talks to an engine}
+            - {pkg: delta/store/sqlite, desc: only the store talks to an engine}
+            - {pkg: delta/store/postgres, desc: only the store talks to an engine}
+        sqlite-driver:
+          files: ["!**/store/sqlite/**", "!**/bench/**", "!$test"]
+          deny:
+            - {pkg: modernc.org, desc: the driver belongs to store/sqlite}
+        postgres-driver:
+          files: ["!**/store/postgres/**", "!**/bench/**", "!**/daemontest/**", "!$test"]
+          deny:
+            - {pkg: github.com/jackc, desc: the driver belongs to store/postgres}
         clients:
           files: ["**/tui/**", "**/agent/**", "**/cmd/deltatui/**", "!$test"]
           deny:

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"delta/protocol"
 	"delta/store"
@@ -12,7 +13,7 @@ import (
 func Verify(ctx context.Context, config Config, anchor string) (protocol.Verification, error) {
 	config = config.withDefaults()
 	if !store.IsPostgres(config.DB) {
-		if err := store.Inspect(ctx, config.DB); err != nil {
+		if _, err := os.Stat(config.DB); err != nil {
 			return protocol.Verification{}, fmt.Errorf("there is no history to check: %w", err)
 		}
 	}

@@ -63,13 +63,19 @@ func (d dialect) contains(text string) (operator, pattern string) {
 
 // merge returns a query for the first rows of several selects, each of which has an index in that order. order ends in
 // a LIMIT, and may take parameters. SQLite merges the selects by itself; PostgreSQL would read them all and sort.
-func (d dialect) merge(selects []selection, order string, orderArgs ...any) (query string, args []any) {
-	return d.mergeWith(selects, "", order, orderArgs)
-}
-
-// mergeFree is [dialect.merge] for the task that a claim takes.
-func (d dialect) mergeFree(selects []selection) (query string, args []any) {
-	return d.mergeWith(selects, " FOR UPDATE OF tasks SKIP LOCKED", " ORDER BY 1, 2 LIMIT 1", nil)
+func (d dialect) merge(selects []selection, order string, orderArgs ...any) (string, []any) {
+	var parts []string
+	var args []any
+	for _, s := range selects {
+		args = append(args, s.args...)
+		if d.SQLite {
+			parts = append(parts, s.query)
+			continue
+		}
+		parts = append(parts, "SELECT * FROM ("+s.query+order+") AS branch")
+		args = append(args, orderArgs...)
+	}
+	return strings.Join(parts, " UNION ALL ") + order, append(args, orderArgs...)
 }
 
 // selection is a SELECT with its arguments.
@@ -78,30 +84,12 @@ type selection struct {
 	args  []any
 }
 
-func (d dialect) mergeWith(selects []selection, lock, order string, orderArgs []any) (query string, args []any) {
-	parts := make([]string, len(selects))
-	for i, s := range selects {
-		if parts[i], args = s.query, append(args, s.args...); !d.SQLite {
-			parts[i], args = "SELECT * FROM ("+s.query+order+lock+") AS branch", append(args, orderArgs...)
-		}
-	}
-	return strings.Join(parts, " UNION ALL ") + order, append(args, orderArgs...)
-}
-
 // among returns a condition whose one parameter is a list of whole numbers, given through [asJSON].
 func (d dialect) among(column string) string {
 	if d.SQLite {
 		return column + " IN (SELECT value FROM json_each(nullif(?, '')))"
 	}
 	return column + " = ANY (string_to_array(btrim(?, '[]'), ',')::bigint[])"
-}
-
-// tablesQuery lists the ordinary tables, by name.
-func (d dialect) tablesQuery() string {
-	if d.SQLite {
-		return "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name"
-	}
-	return "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename"
 }
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

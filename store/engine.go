@@ -2,46 +2,78 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
+	"strings"
 
-	"delta/protocol"
+	"delta/store/clock"
+	"delta/store/engine"
+	"delta/store/postgres"
+	"delta/store/sqlite"
 )
 
-// engine is what differs between the databases that Delta runs on.
-type engine interface {
-	// read runs look on a snapshot.
-	read(ctx context.Context, look func(conn) error) error
-	// write runs change in a transaction that no other write overlaps, and returns once it is on disk. disturbed says
-	// that another daemon has written since this one last did.
-	write(change func(c conn, disturbed bool) error) error
-	// follow starts to learn of what other daemons commit and signal, and broadcast passes a signal to them.
-	follow()
-	broadcast(protocol.Signal)
-	lead(ctx context.Context, duties func(context.Context))
-	scrub(ctx context.Context) error
-	dialect() dialect
-	close() error
+// conn runs the store's statements. See [engine.Conn].
+type conn struct{ engine.Conn }
+
+func (c conn) exec(query string, args ...any) error { return c.Exec(query, args...) }
+
+func (c conn) query(query string, args []any, each func(row) error) error {
+	return c.Query(query, args, each)
 }
 
-// conn runs statements whose parameters are written "?". It prepares each one once.
-type conn interface {
-	// exec may put the statement off, and report its failure from a later call.
-	exec(query string, args ...any) error
-	// query calls each for every row. No other statement may run until it returns.
-	query(query string, args []any, each func(row) error) error
+type row = engine.Row
+
+// IsPostgres reports whether a database's location is a PostgreSQL URL.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
-type row interface{ Scan(dest ...any) error }
+// checkSQLitePath quotes nothing of the location, which may be a mistyped URL with its password.
+func checkSQLitePath(location string) error {
+	if strings.Contains(location, "://") || strings.Contains(location, "password=") {
+		return errors.New("the database must be a SQLite file's path, or a URL that begins postgres://")
+	}
+	return nil
+}
 
-func openEngine(ctx context.Context, db *DB, location string) (engine, error) {
+func sqliteSchema() sqlite.Schema {
+	return sqlite.Schema{
+		Migrate:      func(ctx context.Context, pool *sql.DB) error { return migrate(ctx, pool, sqliteDialect) },
+		Version:      schemaVersion,
+		CheckVersion: checkVersion,
+	}
+}
+
+func (db *DB) openEngine(ctx context.Context, location string) error {
 	if IsPostgres(location) {
-		return openPostgres(ctx, db, location)
+		return db.openPostgres(ctx, location)
 	}
 	if err := checkSQLitePath(location); err != nil {
-		return nil, err
+		return err
 	}
-	return openSQLite(ctx, location)
+	file, err := sqlite.Open(ctx, location, sqliteSchema())
+	if err != nil {
+		return err
+	}
+	db.engine, db.file, db.dialect = file, file, sqliteDialect
+	return nil
 }
 
-// A SQLite file has one daemon, so there is nobody to hear from or to tell.
-func (*sqliteEngine) follow()                   {}
-func (*sqliteEngine) broadcast(protocol.Signal) {}
+func (db *DB) openPostgres(ctx context.Context, location string) error {
+	server, err := postgres.Open(ctx, postgres.Options{
+		URL:     location,
+		Clock:   db.Clock,
+		Migrate: func(ctx context.Context, pool *sql.DB) error { return migrate(ctx, pool, postgresDialect) },
+		Sync:    db.Sync,
+		Deliver: db.signals.deliver,
+	})
+	if err != nil {
+		return err
+	}
+	if _, driven := db.Clock.(*clock.Driven); !driven {
+		db.Clock = server.Clock()
+	}
+	db.Observe(func(e *Event) { server.Saw(postgres.EventStamp{Seq: e.Seq, At: e.At, Type: e.Type}) })
+	db.engine, db.dialect = server, postgresDialect
+	return nil
+}

@@ -163,7 +163,7 @@ func (db *DB) publishLocked(events []*Event, directory *Directory) {
 
 // Sync learns of what other daemons on the same database have committed.
 func (db *DB) Sync(ctx context.Context) error {
-	if db.engine.dialect().SQLite {
+	if db.dialect.SQLite {
 		return nil
 	}
 	return db.Read(ctx, func(r *Reader) error {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -13,6 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"delta/protocol"
+	"delta/store/engine"
 )
 
 // Each file is a template over a [dialect], and its name starts with its version.
@@ -75,7 +75,10 @@ func migrate(ctx context.Context, pool *sql.DB, d dialect) error {
 		return err
 	}
 	version, latest, err := provider.GetVersions(ctx)
-	if err := cmp.Or(err, checkVersion("the database", version)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := checkVersion("the database", version); err != nil {
 		return err
 	}
 	if d.SQLite && version != 0 && version < latest {
@@ -93,8 +96,8 @@ func migrate(ctx context.Context, pool *sql.DB, d dialect) error {
 	return err
 }
 
-func (r *Reader) schemaVersion() (int64, error) {
-	return scalar[int64](r, "SELECT max(version_id) FROM "+goose.DefaultTablename)
+func schemaVersion(c engine.Conn) (int64, error) {
+	return scalar[int64](&Reader{conn: conn{c}}, "SELECT max(version_id) FROM "+goose.DefaultTablename)
 }
 
 func checkVersion(database string, version int64) error {

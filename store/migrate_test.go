@@ -1,12 +1,14 @@
 package store
 
 import (
+	"database/sql"
 	"path/filepath"
 	"testing"
 
 	"github.com/pressly/goose/v3"
 
 	"delta/store/clock"
+	"delta/store/sqlite"
 )
 
 func TestAMigrationTakesABackupFirst(t *testing.T) {
@@ -18,26 +20,29 @@ func TestAMigrationTakesABackupFirst(t *testing.T) {
 		}
 	}
 	path := filepath.Join(t.TempDir(), "delta.db")
-	must(withSQLite(path, "rwc", func(c *sqliteConn) error {
-		first, err := goose.NewProvider(goose.DialectSQLite3, c.pool, nil, goose.WithGoMigrations(migrations(sqliteDialect)[0]))
-		must(err)
-		_, err = first.Up(t.Context())
-		return err
-	}))
+	pool, err := sql.Open("sqlite", path)
+	must(err)
+	first, err := goose.NewProvider(goose.DialectSQLite3, pool, nil, goose.WithGoMigrations(migrations(sqliteDialect)[0]))
+	must(err)
+	_, err = first.Up(t.Context())
+	must(err)
+	must(pool.Close())
 	for range 2 {
 		db, err := Open(t.Context(), Options{Location: path, Clock: &clock.System{}})
 		must(err)
 		must(db.Close())
 	}
 	backups, err := filepath.Glob(path + ".format-*")
-	if must(err); len(backups) != 1 {
+	must(err)
+	if len(backups) != 1 {
 		t.Fatalf("got the backups %v, want one", backups)
 	}
-	must(withSQLite(backups[0], "ro", func(c *sqliteConn) error {
-		version, err := (&Reader{conn: c}).schemaVersion()
-		if version != 1 {
-			t.Errorf("the backup has format %d, want the old one", version)
-		}
-		return err
-	}))
+	backup, err := sqlite.Connect(backups[0], sqlite.ReadOnly)
+	must(err)
+	version, err := schemaVersion(backup)
+	must(err)
+	must(backup.Close())
+	if version != 1 {
+		t.Errorf("the backup has format %d, want the old one", version)
+	}
 }

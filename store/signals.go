@@ -20,7 +20,7 @@ type signals struct {
 func (db *DB) Signal(kind protocol.SignalType, task int64, data any) {
 	signal := protocol.Signal{Type: kind, TaskID: db.Directory().TaskID(task), Data: jsontext.Value(mustEncode(data))}
 	db.signals.deliver(signal)
-	db.engine.broadcast(signal)
+	db.engine.Broadcast(signal)
 }
 
 // Signal is [DB.Signal], once the transaction is on disk.

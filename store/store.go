@@ -11,8 +11,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"delta/protocol"
 	"delta/store/clock"
+	"delta/store/engine"
+	"delta/store/sqlite"
 )
+
+// Each long read has a connection of its own.
+const maxLongReads = 8
+
+// ErrTooManyLongReads is how [DB.ReadLong] refuses to start.
+var ErrTooManyLongReads = protocol.Unavailable.Errorf("%d exports or checks of the whole database are running; try again when one has ended", maxLongReads)
 
 // Options say which database to open.
 type Options struct {
@@ -28,7 +37,10 @@ type DB struct {
 	Clock clock.Clock
 
 	staleAfter time.Duration
-	engine     engine
+	engine     engine.Engine
+	file       *sqlite.Engine // the same engine, or nil on PostgreSQL
+	dialect    dialect
+	longReads  chan struct{} // holds a value for each that is running
 	directory  atomic.Pointer[Directory]
 	feed       feed
 	signals    signals
@@ -38,17 +50,16 @@ type DB struct {
 
 // Open opens the database, and creates or migrates it as needed.
 func Open(ctx context.Context, options Options) (*DB, error) {
-	db := &DB{Clock: options.Clock, staleAfter: options.StaleAfter}
-	var err error
-	if db.engine, err = openEngine(ctx, db, options.Location); err != nil {
+	db := &DB{Clock: options.Clock, staleAfter: options.StaleAfter, longReads: make(chan struct{}, maxLongReads)}
+	if err := db.openEngine(ctx, options.Location); err != nil {
 		return nil, err
 	}
 	if err := db.Read(ctx, db.start); err != nil {
-		_ = db.engine.close()
+		_ = db.engine.Close()
 		return nil, err
 	}
 	db.writer.start(db)
-	db.engine.follow()
+	db.engine.Follow()
 	return db, nil
 }
 
@@ -67,16 +78,29 @@ func (db *DB) start(r *Reader) error {
 func (db *DB) Close() (err error) {
 	db.closing.Do(func() {
 		db.writer.stop()
-		err = db.engine.close()
+		err = db.engine.Close()
 	})
 	return err
 }
 
 // Read runs look on one snapshot. It must not write or start another read.
 func (db *DB) Read(ctx context.Context, look func(*Reader) error) error {
-	return db.engine.read(ctx, func(c conn) error {
-		return look(&Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: c, dialect: db.engine.dialect(), staleAfter: db.staleAfter})
-	})
+	return db.engine.Read(ctx, func(c engine.Conn) error { return look(new(db.reader(c))) })
+}
+
+// ReadLong is [DB.Read] for one that goes through whole tables, or waits for a client. It keeps no other read waiting.
+func (db *DB) ReadLong(ctx context.Context, look func(*Reader) error) error {
+	select {
+	case db.longReads <- struct{}{}:
+		defer func() { <-db.longReads }()
+	default:
+		return ErrTooManyLongReads
+	}
+	return db.engine.ReadLong(ctx, func(c engine.Conn) error { return look(new(db.reader(c))) })
+}
+
+func (db *DB) reader(c engine.Conn) Reader {
+	return Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: conn{c}, dialect: db.dialect, staleAfter: db.staleAfter}
 }
 
 // Reading is [DB.Read] with a result.
@@ -98,7 +122,7 @@ func Writing[T any](ctx context.Context, db *DB, change func(*Tx) (T, error)) (r
 }
 
 // Lead runs duties for as long as this daemon is the one that should, and returns when ctx ends.
-func (db *DB) Lead(ctx context.Context, duties func(context.Context)) { db.engine.lead(ctx, duties) }
+func (db *DB) Lead(ctx context.Context, duties func(context.Context)) { db.engine.Lead(ctx, duties) }
 
 // Scrub removes what has been deleted from the database's files too. Call it after a write that erased text.
-func (db *DB) Scrub(ctx context.Context) error { return db.engine.scrub(ctx) }
+func (db *DB) Scrub(ctx context.Context) error { return db.engine.Scrub(ctx) }

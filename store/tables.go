@@ -54,7 +54,7 @@ func (d dialect) columnsQuery() string {
 }
 
 // Format is the version of the schema.
-func (r *Reader) Format() (int64, error) { return r.schemaVersion() }
+func (r *Reader) Format() (int64, error) { return schemaVersion(r.conn) }
 
 // Tables lists the tables that hold Delta's data, by name. It leaves out those that the store rebuilds, and any that
 // somebody else keeps in the same database.

@@ -44,5 +44,5 @@ func (tx *Tx) candidates(d Demand) ([]place, error) {
 		trusted = "source_ingress = ''"
 	}
 	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
-	return tx.places(tx.dialect.mergeFree(q.selects(tx.dialect, branches, "")))
+	return tx.places(tx.dialect.merge(q.selects(tx.dialect, branches, ""), " ORDER BY 1, 2 LIMIT 1"))
 }

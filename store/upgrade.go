@@ -2,9 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+
+	"delta/store/sqlite"
 )
 
 // Upgrade brings rows of an earlier format up to date. It loads them into a temporary SQLite database of that format,
@@ -14,17 +15,16 @@ type Upgrade struct {
 	Tables []*Table
 
 	format int64
-	conn   *sqliteConn
+	conn   *sqlite.Conn
 }
 
 // NewUpgrade returns an empty database of an earlier format. It must be closed.
 func NewUpgrade(ctx context.Context, format int64) (*Upgrade, error) {
-	// With no name, SQLite makes a private file that is gone even after a crash.
-	pool, err := sql.Open("sqlite", "")
+	temporary, err := sqlite.Temporary()
 	if err != nil {
 		return nil, err
 	}
-	u := &Upgrade{format: format, conn: &sqliteConn{pool: pool}}
+	u := &Upgrade{format: format, conn: temporary}
 	if err := u.prepare(ctx); err != nil {
 		return nil, errors.Join(err, u.Close())
 	}
@@ -32,13 +32,14 @@ func NewUpgrade(ctx context.Context, format int64) (*Upgrade, error) {
 }
 
 func (u *Upgrade) prepare(ctx context.Context) error {
-	if err := u.conn.exec("BEGIN"); err != nil {
+	if err := u.conn.Exec("BEGIN"); err != nil {
 		return err
 	}
 	if err := u.migrate(ctx, 1, u.format); err != nil {
 		return err
 	}
-	names, err := column[string](u.reader(), sqliteDialect.tablesQuery())
+	names, err := column[string](u.reader(),
+		"SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name")
 	if err != nil {
 		return err
 	}
@@ -48,14 +49,14 @@ func (u *Upgrade) prepare(ctx context.Context) error {
 	}
 	u.Tables = tables
 	for _, t := range tables {
-		if err := u.conn.exec("DELETE FROM " + quoteName(t.Name)); err != nil {
+		if err := u.conn.Exec("DELETE FROM " + quoteName(t.Name)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (u *Upgrade) reader() *Reader { return &Reader{conn: u.conn, dialect: sqliteDialect} }
+func (u *Upgrade) reader() *Reader { return &Reader{conn: conn{u.conn}, dialect: sqliteDialect} }
 
 func (u *Upgrade) migrate(ctx context.Context, first, last int64) error {
 	for _, m := range migrationList() {
@@ -66,7 +67,10 @@ func (u *Upgrade) migrate(ctx context.Context, first, last int64) error {
 		if err != nil {
 			return err
 		}
-		if _, err := u.conn.conn.ExecContext(ctx, script); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := u.conn.Exec(script); err != nil {
 			return fmt.Errorf("migrating to format %d: %w", m.version, err)
 		}
 	}
@@ -74,7 +78,7 @@ func (u *Upgrade) migrate(ctx context.Context, first, last int64) error {
 }
 
 // LoadRow inserts a row of one of the earlier format's tables.
-func (u *Upgrade) LoadRow(t *Table, values []any) error { return u.conn.exec(t.insert, values...) }
+func (u *Upgrade) LoadRow(t *Table, values []any) error { return u.conn.Exec(t.insert, values...) }
 
 // Finish migrates the rows, and returns a reader for [Reader.EachRow] on the present format's tables.
 func (u *Upgrade) Finish(ctx context.Context) (*Reader, error) {
@@ -85,7 +89,4 @@ func (u *Upgrade) Finish(ctx context.Context) (*Reader, error) {
 }
 
 // Close deletes the temporary database.
-func (u *Upgrade) Close() error {
-	u.conn.close()
-	return u.conn.pool.Close()
-}
+func (u *Upgrade) Close() error { return u.conn.Close() }

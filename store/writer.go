@@ -8,11 +8,10 @@ import (
 	"sync"
 
 	"delta/protocol"
+	"delta/store/engine"
 )
 
 const maxBatch = 256
-
-var errClosed = protocol.Unavailable.Errorf("the daemon is shutting down; try again in a moment")
 
 // writer is the group commit. It takes all the requests that are waiting, runs them in one transaction, flushes once,
 // and then answers them. It never waits to fill a batch.
@@ -42,7 +41,7 @@ type request struct {
 func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 	r := &request{ctx: ctx, change: change, done: make(chan struct{})}
 	if !db.writer.submit(r) {
-		return errClosed
+		return engine.ErrClosed
 	}
 	<-r.done
 	return r.err
@@ -98,7 +97,7 @@ func (w *writer) run() {
 // before its request has written anything. When one does not, the batch runs again with a savepoint around each.
 func (w *writer) commit(batch []*request) {
 	tx, err := w.attempt(batch, false)
-	if errors.Is(err, errNeedsCare) {
+	if errors.Is(err, errNeedsCare) || errors.Is(err, engine.ErrStatementFailed) {
 		tx, err = w.attempt(batch, true)
 	}
 	if err != nil {
@@ -118,7 +117,7 @@ func (w *writer) commit(batch []*request) {
 var errNeedsCare = errors.New("the batch must run again with savepoints")
 
 func (w *writer) attempt(batch []*request, careful bool) (tx *Tx, err error) {
-	err = w.db.engine.write(func(c conn, disturbed bool) (err error) {
+	err = w.db.engine.Write(func(c engine.Conn, disturbed bool) (err error) {
 		if tx, err = w.begin(c, disturbed, careful); err != nil {
 			return err
 		}
@@ -133,9 +132,10 @@ func (w *writer) attempt(batch []*request, careful bool) (tx *Tx, err error) {
 	return tx, err
 }
 
-func (w *writer) begin(c conn, disturbed, careful bool) (*Tx, error) {
+func (w *writer) begin(c engine.Conn, disturbed, careful bool) (*Tx, error) {
 	tx := &Tx{db: w.db, memo: &w.memo, careful: careful}
-	tx.Reader = Reader{Now: w.db.Clock.Now(), Directory: w.db.Directory(), conn: c, dialect: w.db.engine.dialect(), staleAfter: w.db.staleAfter, tx: tx}
+	tx.Reader = w.db.reader(c)
+	tx.tx = tx
 	if disturbed {
 		w.memo = memo{}
 		if err := w.db.catchUp(&tx.Reader); err != nil {

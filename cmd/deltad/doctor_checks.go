@@ -130,7 +130,7 @@ func checkDatabaseFile(ctx context.Context, path string) finding {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return finding{"database", healthy, "there is none yet; the first start makes " + path, ""}
 	}
-	if err := store.Inspect(ctx, path); err != nil {
+	if err := store.Inspect(path); err != nil {
 		return finding{"database", broken, err.Error(), "do as that says; a backup comes back with: deltad restore FILE"}
 	}
 	return finding{"database", healthy, filepath.Base(path) + " is sound", ""}

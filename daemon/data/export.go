@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -29,7 +30,10 @@ func Bind(s *api.Server) {
 		}
 		withSecrets := r.URL.Query().Get("with_secrets") == "true"
 		s.Log.Info("exporting the database", "operator", call.By.Name, "with_secrets", withSecrets)
-		if err := Export(r.Context(), s.DB, withSecrets, jsonl.NewTransfer(w, r.Body)); err != nil {
+		err = Export(r.Context(), s.DB, withSecrets, jsonl.NewTransfer(w, r.Body))
+		if errors.Is(err, store.ErrTooManyLongReads) {
+			s.Refuse(w, err)
+		} else if err != nil {
 			s.Log.Warn("the export was cut short", "error", err)
 			panic(http.ErrAbortHandler) // so that the part that was sent cannot pass for the whole
 		}
@@ -40,7 +44,7 @@ func Bind(s *api.Server) {
 // gives the same bytes, on either store.
 func Export(ctx context.Context, db *store.DB, withSecrets bool, to io.Writer) error {
 	out := bufio.NewWriterSize(to, 64<<10)
-	err := db.Read(ctx, func(r *store.Reader) error {
+	err := db.ReadLong(ctx, func(r *store.Reader) error {
 		tables, err := r.Tables()
 		if err != nil {
 			return err

@@ -2,8 +2,11 @@ package data_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -173,4 +176,40 @@ func TestADamagedExportImportsNothing(t *testing.T) {
 		Must(t, load(t, config, "\ufeff"+strings.ReplaceAll(good, "\n", "\r\n\r\n")))
 		Equal(t, "an export that Windows saved", export(t, config, true), good)
 	})
+}
+
+// pausedClient takes nothing until it is told to go on.
+type pausedClient struct {
+	paused chan<- struct{}
+	resume <-chan struct{}
+}
+
+func (c pausedClient) Write([]byte) (int, error) {
+	c.paused <- struct{}{}
+	<-c.resume
+	return 0, io.ErrClosedPipe
+}
+
+func TestPausedExportsKeepNoOtherCallWaiting(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	for range 8 { // more than an export buffers
+		d.Operator.NewTask("Deploy", func(f *protocol.TaskFields) { f.Description = strings.Repeat("long ", 2000) })
+	}
+	d.Stop()
+	Must(t, daemon.Offline(t.Context(), d.Config, func(db *store.DB) error {
+		paused, resume := make(chan struct{}), make(chan struct{})
+		var exports sync.WaitGroup
+		defer exports.Wait()
+		defer close(resume)
+		for range 8 {
+			exports.Go(func() { _ = data.Export(t.Context(), db, false, pausedClient{paused, resume}) })
+			<-paused
+		}
+		Equal(t, "one export too many", protocol.CodeOf(data.Export(t.Context(), db, false, io.Discard)), protocol.Unavailable)
+		ctx, cancel := context.WithTimeout(t.Context(), Patience)
+		defer cancel()
+		_, err := store.Reading(ctx, db, (*store.Reader).Tallies)
+		return err
+	}))
 }

@@ -1,9 +1,11 @@
-package store
+package postgres
 
 import (
 	"context"
 	"sync"
 	"time"
+
+	"delta/store/engine"
 )
 
 const (
@@ -17,58 +19,41 @@ const (
 )
 
 // session keeps a connection until ctx ends, and runs use each time it has been made.
-func (e *postgresEngine) session(ctx context.Context, c *postgresConn, use func() error) {
+func (e *Engine) session(ctx context.Context, c *conn, use func() error) {
 	defer c.close()
 	for ctx.Err() == nil {
 		c.ctx, c.failed, c.begun = ctx, nil, true
-		if err := c.connect(); err == nil {
+		err := c.connect()
+		if err == nil {
 			_ = use() // whatever went wrong, a new connection is the cure
 			c.close()
 		} else if ctx.Err() == nil {
 			e.noteAbsence(err)
 		}
-		pause(ctx, reconnectAfter)
+		engine.Sleep(ctx, reconnectAfter)
 	}
 }
 
 // noteAbsence learns from a failure to connect. A server that is recovering from a crash answers, but renews no lease.
-func (e *postgresEngine) noteAbsence(err error) {
-	switch serverCode(err) {
-	case "":
+func (e *Engine) noteAbsence(err error) {
+	code := serverCode(err)
+	if code == "" {
 		e.calls.abandon()
-		fallthrough
-	case cannotConnectNow, readOnly:
+	}
+	if code == "" || code == cannotConnectNow || code == readOnly {
 		e.clock.skipped.Store(true)
 	}
 }
 
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-}
-
-func (e *postgresEngine) lead(ctx context.Context, duties func(context.Context)) {
+// Lead implements [engine.Engine].
+func (e *Engine) Lead(ctx context.Context, duties func(context.Context)) {
 	c := e.checkedConn(leadSilenceRule)
-	ask := func(expression string, args ...any) (int64, error) {
-		var cancel func()
-		c.ctx, cancel = context.WithTimeout(ctx, 2*leadTurn)
-		defer cancel()
-		return e.ask(c, expression, args...)
-	}
 	e.session(ctx, c, func() error {
-		for {
-			won, err := ask("pg_try_advisory_lock(?)::int", e.lock(leadLock))
-			if err != nil {
-				return err
-			} else if won == 1 {
-				break
-			}
-			pause(ctx, leadTurn)
+		if err := e.awaitLead(ctx, c); err != nil {
+			return err
 		}
 		// Duties start from what this daemon knows of the log.
-		if err := e.db.Sync(ctx); err != nil {
+		if err := e.options.Sync(ctx); err != nil {
 			return err
 		}
 		var running sync.WaitGroup
@@ -77,10 +62,30 @@ func (e *postgresEngine) lead(ctx context.Context, duties func(context.Context))
 		defer end()
 		running.Go(func() { duties(term) })
 		for {
-			pause(ctx, leadTurn)
-			if _, err := ask("0"); err != nil {
+			engine.Sleep(ctx, leadTurn)
+			if _, err := e.evaluateInTime(ctx, c, "0"); err != nil {
 				return err
 			}
 		}
 	})
+}
+
+func (e *Engine) awaitLead(ctx context.Context, c *conn) error {
+	for {
+		won, err := e.evaluateInTime(ctx, c, "pg_try_advisory_lock(?)::int", e.lock(leadLock))
+		if err != nil {
+			return err
+		}
+		if won == 1 {
+			return nil
+		}
+		engine.Sleep(ctx, leadTurn)
+	}
+}
+
+func (e *Engine) evaluateInTime(ctx context.Context, c *conn, expression string, args ...any) (int64, error) {
+	limited, cancel := context.WithTimeout(ctx, 2*leadTurn)
+	defer cancel()
+	c.ctx = limited
+	return e.evaluate(c, expression, args...)
 }

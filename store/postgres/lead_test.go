@@ -1,4 +1,4 @@
-package store
+package postgres
 
 import (
 	"io"
@@ -15,8 +15,9 @@ func TestOneHolder_LeasesGetGraceWhenTheServerTakesNoWrites(t *testing.T) {
 		io.EOF: true, &pgconn.PgError{Code: cannotConnectNow}: true, &pgconn.PgError{Code: readOnly}: true,
 		&pgconn.PgError{Code: tooManyConnections}: false,
 	} {
-		e := &postgresEngine{clock: &serverClock{local: &clock.System{}}, calls: newInFlight()}
-		if e.noteAbsence(refusal); e.clock.Skipped(0) != want {
+		e := &Engine{clock: &serverClock{local: &clock.System{}}, calls: newInFlight()}
+		e.noteAbsence(refusal)
+		if e.clock.Skipped(0) != want {
 			t.Errorf("after %v, grace is not %v", refusal, want)
 		}
 	}
