@@ -16,6 +16,7 @@ import (
 	"delta/daemon/conversation"
 	"delta/daemon/data"
 	"delta/daemon/decision"
+	"delta/daemon/duty"
 	"delta/daemon/evidence"
 	"delta/daemon/facts"
 	"delta/daemon/figures"
@@ -54,6 +55,7 @@ func (d *Daemon) wireWork() {
 	stream.Bind(d.api)
 	waiters := work.Bind(d.api, decision.Bind(d.api))
 	d.lead(work.Expiry(d.db))
+	d.lead(duty.FollowUps(d.db))
 	project.Bind(d.api)
 	leasewatch.Bind(d.api)
 	reservation.Bind(d.api)
@@ -100,7 +102,7 @@ func (d *Daemon) wireUpkeep() {
 	monitor.Bind(d.api)
 	openapi.Bind(d.api)
 	data.Bind(d.api)
-	beads.Bind(d.api, string(d.config.Home))
+	d.lead(beads.Bind(d.api, string(d.config.Home)))
 	d.lead(data.Retention{Log: store.Replies, Keep: data.KeepReplies})
 	for _, log := range store.ActivityLogs {
 		d.lead(data.Retention{Log: log, Keep: time.Duration(d.config.KeepLogsDays) * 24 * time.Hour})
@@ -113,8 +115,8 @@ type runner interface {
 }
 
 // lead adds work that must run once, however many daemons share the database.
-func (d *Daemon) lead(duty runner) {
-	d.leading = append(d.leading, func(ctx context.Context) { duty.Run(ctx, d.db, d.config.Log) })
+func (d *Daemon) lead(job runner) {
+	d.leading = append(d.leading, func(ctx context.Context) { job.Run(ctx, d.db, d.config.Log) })
 }
 
 // PublicURL is where people reach the daemon, with no slash at the end.

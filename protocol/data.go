@@ -24,6 +24,9 @@ const (
 	DatabaseRestored EventType = "database.restored" // carries a [Subject]
 )
 
+// FollowUpStarted says that a change touches too many rows for one transaction, and goes on in steps. It carries a [Subject].
+const FollowUpStarted EventType = "follow_up.started"
+
 // ImportNews is one line of the answer to an import. One field is set, and the last line has Totals or Error.
 type ImportNews struct {
 	Progress *Progress     `json:"progress,omitzero"`

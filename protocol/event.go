@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -90,8 +91,14 @@ const (
 	Everyone
 )
 
+// PublicSubjects are those of the events that everyone may see. Such an event is on no task.
+var PublicSubjects = []string{"project", "claims"}
+
 // Audience says who may see events of this type. A subject that is not named here is for operators only.
 func (t EventType) Audience() Audience {
+	if slices.Contains(PublicSubjects, t.Subject()) {
+		return Everyone
+	}
 	switch t.Subject() {
 	case "task", "decision", "context", "evidence", "reservation":
 		return TaskReaders
@@ -99,8 +106,6 @@ func (t EventType) Audience() Audience {
 		return ItsActor
 	case "agent", "rule", "ingress", "webhook", "recurrence":
 		return Admins
-	case "project", "claims":
-		return Everyone
 	default:
 		return OperatorsOnly
 	}

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"cmp"
-
-	"delta/protocol"
-)
+import "delta/protocol"
 
 // Destination is an outbound webhook or a notification channel, with how far it has been served.
 type Destination struct {
@@ -65,12 +61,16 @@ func (tx *Tx) SaveDestination(d *Destination) error {
 
 // DeleteDestination removes a destination and its log, and ends the answer links that it was sent.
 func (tx *Tx) DeleteDestination(id protocol.ID) error {
-	return cmp.Or(
-		tx.exec("DELETE FROM destinations WHERE id = ?", id),
-		tx.exec("DELETE FROM deliveries WHERE destination = ?", id),
-		tx.exec("UPDATE answer_links SET expires_at = 0 WHERE channel = ?", id),
-	)
+	if err := tx.exec("DELETE FROM destinations WHERE id = ?", id); err != nil {
+		return err
+	}
+	if err := tx.exec("UPDATE answer_links SET expires_at = 0 WHERE channel = ?", id); err != nil {
+		return err
+	}
+	return tx.purge(id, purgeDeliveries)
 }
+
+var purgeDeliveries = declarePurge("deliveries", "destination", "number")
 
 // SkipToNext returns the place in the log just before the next event that has one of the types, or the log's end.
 func (r *Reader) SkipToNext(after int64, types []protocol.EventType) (int64, error) {

@@ -138,24 +138,49 @@ func (e *Event) fields() []any {
 
 // Events reads the log.
 func (r *Reader) Events(q EventQuery) ([]*Event, error) {
-	var c conditions
-	c.add("seq > ?", q.After)
-	c.addIf(q.Before != 0, "seq < ?", q.Before)
+	c := q.bounds()
 	c.addIf(q.Task != 0, "task = ?", q.Task)
 	c.addIf(q.Type != "", "type = ?", q.Type)
 	c.addIf(q.Actor != Daemon, "actor = ?", q.Actor)
-	order := " ORDER BY seq LIMIT ?"
-	if q.Latest {
-		order = " ORDER BY seq DESC LIMIT ?"
-	}
-	events, err := all(r, func(e **Event) []any {
-		*e = new(Event)
-		return (*e).fields()
-	}, "SELECT "+eventColumns+" FROM events"+c.where()+order, append(c.args, q.Limit)...)
+	events, err := r.eventsWhere(c.where()+q.order(), append(c.args, q.Limit)...)
 	if q.Latest {
 		slices.Reverse(events)
 	}
 	return events, err
+}
+
+func (q EventQuery) bounds() conditions {
+	var c conditions
+	c.add("seq > ?", q.After)
+	c.addIf(q.Before != 0, "seq < ?", q.Before)
+	return c
+}
+
+// order takes the limit as its parameter.
+func (q EventQuery) order() string {
+	if q.Latest {
+		return " ORDER BY seq DESC LIMIT ?"
+	}
+	return " ORDER BY seq LIMIT ?"
+}
+
+func (r *Reader) eventsWhere(clause string, args ...any) ([]*Event, error) {
+	return all(r, func(e **Event) []any {
+		*e = new(Event)
+		return (*e).fields()
+	}, "SELECT "+eventColumns+" FROM events"+clause, args...)
+}
+
+// TasksWithEvent returns the tasks that have had an event of a type since seq, in this batch of writes too.
+func (tx *Tx) TasksWithEvent(kind protocol.EventType, seq int64) ([]int64, error) {
+	tasks, err := column[int64](&tx.Reader, "SELECT task FROM events WHERE seq > ? AND type = ?", seq, kind)
+	for _, e := range tx.events[tx.flushedEvents:] {
+		if e.Type == kind {
+			tasks = append(tasks, e.Task)
+		}
+	}
+	slices.Sort(tasks)
+	return slices.Compact(tasks), err
 }
 
 // Cursor returns the last event that the named reader of the log has dealt with.

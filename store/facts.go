@@ -149,8 +149,8 @@ type FactScope struct {
 }
 
 // conditions are over facts f and tasks t.
-func (s FactScope) conditions() (c conditions) {
-	c.add("t.number = f.task AND NOT t.deleted")
+func (s FactScope) conditions(staged stagedRange) (c conditions) {
+	c.add("t.number = f.task AND NOT t.deleted" + staged.andOutside("t.number"))
 	c.addIf(!s.Superseded, "f.superseded_at = 0")
 	c.addIf(s.Project != "", "t.project = ?", s.Project)
 	c.addIf(s.ReadableBy != Daemon, visibleTo(s.ReadableBy))
@@ -168,7 +168,11 @@ func (r *Reader) FactsHolding(terms []string, scope FactScope, limit int) ([]int
 	if scope.Key != "" {
 		filters = append(filters, keyTerm(scope.Key))
 	}
-	c := scope.conditions()
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return nil, err
+	}
+	c := scope.conditions(staged)
 	c.add("f.number = w.number")
 	c.addIf(len(scope.Among) > 0, r.dialect.among("w.number + 0"), asJSON(&scope.Among))
 	return r.holdingWords(factWords, append(filters, terms...), "facts f CROSS JOIN tasks t", c, limit)
@@ -197,7 +201,11 @@ func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool,
 	if !few {
 		return nil, false, err
 	}
-	c := scope.conditions()
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return nil, false, err
+	}
+	c := scope.conditions(staged)
 	c.add(r.dialect.among("t.number"), asJSON(&tasks))
 	numbers, err = column[int64](r, "SELECT f.number FROM tasks t CROSS JOIN facts f"+c.where()+" LIMIT ?", append(c.args, most+1)...)
 	return numbers, len(numbers) <= most, err

@@ -1,7 +1,5 @@
 package store
 
-import "cmp"
-
 // Imported is a task that came from another tracker, where Ref named it.
 type Imported struct {
 	Ref        string
@@ -12,13 +10,19 @@ type Imported struct {
 
 // EachImported calls each for every task that has been imported from a source.
 func (r *Reader) EachImported(source string, each func(Imported)) error {
-	return r.conn.query("SELECT ref, task, root, depth, deleted FROM imports CROSS JOIN tasks WHERE source = ? AND number = task", []any{source},
-		func(row row) error {
-			var i Imported
-			err := row.Scan(&i.Ref, &i.Task, &i.Root, &i.Depth, &i.Deleted)
-			each(i)
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return err
+	}
+	query := "SELECT ref, task, root, depth, deleted FROM imports CROSS JOIN tasks WHERE source = ? AND number = task" + staged.andOutside("task")
+	return r.conn.query(query, []any{source}, func(row row) error {
+		var i Imported
+		if err := row.Scan(&i.Ref, &i.Task, &i.Root, &i.Depth, &i.Deleted); err != nil {
 			return err
-		})
+		}
+		each(i)
+		return nil
+	})
 }
 
 // NoteImported records where a task came from.
@@ -30,22 +34,4 @@ func (tx *Tx) NoteImported(source, ref string, task int64) error {
 func (r *Reader) NextTaskNumber() (int64, error) {
 	last, err := r.lastTaskNumber()
 	return last + 1, err
-}
-
-// InBulk runs a change that adds very many tasks and facts. SQLite's text indexes meanwhile merge their segments sixteen
-// at a time, and so copy each entry less often.
-func (tx *Tx) InBulk(change func() error) error {
-	mergeBy := func(index string, segments int) error {
-		if !tx.dialect.SQLite {
-			return nil
-		}
-		return tx.exec("INSERT INTO "+index+" ("+index+", rank) VALUES ('automerge', ?)", segments)
-	}
-	if err := cmp.Or(mergeBy("task_search", 16), mergeBy(string(factWords), 16)); err != nil {
-		return err
-	}
-	if err := change(); err != nil {
-		return err
-	}
-	return cmp.Or(mergeBy("task_search", 8), mergeBy(string(factWords), 4)) // as the migrations left them
 }

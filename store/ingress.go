@@ -43,12 +43,16 @@ func (tx *Tx) SaveSource(s *Source) error { return sourceTable.save(tx, s, &s.Up
 
 // DeleteSource removes a source, with its log and what it has seen.
 func (tx *Tx) DeleteSource(id protocol.ID) error {
-	return cmp.Or(
-		tx.exec("DELETE FROM ingress_sources WHERE id = ?", id),
-		tx.exec("DELETE FROM ingress_deliveries WHERE source = ?", id),
-		tx.exec("DELETE FROM ingress_keys WHERE source = ?", id),
-	)
+	if err := tx.exec("DELETE FROM ingress_sources WHERE id = ?", id); err != nil {
+		return err
+	}
+	return tx.purge(id, purgeIngressDeliveries, purgeIngressKeys)
 }
+
+var (
+	purgeIngressDeliveries = declarePurge("ingress_deliveries", "source", "number")
+	purgeIngressKeys       = declarePurge("ingress_keys", "source", "key")
+)
 
 // IngressTask returns the task that a source made under any of the keys, or zero.
 func (r *Reader) IngressTask(source protocol.ID, keys []string) (task int64, err error) {

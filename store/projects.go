@@ -58,13 +58,26 @@ func (tx *Tx) SaveProject(p protocol.Project) error {
 // DeleteProject removes a project, and leaves its tasks with none.
 func (tx *Tx) DeleteProject(id protocol.ID) error {
 	delete(tx.editDirectory().projects, id)
-	defer tx.forgetTasks()
-	return cmp.Or(
-		tx.exec("DELETE FROM projects WHERE id = ?", id),
-		tx.exec("UPDATE tasks SET project = '' WHERE project = ? AND project <> ''", id),
-		tx.foldTallies(id),
-	)
+	if err := tx.exec("DELETE FROM projects WHERE id = ?", id); err != nil {
+		return err
+	}
+	return emptyProject.Start(tx, FollowUp{Subject: string(id)})
 }
+
+var emptyProject = DeclareFollowUp("empty a project", func(tx *Tx, f *FollowUp) (bool, error) {
+	const unit = 32
+	tasks, err := tx.tasksWhere("project = ? AND project <> '' LIMIT "+itoa(unit), f.Subject)
+	if err != nil {
+		return false, err
+	}
+	for _, t := range tasks {
+		t.Project = ""
+		if err := tx.SaveTask(t); err != nil {
+			return false, err
+		}
+	}
+	return len(tasks) < unit, nil
+})
 
 func pinnedSetting(project protocol.ID) string { return "pinned_project_" + string(project) }
 

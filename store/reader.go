@@ -19,7 +19,8 @@ type Reader struct {
 	conn       conn
 	dialect    dialect
 	staleAfter time.Duration
-	tx         *Tx // nil in a snapshot
+	tx         *Tx                     // nil in a snapshot
+	staged     remembered[stagedRange] // in a snapshot
 }
 
 // one scans the first row, if there is one.

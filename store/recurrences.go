@@ -1,10 +1,6 @@
 package store
 
-import (
-	"cmp"
-
-	"delta/protocol"
-)
+import "delta/protocol"
 
 // Recurrence is a recurrence as it is stored. Its task names the project and the assignee by id.
 type Recurrence struct {
@@ -59,8 +55,13 @@ func (tx *Tx) SaveRecurrence(r *Recurrence) error { return recurrenceTable.save(
 
 // DeleteRecurrence removes a recurrence. Its tasks stay.
 func (tx *Tx) DeleteRecurrence(id protocol.ID) error {
-	return cmp.Or(tx.exec("DELETE FROM recurrences WHERE id = ?", id), tx.exec("DELETE FROM recurrence_tasks WHERE recurrence = ?", id))
+	if err := tx.exec("DELETE FROM recurrences WHERE id = ?", id); err != nil {
+		return err
+	}
+	return tx.purge(id, purgeRecurrenceTasks)
 }
+
+var purgeRecurrenceTasks = declarePurge("recurrence_tasks", "recurrence", "task")
 
 // AddRecurrenceTask notes that a recurrence has made a task.
 func (tx *Tx) AddRecurrenceTask(id protocol.ID, task int64) error {

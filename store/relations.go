@@ -1,5 +1,7 @@
 package store
 
+import "delta/protocol"
+
 // Dependency says that a task cannot be claimed until the one it requires is completed.
 type Dependency struct {
 	Task, Requires int64
@@ -13,23 +15,74 @@ func (r *Reader) Dependencies(task int64) ([]Dependency, error) {
 	return all(r, (*Dependency).fields, "SELECT task, requires, by_person FROM dependencies WHERE task = ? ORDER BY requires", task)
 }
 
-// Dependents returns what requires the task.
-func (r *Reader) Dependents(t *Task) ([]Dependency, error) {
+// Dependents returns what requires the task: the first few whose numbers are above after. Some may be staged.
+func (r *Reader) Dependents(t *Task, after int64, limit int) ([]Dependency, error) {
 	if !t.HasDependents {
 		return nil, nil
 	}
-	return all(r, (*Dependency).fields, "SELECT task, requires, by_person FROM dependencies WHERE requires = ? ORDER BY task", t.Number)
+	return all(r, (*Dependency).fields, "SELECT task, requires, by_person FROM dependencies WHERE requires = ? AND task > ? ORDER BY task LIMIT ?",
+		t.Number, after, limit)
+}
+
+// RequiredByPerson reports whether a person made any task depend on t.
+func (r *Reader) RequiredByPerson(t *Task) (bool, error) {
+	if !t.HasDependents {
+		return false, nil
+	}
+	return scalar[bool](r, "SELECT by_person FROM dependencies WHERE requires = ? AND by_person LIMIT 1", t.Number)
+}
+
+// CountBlockers counts the unfinished dependencies of each of the tasks.
+func (r *Reader) CountBlockers(tasks []int64) (map[int64]int, error) {
+	blockers := map[int64]int{}
+	query := "SELECT task, count(*) FROM dependencies CROSS JOIN tasks WHERE " + r.dialect.among("task") + " AND number = requires AND NOT done GROUP BY task"
+	err := r.conn.query(query, []any{asJSON(&tasks)}, func(row row) error {
+		var number int64
+		var count int
+		err := row.Scan(&number, &count)
+		blockers[number] = count
+		return err
+	})
+	return blockers, err
+}
+
+// Wait says that a task waits for another: for one that it depends on, or for its child.
+type Wait struct{ Task, For int64 }
+
+// WaitsFor returns at most limit of the waits for any of the tasks, finished or not.
+func (r *Reader) WaitsFor(tasks []int64, limit int) ([]Wait, error) {
+	return all(r, func(w *Wait) []any { return []any{&w.Task, &w.For} },
+		"SELECT task, requires FROM dependencies WHERE "+r.dialect.among("requires")+
+			" UNION ALL SELECT p.number, c.number FROM tasks c CROSS JOIN tasks p WHERE "+r.dialect.among("c.number")+
+			" AND p.number = c.parent AND NOT p.deleted LIMIT ?", asJSON(&tasks), asJSON(&tasks), limit)
+}
+
+const graphVersionSetting = "graph_version"
+
+// GraphVersion changes with every new dependency that could be part of a cycle.
+func (r *Reader) GraphVersion() (string, error) { return r.Setting(graphVersionSetting) }
+
+// NextGraphVersion changes [Reader.GraphVersion].
+func (tx *Tx) NextGraphVersion() error {
+	return tx.SaveSetting(graphVersionSetting, string(protocol.NewID()))
 }
 
 // CountWaitingOn counts the unfinished tasks that wait directly on t: its dependents and its parent.
-func (r *Reader) CountWaitingOn(t *Task) (count int, err error) {
-	if t.HasDependents {
-		count, err = scalar[int](r, "SELECT count(*) FROM dependencies CROSS JOIN tasks WHERE requires = ? AND number = task AND NOT done", t.Number)
-	}
+func (r *Reader) CountWaitingOn(t *Task) (int, error) {
+	parents := 0
 	if t.Parent != 0 {
-		count++
+		parents = 1
 	}
-	return count, err
+	if !t.HasDependents {
+		return parents, nil
+	}
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return 0, err
+	}
+	dependents, err := scalar[int](r,
+		"SELECT count(*) FROM dependencies CROSS JOIN tasks WHERE requires = ? AND number = task AND NOT done"+staged.andOutside("task"), t.Number)
+	return parents + dependents, err
 }
 
 // AddDependency stores an edge. The caller keeps the tasks' own fields in step.
@@ -51,7 +104,11 @@ func (r *Reader) Children(t *Task) ([]*Task, error) {
 
 // UnfinishedChildren returns the numbers of up to ten of the children that a task waits for.
 func (r *Reader) UnfinishedChildren(t *Task) ([]int64, error) {
-	return column[int64](r, "SELECT number FROM tasks WHERE "+childrenOf+" AND done = FALSE LIMIT 10", t.RootNumber(), t.Number)
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return nil, err
+	}
+	return column[int64](r, "SELECT number FROM tasks WHERE "+childrenOf+" AND done = FALSE"+staged.andOutside("number")+" LIMIT 10", t.RootNumber(), t.Number)
 }
 
 // Family returns the root of t's delegation and all its descendants, by depth and then age.

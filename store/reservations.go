@@ -1,6 +1,10 @@
 package store
 
-import "delta/protocol"
+import (
+	"slices"
+
+	"delta/protocol"
+)
 
 // Reservation is a path pattern under a live lease, with what it takes from its task.
 type Reservation struct {
@@ -43,10 +47,27 @@ func (r *Reader) ProjectReservations(project protocol.ID) ([]Reservation, error)
 	return r.reservationsWhere(" WHERE project = ?", project)
 }
 
-// AddReservations reserves patterns that a leased task does not have yet, and clears away those of ended leases.
-func (tx *Tx) AddReservations(t *Task, patterns []string) error {
-	if err := tx.exec("DELETE FROM reservations WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE " + underItsLease() + ")"); err != nil {
-		return err
+// TaskReservations returns the live reservations of some tasks, by task and pattern.
+func (r *Reader) TaskReservations(tasks []int64) ([]Reservation, error) {
+	return r.reservationsWhere(" WHERE "+r.dialect.among("task"), asJSON(&tasks))
+}
+
+// Lease names one claim on a task.
+type Lease struct{ Task, Generation int64 }
+
+// EndedReservingLeases returns a few leases that have ended, and whose reservations are still stored.
+func (r *Reader) EndedReservingLeases() ([]Lease, error) {
+	return all(r, func(l *Lease) []any { return []any{&l.Task, &l.Generation} },
+		"SELECT DISTINCT task, generation FROM reservations WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE "+underItsLease()+") LIMIT 16")
+}
+
+// AddReservations reserves patterns that a leased task does not have yet. It clears away those of the task's earlier
+// leases, and of the ended ones.
+func (tx *Tx) AddReservations(t *Task, patterns []string, ended []Lease) error {
+	for _, lease := range append(slices.Clip(ended), Lease{t.Number, t.Generation - 1}) {
+		if err := tx.exec("DELETE FROM reservations WHERE task = ? AND generation <= ?", lease.Task, lease.Generation); err != nil {
+			return err
+		}
 	}
 	var args []any
 	for _, pattern := range patterns {

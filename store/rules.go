@@ -78,8 +78,13 @@ func (tx *Tx) SaveRule(rule *Rule) error {
 // DeleteRule removes a rule and its runs. An event about the rule must go with it.
 func (tx *Tx) DeleteRule(id protocol.ID) error {
 	tx.editDirectory().rules = tx.rules.with(Rule{Upkeep: Upkeep{ID: id}})
-	return cmp.Or(tx.exec("DELETE FROM rules WHERE id = ?", id), tx.exec("DELETE FROM rule_runs WHERE rule = ?", id))
+	if err := tx.exec("DELETE FROM rules WHERE id = ?", id); err != nil {
+		return err
+	}
+	return tx.purge(id, purgeRuleRuns)
 }
+
+var purgeRuleRuns = declarePurge("rule_runs", "rule", "number")
 
 const runColumns = "id, rule, event, event_seq, origin_seq, task, depth, status, actions, created_at"
 

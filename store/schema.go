@@ -42,6 +42,7 @@ var declarations = map[string]declaration{
 	"facts": {export: always, columns: columns{
 		"id": keyword, "source": keyword, "superseded_by": keyword, "dispute_reason": plainText, "key": plainText, "value": callersJSON,
 	}},
+	"follow_ups":       {export: always, columns: columns{"kind": keyword, "subject": keyword}},
 	"goose_db_version": {export: never},
 	"imports":          {export: always, columns: columns{"source": keyword, "ref": plainText}},
 	"ingress_deliveries": {export: always, columns: columns{
@@ -71,8 +72,9 @@ var declarations = map[string]declaration{
 	}},
 	"rules": {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": foldedName, "logic": ownJSON}},
 
-	"sessions": {export: always, columns: columns{"token_hash": keyword}},
-	"settings": {export: always, columns: columns{"name": keyword, "value": keyword}},
+	"sessions":     {export: always, columns: columns{"token_hash": keyword}},
+	"settings":     {export: always, columns: columns{"name": keyword, "value": keyword}},
+	"staged_tasks": {export: always, columns: columns{"owner": keyword}},
 
 	"tallies":       {export: always, columns: columns{"project": keyword}},
 	"tally_changes": {export: always, columns: columns{"changes": keyword}},

@@ -53,18 +53,22 @@ func (c counts) addFor(agent ActorNumber, t *Task, change int) {
 	}
 }
 
-// retally moves a task from the tallies of what it was, if anything, to those of what it is.
-func (tx *Tx) retally(t, old *Task) {
+// change moves a task from the tallies of what it was, if anything, to those of what it is.
+func (c counts) change(t, old *Task) {
+	c.add(t, +1)
+	if old != nil {
+		c.add(old, -1)
+	} else if !t.Conversation {
+		c[tally{period: monthOf(t.CreatedAt)}]++
+	}
+}
+
+// pendingTallies returns the changes that the transaction has yet to store.
+func (tx *Tx) pendingTallies() counts {
 	if tx.tallyChanges == nil {
 		tx.tallyChanges = counts{}
 	}
-	changes := tx.tallyChanges
-	changes.add(t, +1)
-	if old != nil {
-		changes.add(old, -1)
-	} else if !t.Conversation {
-		changes[tally{period: monthOf(t.CreatedAt)}]++
-	}
+	return tx.tallyChanges
 }
 
 // Tallies count an agent's own tasks, or all tasks.
@@ -118,13 +122,3 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 }
 
 const addToTallies = " ON CONFLICT (agent, period, stage, project) DO UPDATE SET total = tallies.total + excluded.total"
-
-// foldTallies moves a project's counts to no project.
-func (tx *Tx) foldTallies(project protocol.ID) error {
-	return cmp.Or(
-		tx.flushTallies(),
-		tx.settleTallies(counts{}),
-		tx.exec("INSERT INTO tallies (agent, period, stage, project, total) SELECT agent, period, stage, '', total FROM tallies WHERE project = ?"+addToTallies, project),
-		tx.exec("DELETE FROM tallies WHERE project = ?", project),
-	)
-}

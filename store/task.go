@@ -40,7 +40,7 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 	parent := d.TaskID(t.Parent)
 	wire := protocol.Task{
 		ID: d.TaskID(t.Number), Number: t.Number, Content: t.Content, Description: protocol.Text(t.Description),
-		Priority: t.Priority, Labels: t.Labels, DueDate: protocol.Text(t.DueDate), ProjectID: t.Project,
+		Priority: t.Priority, Labels: t.Labels, DueDate: protocol.Text(t.DueDate),
 		Status: t.Status, Stage: t.WireStage(), CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Revision: t.Revision,
 		CreatedBy: d.AgentID(t.CreatedBy), AssignedTo: d.AgentID(t.AssignedTo), Accountable: d.AgentID(t.Accountable),
 		ParentTaskID: parent, ParentID: parent, DelegatedFrom: parent, RootTaskID: d.TaskID(t.Root), DelegationDepth: t.Depth,
@@ -53,7 +53,9 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 		Context: emptyObject, ContextVersion: t.ContextVersion,
 		SourceIngress: t.SourceIngress, SourceRecurrence: t.SourceRecurrence, Conversation: t.Conversation,
 	}
+	// A task keeps the id of a deleted project until the follow-up reaches it.
 	if project := d.projects[t.Project]; project != nil {
+		wire.ProjectID = project.ID
 		wire.ProjectName = protocol.Text(project.Name)
 	}
 	if wire.CreatedBy == "" {

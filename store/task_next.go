@@ -39,6 +39,9 @@ func (tx *Tx) candidates(d Demand) ([]place, error) {
 		return slices.Concat(free, reserved), cmp.Or(freeErr, err)
 	}
 	q := TaskQuery{Project: d.Project, Labels: d.Labels}
+	if err := q.hideStaged(&tx.Reader); err != nil {
+		return nil, err
+	}
 	trusted := ""
 	if d.TrustedOnly {
 		trusted = "source_ingress = ''"

@@ -33,6 +33,8 @@ type TaskQuery struct {
 
 	ByUpdate      bool // latest change first, instead of by priority and age
 	Limit, Offset int
+
+	staged stagedRange // left out
 }
 
 func itoa[N ~int | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
@@ -100,7 +102,16 @@ func (q *TaskQuery) scope() string {
 	return inStages(q.Stages) + " AND " + ownedBy(q.Involving)
 }
 
+func (q *TaskQuery) hideStaged(r *Reader) error {
+	staged, err := r.stagedTasks()
+	q.staged = staged
+	return err
+}
+
 func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
+	if err := q.hideStaged(r); err != nil {
+		return nil, err
+	}
 	if q.Search != "" {
 		if numbers, ok, err := r.searchCandidates(q.Search, maxSearchCandidates); ok || err != nil {
 			return []branch{{term: r.dialect.among("number") + " AND " + q.scope(), args: []any{asJSON(&numbers)}}}, err
@@ -197,15 +208,19 @@ func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) [
 func (q *TaskQuery) selects(d dialect, branches []branch, wanted string) []selection {
 	selects := make([]selection, len(branches))
 	for i, b := range branches {
-		columns, from, unchecked := "priority, number", "tasks", *q
+		from, priority, number := "tasks", "priority", "number"
+		unchecked := *q
 		if b.byLabel {
-			columns, from, unchecked.Labels = "at_priority, task", "task_labels CROSS JOIN tasks", q.Labels[1:]
+			from, priority, number = "task_labels CROSS JOIN tasks", "at_priority", "task"
+			unchecked.Labels = q.Labels[1:]
 		}
-		filter := unchecked.filter(d)
+		columns := priority + ", " + number
 		if q.ByUpdate {
 			columns = "updated_at, number"
 		}
-		selects[i].query = "SELECT " + cmp.Or(wanted, columns) + " FROM " + from + " WHERE " + strings.Join(append([]string{b.term}, filter.terms...), " AND ")
+		filter := unchecked.filter(d)
+		terms := append([]string{b.term + q.staged.andOutside(number)}, filter.terms...)
+		selects[i].query = "SELECT " + cmp.Or(wanted, columns) + " FROM " + from + " WHERE " + strings.Join(terms, " AND ")
 		selects[i].args = slices.Concat(b.args, filter.args)
 	}
 	return selects

@@ -56,8 +56,20 @@ func (tx *Tx) noteLoaded(working, stored *Task) {
 	tx.loaded[stored.Number] = loadedTask{working, stored}
 }
 
-// tasksWhere reads the tasks that a clause selects. It may end in ORDER BY and LIMIT.
+// tasksWhere reads the tasks that a clause selects. It may end in ORDER BY and LIMIT, and has any OR in brackets.
 func (r *Reader) tasksWhere(clause string, args ...any) ([]*Task, error) {
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return nil, err
+	}
+	if staged.exists() {
+		clause = staged.outside("number") + " AND " + clause
+	}
+	return r.scanTasks(clause, args...)
+}
+
+// scanTasks is [Reader.tasksWhere] with staged tasks too.
+func (r *Reader) scanTasks(clause string, args ...any) ([]*Task, error) {
 	var tasks []*Task
 	var scanned Task
 	targets := taskFields(&scanned)

@@ -59,6 +59,9 @@ func (tx *Tx) firstReady(stage task.Stage, assignee ActorNumber) ([]place, error
 	head := tx.memo.ready[assignee]
 	if head == nil || len(head.places) == 0 && !head.complete {
 		var q TaskQuery
+		if err := q.hideStaged(&tx.Reader); err != nil {
+			return nil, err
+		}
 		places, err := tx.mostUrgent(&q, q.byStage([]task.Stage{stage}, assignee, ""), queueHeadLength)
 		if err != nil {
 			return nil, err

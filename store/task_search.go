@@ -3,24 +3,32 @@ package store
 import (
 	"strings"
 	"unicode"
+
+	"delta/protocol"
+	"delta/task"
 )
 
 // Tasks are found by substring, so their index holds trigrams. It is fed a block at a time, which costs far less than
 // a row at a time; a search reads the tasks of the unfinished block directly.
 const (
 	searchBlock = 256
+	// A longer text is indexed at once, or a block of them would hold up the writer.
+	maxUnindexedBytes = 1024
 	// A text that more tasks than this hold is found sooner by reading tasks in order until the page is full.
 	maxSearchCandidates = 2000
 	maxSearchTrigrams   = 24
 
 	// The padding makes each character, and each pair, the start of some trigram.
-	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || '\n' || description || '\n\n' FROM tasks WHERE number BETWEEN ? AND ?"
+	indexTasks = "INSERT INTO task_search (rowid, text) SELECT number, content || '\n' || description || '\n\n' FROM tasks " +
+		"WHERE number BETWEEN ? AND ? AND NOT EXISTS (SELECT 1 FROM task_search WHERE task_search.rowid = number)"
 )
 
 func (tx *Tx) indexText(t, old *Task) error {
 	switch {
 	case old == nil && t.Number%searchBlock == 0:
 		return tx.exec(indexTasks, t.Number-searchBlock+1, t.Number)
+	case old == nil && len(t.Content)+len(t.Description) > maxUnindexedBytes:
+		return tx.exec(indexTasks, t.Number, t.Number)
 	case old != nil && (t.Content != old.Content || t.Description != old.Description):
 		return tx.reindexText(t.Number)
 	}
@@ -28,10 +36,6 @@ func (tx *Tx) indexText(t, old *Task) error {
 }
 
 func (tx *Tx) reindexText(number int64) error {
-	last, err := tx.memo.lastTask.get(tx.lastTaskNumber)
-	if err != nil || number > last-last%searchBlock {
-		return err
-	}
 	if err := tx.exec("DELETE FROM task_search WHERE rowid = ?", number); err != nil {
 		return err
 	}
@@ -84,26 +88,31 @@ type Title struct {
 // the words, where few tasks do.
 func (r *Reader) SimilarTitles(words []string) ([]Title, error) {
 	const newest, perWord, mostWords = 1000, 100, 12
-	fields := func(t *Title) []any { return []any{&t.Number, &t.Content} }
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return nil, err
+	}
+	shown := staged.andOutside("number")
 	var branches []selection
-	for _, stage := range UnfinishedStages {
-		for priority := 1; priority <= 4; priority++ {
-			branches = append(branches, selection{query: "SELECT number FROM tasks WHERE " + atStage(stage) + " AND priority = " + itoa(priority)})
+	for _, stage := range task.UnfinishedStages {
+		for priority := protocol.FirstPriority; priority <= protocol.LastPriority; priority++ {
+			branches = append(branches, selection{query: "SELECT number FROM tasks WHERE " + atStage(stage) + " AND priority = " + itoa(priority) + shown})
 		}
 	}
 	query, _ := r.dialect.merge(branches, " ORDER BY 1 DESC LIMIT "+itoa(newest))
 	numbers, err := column[int64](r, query)
+	if err != nil {
+		return nil, err
+	}
 	if len(numbers) == newest {
 		for _, word := range words[:min(len(words), mostWords)] {
-			holding, _, searchErr := r.searchCandidates(word, perWord)
-			if searchErr != nil {
-				return nil, searchErr
+			holding, _, err := r.searchCandidates(word, perWord)
+			if err != nil {
+				return nil, err
 			}
 			numbers = append(numbers, holding...)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return all(r, fields, "SELECT number, content FROM tasks WHERE NOT done AND "+r.dialect.among("number"), asJSON(&numbers))
+	fields := func(t *Title) []any { return []any{&t.Number, &t.Content} }
+	return all(r, fields, "SELECT number, content FROM tasks WHERE NOT done AND "+r.dialect.among("number")+shown, asJSON(&numbers))
 }

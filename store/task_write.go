@@ -29,7 +29,7 @@ func (tx *Tx) SaveTask(t *Task) error {
 	if err := tx.indexText(t, old); err != nil {
 		return err
 	}
-	tx.retally(t, old)
+	tx.pendingTallies().change(t, old)
 	tx.memo.ready.update(t, old)
 	if t.Untrusted() {
 		tx.memo.taintedHolders.known = false
@@ -53,7 +53,12 @@ func (tx *Tx) storedVersion(t *Task) (*Task, error) {
 }
 
 func (r *Reader) lastTaskNumber() (int64, error) {
-	return scalar[int64](r, "SELECT coalesce(max(number), 0) FROM tasks")
+	staged, err := r.stagedTasks()
+	if err != nil {
+		return 0, err
+	}
+	last, err := scalar[int64](r, "SELECT coalesce(max(number), 0) FROM tasks")
+	return max(last, staged.last), err
 }
 
 var blankTask Task
@@ -65,6 +70,10 @@ func (tx *Tx) insertTask(t *Task) error {
 	}
 	t.Number = last + 1
 	tx.memo.lastTask.set(t.Number)
+	return tx.insertTaskRow(t)
+}
+
+func (tx *Tx) insertTaskRow(t *Task) error {
 	set, values := changedColumns(t, &blankTask)
 	return tx.exec(taskInserts.get(set), values...)
 }
@@ -107,7 +116,7 @@ func (tx *Tx) indexLabels(t, old *Task) error {
 	}
 	for _, label := range old.Labels {
 		if err := tx.exec("DELETE FROM task_labels WHERE label = ? AND at_stage = ? AND at_priority = ? AND task = ?",
-			label, old.Stage(), old.Priority, t.Number); err != nil {
+			label, old.Stage(), old.Priority, old.Number); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"strings"
 
 	"delta/protocol"
@@ -24,10 +23,12 @@ type Tx struct {
 
 	events        []*Event
 	flushedEvents int
-	spilled       bool // some events are only in the table
+	reactedTo     int // events that rules have seen
 	replies       []keptReply
 	tallyChanges  counts
 	onCommit      []func()
+	followUps     []followUpKey // that the current request has stored
+	nextExpiry    protocol.Time
 }
 
 // memo is what the writer remembers between transactions, to spare reading it again. It is dropped whenever a
@@ -37,6 +38,7 @@ type memo struct {
 	lastTask        remembered[int64]
 	lastTallyChange remembered[int]
 	paused          remembered[bool]
+	staged          remembered[stagedRange]
 	taintedHolders  remembered[map[ActorNumber]protocol.ID]
 	ready           readyCache
 	tasks           taskCache
@@ -73,29 +75,13 @@ func (tx *Tx) forgetTasks() {
 }
 
 func (tx *Tx) flush() error {
-	return cmp.Or(tx.flushEvents(), tx.flushReplies(), tx.flushTallies())
-}
-
-// Spiller is for a write too large to hold in memory. The function that it returns sends what the request has done so
-// far to the database, and forgets its events and the tasks that it has read.
-func (tx *Tx) Spiller() func() error {
-	earlier := len(tx.events)
-	return func() error {
-		err := tx.flush()
-		tx.events, tx.flushedEvents, tx.spilled = tx.events[:earlier], earlier, true
-		tx.forgetTasks()
+	if err := tx.flushEvents(); err != nil {
 		return err
 	}
-}
-
-// lastRunOfEvents returns the events since the last gap that a spill left.
-func (tx *Tx) lastRunOfEvents() []*Event {
-	for i := len(tx.events) - 1; tx.spilled && i > 0; i-- {
-		if tx.events[i-1].Seq != tx.events[i].Seq-1 {
-			return tx.events[i:]
-		}
+	if err := tx.flushReplies(); err != nil {
+		return err
 	}
-	return tx.events
+	return tx.flushTallies()
 }
 
 // insertRows runs "insert VALUES rows tail" for args, which hold width values a row. Rows go in groups of a few fixed

@@ -19,47 +19,71 @@ type writer struct {
 	db       *DB
 	requests chan *request
 	stopped  chan struct{}
-	prelude  func(*Tx) error
-	sequel   func(*Tx, []*Event) error
+	expire   Expirer
+	react    func(*Tx, []*Event) error
 	memo     memo
+	stepping sync.Mutex // held while a step of a long job waits or runs
 
 	mu     sync.RWMutex
 	closed bool
 }
 
 type request struct {
-	ctx    context.Context
-	change func(*Tx) error
-	err    error
-	done   chan struct{}
+	ctx     context.Context
+	change  func(*Tx) error
+	arrived protocol.Time
+
+	err       error
+	followUps []followUpKey
+	done      chan struct{}
 }
 
-// Write runs change, and returns once its effect is on disk. If change fails, it has no effect.
+// Write runs change, and returns once its effect is on disk and it has been followed up. If change fails, it has no effect.
 //
 // change may be run twice, so it must touch nothing outside tx but its own results; use [Tx.OnCommit] for the rest.
-// Every other write waits while it runs.
+// Every other write waits while it runs, so its work must be bounded: see [WriteInSteps] and [FollowUp].
 func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
-	r := &request{ctx: ctx, change: change, done: make(chan struct{})}
-	if !db.writer.submit(r) {
-		return engine.ErrClosed
-	}
-	<-r.done
-	return r.err
+	return db.finish(db.submit(ctx, change))
 }
 
-// BeforeWrites sets a function that runs at the start of every transaction. Set it before the first write.
-func (db *DB) BeforeWrites(prelude func(*Tx) error) { db.writer.prelude = prelude }
+// submit returns once the request has been committed, or has failed.
+func (db *DB) submit(ctx context.Context, change func(*Tx) error) *request {
+	r := &request{ctx: ctx, change: change, arrived: db.Clock.Now(), done: make(chan struct{})}
+	if !db.writer.enqueue(r) {
+		r.err = engine.ErrClosed
+		return r
+	}
+	<-r.done
+	return r
+}
+
+func (db *DB) finish(r *request) error {
+	if r.err != nil {
+		return r.err
+	}
+	// The change has been made. If it cannot be followed up now, the daemon that leads goes on trying, and logs why.
+	_ = db.finishFollowUps(r.ctx, r.followUps)
+	return nil
+}
+
+// Expirer ends what had run out by a time, and returns the earliest time at which more may.
+type Expirer func(tx *Tx, by protocol.Time) (next protocol.Time, err error)
+
+// BeforeWrites sets a function that runs at the start of every transaction, and again before a request that arrived after
+// the time that it returned. It is given the request's time of arrival, so waiting for the writer costs nobody a deadline.
+// Set it before the first write.
+func (db *DB) BeforeWrites(expire Expirer) { db.writer.expire = expire }
 
 // AfterWrites sets a function that is given the events of each request, and runs as the last part of that request, so
 // no other write comes between the two. Set it before the first write.
-func (db *DB) AfterWrites(sequel func(*Tx, []*Event) error) { db.writer.sequel = sequel }
+func (db *DB) AfterWrites(react func(*Tx, []*Event) error) { db.writer.react = react }
 
 func (w *writer) start(db *DB) {
 	w.db, w.requests, w.stopped = db, make(chan *request, maxBatch), make(chan struct{})
 	go w.run()
 }
 
-func (w *writer) submit(r *request) bool {
+func (w *writer) enqueue(r *request) bool {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	if !w.closed {
@@ -106,9 +130,7 @@ func (w *writer) commit(batch []*request) {
 		}
 		return
 	}
-	if !tx.spilled || w.db.Read(context.Background(), w.db.catchUp) != nil {
-		w.db.publish(tx.lastRunOfEvents(), tx.changedDirectory())
-	}
+	w.db.publish(tx.events, tx.changedDirectory())
 	for _, then := range tx.onCommit {
 		then()
 	}
@@ -144,18 +166,39 @@ func (w *writer) begin(c engine.Conn, disturbed, careful bool) (*Tx, error) {
 		tx.Directory = w.db.Directory()
 	}
 	tx.baseDirectory = tx.Directory
-	if w.prelude == nil {
-		return tx, nil
+	return tx, nil
+}
+
+// expireBefore ends what had run out when a request arrived.
+func (tx *Tx) expireBefore(r *request) error {
+	expire := tx.db.writer.expire
+	arrived := min(r.arrived, tx.Now) // the clock may have been set back
+	if expire == nil || arrived < tx.nextExpiry {
+		return nil
 	}
-	return tx, tx.run(w.prelude)
+	return tx.run(func(tx *Tx) (err error) {
+		tx.nextExpiry, err = expire(tx, arrived)
+		return err
+	})
+}
+
+// runRequest leaves the outcome in r.
+func (tx *Tx) runRequest(r *request) {
+	r.err = tx.run(r.change)
+	r.followUps = tx.followUps
 }
 
 func (tx *Tx) runTogether(batch []*request) error {
 	for _, r := range batch {
-		if r.err = r.ctx.Err(); r.err != nil {
+		if err := tx.expireBefore(r); err != nil {
+			return err
+		}
+		r.err = r.ctx.Err()
+		if r.err != nil {
 			continue
 		}
-		if r.err = tx.run(r.change); r.err != nil && (tx.wrote || protocol.CodeOf(r.err) == "") {
+		tx.runRequest(r)
+		if r.err != nil && (tx.wrote || protocol.CodeOf(r.err) == "") {
 			return errNeedsCare
 		}
 	}
@@ -166,11 +209,15 @@ func (tx *Tx) runTogether(batch []*request) error {
 }
 
 func (tx *Tx) runApart(batch []*request) error {
-	if err := tx.flush(); err != nil {
-		return err
-	}
 	for _, r := range batch {
-		if r.err = r.ctx.Err(); r.err != nil {
+		if err := tx.expireBefore(r); err != nil {
+			return err
+		}
+		if err := tx.flush(); err != nil {
+			return err
+		}
+		r.err = r.ctx.Err()
+		if r.err != nil {
 			continue
 		}
 		if err := tx.conn.exec("SAVEPOINT request"); err != nil {
@@ -178,7 +225,8 @@ func (tx *Tx) runApart(batch []*request) error {
 		}
 		before := *tx
 		tx.ownsDirectory = false
-		if r.err = tx.run(r.change); r.err == nil {
+		tx.runRequest(r)
+		if r.err == nil {
 			r.err = tx.flush()
 		}
 		if r.err == nil {
@@ -202,11 +250,20 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 			err = fmt.Errorf("panic in a write: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	tx.wrote, tx.Cause = false, nil
-	clear(tx.loaded)
-	emitted, sequel := len(tx.events), tx.db.writer.sequel
-	if err := change(tx); err != nil || sequel == nil || len(tx.events) == emitted {
-		return err
+	tx.wrote = false
+	tx.Cause = nil
+	tx.followUps = nil
+	tx.reactedTo = len(tx.events)
+	return tx.runUnit(change)
+}
+
+// react hands the request's new events to the function that [DB.AfterWrites] set.
+func (tx *Tx) react() error {
+	react := tx.db.writer.react
+	if react == nil || len(tx.events) <= tx.reactedTo {
+		return nil
 	}
-	return sequel(tx, tx.events[emitted:])
+	err := react(tx, tx.events[tx.reactedTo:])
+	tx.reactedTo = len(tx.events)
+	return err
 }

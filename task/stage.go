@@ -22,6 +22,7 @@ const (
 
 // Sets of stages.
 var (
+	Stages           = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished, Conversation, Deleted}
 	ReadyStages      = []Stage{Free, Reserved}
 	UnfinishedStages = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview}
 	ListedStages     = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished}

@@ -1,7 +1,7 @@
 // Package beads imports a backlog from the issue tracker beads: all of it, or nothing.
 //
-// The file is read twice. The first reading checks each line and keeps the graph; the second, inside one write, makes the
-// tasks. Only the second holds up other writes.
+// The file is read twice. The first reading checks each line and keeps the graph; the second makes the tasks, in short
+// steps and out of sight, and one small write then shows them all.
 package beads
 
 import (
@@ -16,6 +16,7 @@ import (
 	"strconv"
 
 	"delta/daemon/api"
+	"delta/daemon/duty"
 	"delta/daemon/jsonl"
 	"delta/daemon/upkeep"
 	"delta/daemon/work"
@@ -25,23 +26,63 @@ import (
 
 const source = "beads"
 
-// Bind serves the import. A file waits in folder while it is imported.
-func Bind(s *api.Server, folder string) {
+// Bind serves the import. A file waits in folder while it is imported. The loop that it returns removes what an import
+// left behind in a crash; run it on the daemon that leads.
+func Bind(s *api.Server, folder string) duty.Loop {
+	turn := make(turn, 1)
 	s.Mount("POST "+protocol.ImportBeadsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := serve(s, folder, w, r); err != nil {
+		if err := serve(s, folder, turn, w, r); err != nil {
 			s.Refuse(w, err)
 		}
 	}))
+	return duty.Loop{Name: "unfinished imports", Step: func(ctx context.Context) (protocol.Time, error) {
+		if err := turn.take(ctx); err != nil {
+			return 0, err
+		}
+		defer turn.end()
+		return discardAbandoned(ctx, s.DB)
+	}}
+}
+
+// turn lets a daemon run one import at a time.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turn) end() { <-t }
+
+// discardAbandoned removes the hidden tasks of an import that has died. If another daemon's may still be alive, it returns
+// when to look again. The caller has the turn.
+func discardAbandoned(ctx context.Context, db *store.DB) (protocol.Time, error) {
+	until, err := store.Reading(ctx, db, (*store.Reader).StagedUntil)
+	if err != nil || until == 0 {
+		return 0, err
+	}
+	return store.Writing(ctx, db, func(tx *store.Tx) (protocol.Time, error) {
+		until, err := tx.StagedUntil()
+		if err != nil || until == 0 || until > tx.Now {
+			return until, err
+		}
+		return 0, tx.DiscardStaged()
+	})
 }
 
 var errTooLarge = protocol.TooLarge.Errorf("the file is larger than the limit of %d bytes; split it", int64(protocol.MaxImportBytes))
 
 // serve returns an error only before its answer has begun.
-func serve(s *api.Server, folder string, w http.ResponseWriter, r *http.Request) error {
+func serve(s *api.Server, folder string, turn turn, w http.ResponseWriter, r *http.Request) error {
 	job, err := newJob(s, r)
 	if err != nil {
 		return err
 	}
+	job.turn = turn
 	spool, err := os.CreateTemp(folder, "import-*")
 	if err != nil {
 		return err
@@ -68,6 +109,7 @@ type job struct {
 	dryRun  bool
 	project protocol.ID
 	backlog *backlog
+	turn    turn
 }
 
 func newJob(s *api.Server, r *http.Request) (*job, error) {
@@ -122,25 +164,27 @@ func (j *job) report(ctx context.Context, s *api.Server, out *bufio.Writer) {
 }
 
 func (j *job) run(ctx context.Context, progress store.Progress) (*plan, error) {
-	if j.dryRun {
-		return store.Reading(ctx, j.call.DB(), func(r *store.Reader) (*plan, error) { return newPlan(r, j.backlog) })
+	if err := j.turn.take(ctx); err != nil {
+		return nil, err
 	}
-	return store.Writing(ctx, j.call.DB(), func(tx *store.Tx) (_ *plan, err error) {
-		w := writer{tx: tx}
-		if w.by, err = j.importer(tx); err != nil {
-			return nil, err
-		}
-		if w.project, err = work.ProjectID(tx.Directory, j.project); err != nil {
-			return nil, err
-		}
-		if w.plan, err = newPlan(&tx.Reader, j.backlog); err != nil {
-			return nil, err
-		}
-		return w.plan, w.apply(ctx, progress)
-	})
+	defer j.turn.end()
+	db := j.call.DB()
+	p, err := store.Reading(ctx, db, func(r *store.Reader) (*plan, error) { return newPlan(r, j.backlog) })
+	if err != nil || len(p.order) == 0 {
+		return p, err
+	}
+	if j.dryRun {
+		p.arrange(1)
+		return p, nil
+	}
+	if _, err := discardAbandoned(ctx, db); err != nil {
+		return nil, err
+	}
+	w := writer{plan: p, job: j, db: db}
+	return p, w.apply(ctx, progress)
 }
 
-// importer checks the caller again, as the upload may have taken long.
+// importer checks the caller again, as an import takes long.
 func (j *job) importer(tx *store.Tx) (*store.Actor, error) {
 	by, err := j.call.Current()
 	if err != nil {

@@ -3,6 +3,7 @@ package beads
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"delta/daemon/facts"
@@ -10,8 +11,13 @@ import (
 	"delta/store"
 )
 
-// A batch of drafts is made from about this many bytes of the file. A few are in memory at once.
-const batchBytes = 512 << 10
+const (
+	// A batch of drafts is made from about this many bytes of the file. A few are in memory at once.
+	batchBytes = 512 << 10
+	// The text of this many tasks, or this many bytes of it, is indexed together.
+	indexedTasks, indexedBytes = 128, 96 << 10
+	commentsPerDraft           = 32
+)
 
 // draft is a task that is ready to be stored.
 type draft struct {
@@ -20,6 +26,9 @@ type draft struct {
 	task     *store.Task
 	origin   *facts.Origin
 	comments []store.Comment
+
+	continued bool  // it holds only further comments on the task of the draft before
+	indexFrom int64 // if set, the text of the tasks from this number on is indexed with it
 }
 
 // draftAll runs beside the write, on another core, and closes batches when it is done.
@@ -27,7 +36,7 @@ func (p *plan) draftAll(ctx context.Context, now protocol.Time, batches chan<- [
 	defer close(batches)
 	var line []byte
 	var batch []draft
-	held := 0
+	var batchSize, unindexedTasks, unindexedSize int
 	for place, i := range p.order {
 		r, err := p.record(&p.issues[i], &line)
 		if err != nil {
@@ -37,12 +46,21 @@ func (p *plan) draftAll(ctx context.Context, now protocol.Time, batches chan<- [
 		if err != nil {
 			return err
 		}
-		if batch, held = append(batch, d), held+len(line); held < batchBytes && place < len(p.order)-1 {
+		last := place == len(p.order)-1
+		unindexedTasks++
+		unindexedSize += len(d.task.Content) + len(d.task.Description)
+		if last || unindexedTasks == indexedTasks || unindexedSize >= indexedBytes {
+			d.indexFrom = d.task.Number - int64(unindexedTasks) + 1
+			unindexedTasks, unindexedSize = 0, 0
+		}
+		batch = append(batch, d.inParts()...)
+		batchSize += len(line)
+		if batchSize < batchBytes && !last {
 			continue
 		}
 		select {
 		case batches <- batch:
-			batch, held = nil, 0
+			batch, batchSize = nil, 0
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -50,12 +68,23 @@ func (p *plan) draftAll(ctx context.Context, now protocol.Time, batches chan<- [
 	return nil
 }
 
+// inParts splits a draft that has too many comments for one unit of a write.
+func (d draft) inParts() []draft {
+	further := d.comments[min(len(d.comments), commentsPerDraft):]
+	d.comments = d.comments[:len(d.comments)-len(further)]
+	parts := []draft{d}
+	for comments := range slices.Chunk(further, commentsPerDraft) {
+		parts = append(parts, draft{task: d.task, comments: comments, continued: true})
+	}
+	return parts
+}
+
 func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
 	n := &p.nodes[i]
 	t := &store.Task{
-		Priority: min(protocol.FirstPriority+r.Priority, protocol.LastPriority), DueDate: r.dueDate(), Status: protocol.Open,
+		Number: n.number, Priority: min(protocol.FirstPriority+r.Priority, protocol.LastPriority), DueDate: r.dueDate(), Status: protocol.Open,
 		CreatedAt: cmp.Or(r.CreatedAt, now), UpdatedAt: min(cmp.Or(r.UpdatedAt, r.CreatedAt, now), now),
-		Root: n.root, Depth: n.depth, Blockers: n.blockers, HasDependents: n.hasDependents, Parked: n.parked,
+		Root: n.root, Depth: n.depth, Blockers: n.blockers + len(n.earlier), HasDependents: n.hasDependents, Parked: n.parked,
 	}
 	var restOfTitle, restOfBody string
 	t.Content, restOfTitle = split(protocol.Storable(strings.TrimSpace(r.Title)), protocol.MaxContent)

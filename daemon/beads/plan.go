@@ -56,10 +56,17 @@ const (
 	dropped
 )
 
+// newPlan chooses the issues that become tasks. [plan.arrange] does the rest.
 func newPlan(r *store.Reader, b *backlog) (*plan, error) {
 	p := &plan{backlog: b, nodes: make([]node, len(b.issues)), skipped: slices.Clone(b.skipped)}
-	if err := p.number(r); err != nil {
-		return nil, err
+	return p, p.choose(r)
+}
+
+// arrange numbers the new tasks, and settles their graph.
+func (p *plan) arrange(first int64) {
+	for place, i := range p.order {
+		p.nodes[i].number = first + int64(place)
+		p.nodes[i].fresh = true
 	}
 	for _, i := range p.order {
 		p.link(i)
@@ -69,7 +76,6 @@ func newPlan(r *store.Reader, b *backlog) (*plan, error) {
 	p.inheritBlockers()
 	p.breakCycles(inherited)
 	p.count()
-	return p, nil
 }
 
 func (p *plan) skip(i int, part, reason string) {
@@ -80,11 +86,12 @@ func (p *plan) skipEdge(i int, e edge, reason string) {
 	p.skip(i, fmt.Sprintf("%.40s link to %s", e.kind, p.issues[e.to].id), reason)
 }
 
-func (p *plan) number(r *store.Reader) error {
+func (p *plan) choose(r *store.Reader) error {
 	known := make([]bool, len(p.issues))
 	err := r.EachImported(source, func(old store.Imported) {
 		if i, mentioned := p.byID[old.Ref]; mentioned {
-			if known[i] = true; !old.Deleted {
+			known[i] = true
+			if !old.Deleted {
 				p.nodes[i] = node{number: old.Task, root: old.Root, depth: old.Depth}
 			}
 		}
@@ -93,7 +100,8 @@ func (p *plan) number(r *store.Reader) error {
 		return err
 	}
 	for i := range p.issues {
-		switch p.nodes[i].parent = none; {
+		p.nodes[i].parent = none
+		switch {
 		case p.issues[i].line == 0:
 		case known[i]:
 			p.skip(i, "", "it was imported before")
@@ -107,11 +115,7 @@ func (p *plan) number(r *store.Reader) error {
 	slices.SortFunc(p.order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(p.issues[a].created, p.issues[b].created), p.issues[a].line-p.issues[b].line)
 	})
-	next, err := r.NextTaskNumber()
-	for place, i := range p.order {
-		p.nodes[i].number, p.nodes[i].fresh = next+int64(place), true
-	}
-	return err
+	return nil
 }
 
 func (p *plan) link(i int) {

@@ -48,9 +48,8 @@ func TestAcknowledgedMeansKept_ASlowCommitIsNotOvertaken(t *testing.T) {
 	var writes errgroup.Group
 	writes.Go(func() error {
 		return slow.Write(t.Context(), func(tx *store.Tx) error {
-			spill := tx.Spiller()
 			tx.Emit(store.Daemon, "test.slow", 0, protocol.Subject{})
-			err := spill()
+			err := tx.NumberEvents()
 			// The query takes the event's row to the server, and each repeat shows that this daemon is alive.
 			for waiting := true; waiting && err == nil; tell() {
 				_, err = tx.Setting("any")

@@ -126,16 +126,12 @@ func (d *Daemon) Restart() {
 // FillLog adds events that are about no task. It restarts the daemon, to write them all at once.
 func (d *Daemon) FillLog(events int) {
 	d.T.Helper()
-	d.Stop()
-	Must(d.T, daemon.Offline(d.T.Context(), d.Config, func(db *store.DB) error {
-		return db.Write(d.T.Context(), func(tx *store.Tx) error {
-			for range events {
-				tx.Emit(store.Daemon, protocol.MemoryRead, 0, protocol.None{})
-			}
-			return nil
-		})
-	}))
-	d.Resume()
+	d.Seed(func(tx *store.Tx) error {
+		for range events {
+			tx.Emit(store.Daemon, protocol.MemoryRead, 0, protocol.None{})
+		}
+		return nil
+	})
 }
 
 // Advance lets time pass. Leases that end meanwhile have ended when it returns, and the operator stays signed in.

@@ -142,32 +142,40 @@ func (d draft) fields(directory *store.Directory, settings protocol.SourceSettin
 type outcome struct {
 	status  protocol.IngressStatus
 	detail  string
-	fresh   []draft
 	earlier int64 // the task of the first draft that was seen before
 }
 
-func (in reading) weigh(r *store.Reader, source protocol.ID) (outcome, error) {
-	if in.rejected != nil {
-		return outcome{status: in.rejected.status, detail: in.rejected.err.Message}, nil
+// outcome sums up a reading that made that many tasks.
+func (in reading) outcome(made int, earlier int64) outcome {
+	switch {
+	case in.rejected != nil:
+		return outcome{status: in.rejected.status, detail: in.rejected.err.Message}
+	case made > 0:
+		return outcome{status: protocol.IngressCreated, detail: in.leftOut}
+	case earlier != 0:
+		return outcome{status: protocol.IngressDuplicate, detail: fmt.Sprintf("the same event made task %d", earlier), earlier: earlier}
 	}
-	out, taken := outcome{status: protocol.IngressFiltered, detail: in.leftOut}, map[string]bool{}
+	return outcome{status: protocol.IngressFiltered, detail: in.leftOut}
+}
+
+// foresee returns the drafts that a delivery would make tasks of.
+func (in reading) foresee(r *store.Reader, source protocol.ID) ([]draft, outcome, error) {
+	var fresh []draft
+	var firstEarlier int64
+	taken := map[string]bool{}
 	for _, d := range in.drafts {
 		earlier, err := r.IngressTask(source, d.keys)
 		if err != nil {
-			return out, err
+			return nil, outcome{}, err
 		}
-		if out.earlier = cmp.Or(out.earlier, earlier); earlier != 0 || slices.ContainsFunc(d.keys, func(key string) bool { return taken[key] }) {
+		firstEarlier = cmp.Or(firstEarlier, earlier)
+		if earlier != 0 || slices.ContainsFunc(d.keys, func(key string) bool { return taken[key] }) {
 			continue
 		}
-		out.fresh = append(out.fresh, d)
+		fresh = append(fresh, d)
 		for _, key := range d.keys {
 			taken[key] = true
 		}
 	}
-	if len(out.fresh) > 0 {
-		out.status = protocol.IngressCreated
-	} else if out.earlier != 0 {
-		out.status, out.detail = protocol.IngressDuplicate, fmt.Sprintf("the same event made task %d", out.earlier)
-	}
-	return out, nil
+	return fresh, in.outcome(len(fresh), firstEarlier), nil
 }

@@ -16,9 +16,9 @@ func preview(r *store.Reader, _ *store.Actor, in protocol.SourceTest) (protocol.
 	}
 	m := message{source: source, body: []byte(in.Payload)}
 	read := m.read(hashOf(m.body))
-	weighed, err := read.weigh(r, source.ID)
-	out := protocol.SourcePreview{Status: weighed.status, Detail: protocol.Text(weighed.detail)}
-	for _, d := range weighed.fresh {
+	fresh, foreseen, err := read.foresee(r, source.ID)
+	out := protocol.SourcePreview{Status: foreseen.status, Detail: protocol.Text(foreseen.detail)}
+	for _, d := range fresh {
 		f := d.fields(r.Directory, source.Settings)
 		f.ProjectID, f.AssignedTo = upkeep.ProjectName(r.Directory, f.ProjectID), upkeep.AgentName(r.Directory, f.AssignedTo)
 		f.Labels = append(slices.DeleteFunc(slices.Clone(f.Labels), protocol.IsIngressLabel), protocol.IngressLabel)

@@ -1,6 +1,7 @@
 package ingress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -81,7 +82,7 @@ func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt pro
 	if _, err := rc.server.Mask(ctx, store.Daemon, read.texts()); err != nil {
 		return receipt, err
 	}
-	receipt, err = store.Writing(ctx, db, func(tx *store.Tx) (protocol.Receipt, error) { return deliver(tx, source, read, row) })
+	receipt, err = deliver(ctx, db, source, read, row)
 	if err == nil && read.rejected != nil {
 		err = read.rejected.err
 	}
@@ -138,34 +139,55 @@ func (rc *receiver) turnAway(ctx context.Context, row protocol.IngressDelivery, 
 	return rejected.err
 }
 
-// deliver looks for a duplicate and makes the tasks in one write, so two copies that arrive at once make one task.
-func deliver(tx *store.Tx, source *store.Source, read reading, row protocol.IngressDelivery) (receipt protocol.Receipt, err error) {
-	if accepts, err := tx.SourceAccepts(source.ID, source.Secret); err != nil {
-		return receipt, err
-	} else if !accepts {
-		return receipt, protocol.Unauthenticated.Errorf("the source has just been switched off, removed or given a new secret")
+// deliver makes the tasks in steps. Each item is looked up in the write that makes its task and runs the rules on it, so
+// two copies that arrive at once make one task, and a delivery that is sent again after a crash makes only the rest.
+func deliver(ctx context.Context, db *store.DB, source *store.Source, read reading, row protocol.IngressDelivery) (protocol.Receipt, error) {
+	type progress struct {
+		next    int
+		made    []int64
+		earlier int64
+		receipt protocol.Receipt
 	}
-	out, err := read.weigh(&tx.Reader, source.ID)
-	if err != nil {
-		return receipt, err
-	}
-	row.Status, row.Detail, row.TaskNumber = out.status, protocol.Text(out.detail), out.earlier
-	for i, d := range out.fresh {
-		t, err := work.Create(tx, tx.Actor(store.Daemon), d.fields(tx.Directory, source.Settings), work.Origin{Ingress: source.ID})
-		if err == nil {
-			err = tx.AddIngressKeys(source.ID, d.keys, t.Number)
-		}
+	end, err := store.WriteInSteps(ctx, db, progress{}, func(tx *store.Tx, p progress) (progress, bool, error) {
+		accepts, err := tx.SourceAccepts(source.ID, source.Secret)
 		if err != nil {
-			return receipt, err
+			return p, false, err
 		}
-		if i == 0 {
-			row.TaskNumber = t.Number
+		if !accepts {
+			return p, false, protocol.Unauthenticated.Errorf("the source has just been switched off, removed or given a new secret")
 		}
-		if len(out.fresh) > 1 {
-			receipt.TaskIDs = append(receipt.TaskIDs, tx.TaskID(t.Number))
+		if p.next == len(read.drafts) {
+			p.receipt, err = logDelivery(tx, source, row, read.outcome(len(p.made), p.earlier), p.made)
+			return p, true, err
 		}
+		d := read.drafts[p.next]
+		p.next++
+		earlier, err := tx.IngressTask(source.ID, d.keys)
+		if err != nil || earlier != 0 {
+			p.earlier = cmp.Or(p.earlier, earlier)
+			return p, false, err
+		}
+		t, err := work.Create(tx, tx.Actor(store.Daemon), d.fields(tx.Directory, source.Settings), work.Origin{Ingress: source.ID})
+		if err != nil {
+			return p, false, err
+		}
+		p.made = append(p.made, t.Number)
+		return p, false, tx.AddIngressKeys(source.ID, d.keys, t.Number)
+	})
+	return end.receipt, err
+}
+
+func logDelivery(tx *store.Tx, source *store.Source, row protocol.IngressDelivery, out outcome, made []int64) (protocol.Receipt, error) {
+	row.Status = out.status
+	row.Detail = protocol.Text(out.detail)
+	row.TaskNumber = out.earlier
+	if len(made) > 0 {
+		row.TaskNumber = made[0]
 	}
-	receipt.Status, receipt.TaskID = out.status, tx.TaskID(row.TaskNumber)
+	receipt := protocol.Receipt{Status: out.status, TaskID: tx.TaskID(row.TaskNumber)}
+	if len(made) > 1 {
+		receipt.TaskIDs = work.Each(made, tx.TaskID)
+	}
 	upkeep.Announce(tx, store.Daemon, protocol.SourceReceived, source.Upkeep, string(out.status))
 	return receipt, tx.AddIngressDelivery(row)
 }

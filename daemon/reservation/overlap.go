@@ -19,16 +19,19 @@ func (p pattern) overlaps(other pattern) bool {
 
 // holds reports whether p matches a folder that inner spells out, as "store" does for "store/*.go".
 func (p pattern) holds(inner pattern) bool {
-	for end := 1; end < len(inner) && !strings.ContainsAny(inner[end-1], "*?"); end++ {
-		if intersect(p, inner[:end], anyFolders, segmentsMeet) {
-			return true
-		}
+	spelled := 0
+	for spelled < len(inner)-1 && !isWild(inner[spelled]) {
+		spelled++
 	}
-	return false
+	return spelled > 0 && match(append(slices.Clip(p), anyFolders), inner[:spelled], anyFolders, segmentsMeet)
+}
+
+func isWild(segment string) bool {
+	return strings.Contains(segment, "*") || strings.Contains(segment, "?")
 }
 
 func segmentsMeet(a, b string) bool {
-	if a == b || !strings.ContainsAny(a, "*?") && !strings.ContainsAny(b, "*?") {
+	if a == b || !isWild(a) && !isWild(b) {
 		return a == b
 	}
 	return intersect([]rune(a), []rune(b), '*', func(x, y rune) bool { return x == y || x == '?' || y == '?' })

@@ -82,3 +82,17 @@ func FuzzOverlap(f *testing.F) {
 		}
 	})
 }
+
+func TestAPatternHoldsWhatIsInsideAFolderThatItMatches(t *testing.T) {
+	patterns := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "?", "a*", anyFolders}), 1, 6)
+	rapid.Check(t, func(t *rapid.T) {
+		outer, inner := pattern(patterns.Draw(t, "outer")), pattern(patterns.Draw(t, "inner"))
+		want := false
+		for end := 1; end < len(inner) && !isWild(inner[end-1]); end++ {
+			want = want || intersect(outer, inner[:end], anyFolders, segmentsMeet)
+		}
+		if outer.holds(inner) != want {
+			t.Fatalf("want %v", want)
+		}
+	})
+}

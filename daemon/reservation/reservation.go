@@ -2,8 +2,6 @@
 package reservation
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"delta/daemon/api"
@@ -14,30 +12,9 @@ import (
 
 // Bind serves reservations.
 func Bind(s *api.Server) {
-	api.Write(s, protocol.ReservationsAdd, add)
+	api.Handle(s, protocol.ReservationsAdd, add)
 	api.Write(s, protocol.ReservationsRemove, remove)
 	api.Read(s, protocol.ReservationsList, list)
-}
-
-func add(tx *store.Tx, by *store.Actor, in protocol.ReservedPaths) ([]protocol.Reservation, error) {
-	t, err := work.Held(&tx.Reader, by, in.Fence)
-	if err != nil {
-		return nil, err
-	}
-	live, err := tx.ProjectReservations(t.Project)
-	if err != nil {
-		return nil, err
-	}
-	own := patternsOf(t, live)
-	fresh := slices.DeleteFunc(cleaned(in.Patterns), func(p string) bool { return slices.Contains(own, p) })
-	err = cmp.Or(protocol.CheckCount("the task's list of reservations", len(own)+len(fresh), protocol.MaxReservations), checkFree(tx, t, fresh, live))
-	if err == nil && len(fresh) > 0 {
-		err = tx.AddReservations(t, fresh)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return record(tx, by, t, protocol.ReservationAdded, fresh)
 }
 
 func remove(tx *store.Tx, by *store.Actor, in protocol.ReservedPaths) ([]protocol.Reservation, error) {
@@ -45,14 +22,15 @@ func remove(tx *store.Tx, by *store.Actor, in protocol.ReservedPaths) ([]protoco
 	if err != nil {
 		return nil, err
 	}
-	live, err := tx.ProjectReservations(t.Project)
-	own := patternsOf(t, live)
-	dropped := slices.DeleteFunc(cleaned(in.Patterns), func(p string) bool { return !slices.Contains(own, p) })
-	for _, p := range dropped {
-		err = cmp.Or(err, tx.DeleteReservation(t.Number, p))
-	}
+	own, err := patternsOf(&tx.Reader, t)
 	if err != nil {
 		return nil, err
+	}
+	dropped := slices.DeleteFunc(cleaned(in.Patterns), func(p string) bool { return !slices.Contains(own, p) })
+	for _, p := range dropped {
+		if err := tx.DeleteReservation(t.Number, p); err != nil {
+			return nil, err
+		}
 	}
 	return record(tx, by, t, protocol.ReservationRemoved, dropped)
 }
@@ -64,8 +42,8 @@ func record(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventTyp
 			return nil, err
 		}
 	}
-	live, err := tx.ProjectReservations(t.Project)
-	return work.Each(slices.DeleteFunc(live, func(v store.Reservation) bool { return v.Task != t.Number }), tx.WireReservation), err
+	own, err := tx.TaskReservations([]int64{t.Number})
+	return work.Each(own, tx.WireReservation), err
 }
 
 func cleaned(patterns []string) []string {
@@ -74,30 +52,9 @@ func cleaned(patterns []string) []string {
 	return slices.Compact(clean)
 }
 
-func patternsOf(t *store.Task, live []store.Reservation) (patterns []string) {
-	for _, v := range live {
-		if v.Task == t.Number {
-			patterns = append(patterns, v.Pattern)
-		}
-	}
-	return patterns
-}
-
-func checkFree(tx *store.Tx, t *store.Task, wanted []string, live []store.Reservation) error {
-	parsed := work.Each(wanted, parse)
-	for _, v := range live {
-		i := slices.IndexFunc(parsed, parse(v.Pattern).overlaps)
-		if v.Task == t.Number || i < 0 {
-			continue
-		}
-		theirs := fmt.Sprintf("%q", v.Pattern)
-		if v.Untrusted {
-			theirs = "a path" // an error reaches a model with no fence around it
-		}
-		return protocol.Conflict.Errorf("%q overlaps %s, which %s has reserved for task %d; nothing was reserved: work on other files, or try again later",
-			wanted[i], theirs, tx.Actor(v.Holder).Name, v.Task)
-	}
-	return nil
+func patternsOf(r *store.Reader, t *store.Task) ([]string, error) {
+	own, err := r.TaskReservations([]int64{t.Number})
+	return work.Each(own, func(v store.Reservation) string { return v.Pattern }), err
 }
 
 func list(r *store.Reader, by *store.Actor, in protocol.ReservationFilter) ([]protocol.Reservation, error) {

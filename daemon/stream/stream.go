@@ -21,18 +21,16 @@ func Bind(s *api.Server) {
 
 type eventLog struct{ db *store.DB }
 
+// A worker that sees much of the log fills its list from this many pages of it. For any other, the store looks it up.
+const plainPages = 3
+
 func (l eventLog) list(ctx context.Context, call *api.Call, in protocol.EventFilter) ([]protocol.Event, error) {
 	limit := protocol.Paging{Limit: in.Limit}.Size()
 	query := store.EventQuery{After: in.After, Before: in.Before, Latest: in.Latest, Limit: limit}
 	var shown []protocol.Event
-	for len(shown) < limit {
-		page, err := store.Reading(ctx, l.db, func(r *store.Reader) (_ []*store.Event, err error) {
-			if in.TaskID != "" {
-				if query.Task, err = work.FindInHistory(r, call.By, in.TaskID); err != nil {
-					return nil, err
-				}
-			}
-			return r.Events(query)
+	for pages := 0; len(shown) < limit; pages++ {
+		page, err := store.Reading(ctx, l.db, func(r *store.Reader) ([]*store.Event, error) {
+			return readPage(r, call.By, in.TaskID, query, pages)
 		})
 		if err != nil {
 			return nil, err
@@ -50,7 +48,8 @@ func (l eventLog) list(ctx context.Context, call *api.Call, in protocol.EventFil
 		if len(page) < query.Limit {
 			break
 		}
-		if query.Limit = protocol.MaxPage; in.Latest {
+		query.Limit = min(2*query.Limit, protocol.MaxPage)
+		if in.Latest {
 			query.Before = page[len(page)-1].Seq
 		} else {
 			query.After = page[len(page)-1].Seq
@@ -60,6 +59,22 @@ func (l eventLog) list(ctx context.Context, call *api.Call, in protocol.EventFil
 		slices.Reverse(shown)
 	}
 	return shown, nil
+}
+
+// readPage reads on, after that many pages that did not fill the list.
+func readPage(r *store.Reader, by *store.Actor, task protocol.ID, query store.EventQuery, pages int) ([]*store.Event, error) {
+	if task != "" {
+		number, err := work.FindInHistory(r, by, task)
+		if err != nil {
+			return nil, err
+		}
+		query.Task = number
+		return r.Events(query)
+	}
+	if pages >= plainPages && !by.Role.AtLeast(protocol.Coordinator) {
+		return r.EventsConcerning(by, query)
+	}
+	return r.Events(query)
 }
 
 func (l eventLog) subscribe(ctx context.Context, call *api.Call, sub protocol.Subscription) (protocol.Subscribed, func(api.Notify) error, error) {

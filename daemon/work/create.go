@@ -15,6 +15,7 @@ type Origin struct {
 	Recurrence   protocol.ID
 	Conversation bool
 	parent       *store.Task
+	cycles       *CycleCheck
 }
 
 func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (task protocol.Task, err error) {
@@ -59,6 +60,14 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 		t.Parent, t.Root, t.Depth, t.Accountable = parent.Number, parent.RootNumber(), parent.Depth+1, parent.Accountable
 		t.Project = cmp.Or(t.Project, parent.Project)
 	}
+	if err := origin.cycles.Admit(tx, t, requires); err != nil {
+		return nil, err
+	}
+	for _, target := range requires {
+		if !target.Done() {
+			t.Blockers++
+		}
+	}
 	if err := Record(tx, by, t, protocol.TaskCreated, &protocol.TaskChange{Content: t.Content, Untrusted: t.Untrusted()}); err != nil {
 		return nil, err
 	}
@@ -67,8 +76,8 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 			return nil, err
 		}
 	}
-	if len(requires) > 0 {
-		if err := cmp.Or(addDependencies(tx, by, t, requires), tx.SaveTask(t)); err != nil {
+	for _, target := range requires {
+		if err := AddDependency(tx, by, t.Number, target); err != nil {
 			return nil, err
 		}
 	}

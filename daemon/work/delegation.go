@@ -9,12 +9,12 @@ import (
 
 const maxDelegationDepth = 50
 
-func delegate(tx *store.Tx, by *store.Actor, in protocol.Delegation) (protocol.Task, error) {
+func delegate(tx *store.Tx, by *store.Actor, in protocol.Delegation, cycles *CycleCheck) (protocol.Task, error) {
 	parent, err := Writable(&tx.Reader, by, in.Fence)
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	child, err := Delegate(tx, by, parent, in.TaskFields)
+	child, err := addChild(tx, by, parent, in.TaskFields, cycles)
 	if err != nil {
 		return protocol.Task{}, err
 	}
@@ -24,6 +24,10 @@ func delegate(tx *store.Tx, by *store.Actor, in protocol.Delegation) (protocol.T
 // Delegate makes a child of a task that the actor may write. The child inherits the parent's taint and, unless it
 // names its own, its project.
 func Delegate(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol.TaskFields) (*store.Task, error) {
+	return addChild(tx, by, parent, fields, nil)
+}
+
+func addChild(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol.TaskFields, cycles *CycleCheck) (*store.Task, error) {
 	switch {
 	case parent.Done() || parent.Status == protocol.InReview:
 		return nil, protocol.Conflict.Errorf("task %d is %s; only unfinished work can be delegated", parent.Number, describe(parent))
@@ -34,7 +38,7 @@ func Delegate(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol
 	if err != nil {
 		return nil, err
 	}
-	child, err := Create(tx, by, fields, Origin{Ingress: cmp.Or(parent.SourceIngress, source), parent: parent})
+	child, err := Create(tx, by, fields, Origin{Ingress: cmp.Or(parent.SourceIngress, source), parent: parent, cycles: cycles})
 	if err != nil {
 		return nil, err
 	}

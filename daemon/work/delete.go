@@ -1,9 +1,6 @@
 package work
 
 import (
-	"cmp"
-	"slices"
-
 	"delta/protocol"
 	"delta/store"
 )
@@ -13,8 +10,7 @@ func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (proto
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	dependents, err := tx.Dependents(t)
-	if err := cmp.Or(err, checkDelete(tx, by, t, dependents)); err != nil {
+	if err := checkDelete(tx, by, t); err != nil {
 		return protocol.OK{}, err
 	}
 	if err := w.questions.WithdrawAll(tx, by, t); err != nil {
@@ -25,33 +21,39 @@ func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (proto
 		endLease(t, protocol.Open)
 	}
 	t.Deleted = true
-	if _, err := replaceDependencies(tx, by, t, nil); err != nil {
+	if _, err := replaceDependencies(tx, by, t, nil, nil); err != nil {
 		return protocol.OK{}, err
 	}
 	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
 		return protocol.OK{}, err
 	}
-	if !wasDone {
-		err = propagate(tx, by, t)
+	if wasDone {
+		return protocol.Done, tellDependents(tx, by, t)
 	}
-	for _, edge := range dependents {
-		err = cmp.Or(err, tx.RemoveDependency(edge))
-	}
-	return protocol.Done, err
+	return protocol.Done, propagate(tx, by, t)
 }
 
-func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task, dependents []store.Dependency) error {
+func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {
+	if by.IsPerson() {
+		return nil
+	}
+	dependents, err := tx.Dependents(t, 0, 1)
+	if err != nil {
+		return err
+	}
+	requiredByPerson, err := tx.RequiredByPerson(t)
+	if err != nil {
+		return err
+	}
 	admin := by.Role.AtLeast(protocol.Admin)
 	switch {
-	case by.IsPerson():
-		return nil
 	case !admin && t.CreatedBy != by.Number:
 		return protocol.Forbidden.Errorf("only its creator or an admin may delete task %d", t.Number)
 	case !admin && t.Status == protocol.Claimed && t.Holder != by.Number:
 		return heldError(&tx.Reader, t)
 	case tx.Actor(t.CreatedBy).IsPerson():
 		return personOnly("delete a task that a person created", t)
-	case slices.ContainsFunc(dependents, func(d store.Dependency) bool { return d.ByPerson }):
+	case requiredByPerson:
 		return personOnly("delete a task that a person made others depend on", t)
 	case judged(t):
 		return personOnly("delete work that a person is reviewing or has accepted", t)

@@ -8,10 +8,10 @@ import (
 	"delta/store"
 )
 
-func update(tx *store.Tx, by *store.Actor, in protocol.TaskEdit) (protocol.Task, error) {
+func update(tx *store.Tx, by *store.Actor, in protocol.TaskEdit, cycles *CycleCheck) (protocol.Task, error) {
 	t, err := Writable(&tx.Reader, by, in.Fence)
 	if err == nil {
-		err = Edit(tx, by, t, in)
+		err = applyEdit(tx, by, t, in, cycles)
 	}
 	if err != nil {
 		return protocol.Task{}, err
@@ -22,6 +22,10 @@ func update(tx *store.Tx, by *store.Actor, in protocol.TaskEdit) (protocol.Task,
 // Edit applies a validated edit to a task that the actor may write. A value that is sent unchanged is no violation,
 // and an edit that changes nothing records nothing. After a refusal the task is as it was.
 func Edit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) error {
+	return applyEdit(tx, by, t, in, nil)
+}
+
+func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit, cycles *CycleCheck) error {
 	if err := checkRevision(t, in.ExpectedRevision); err != nil {
 		return err
 	}
@@ -34,7 +38,7 @@ func Edit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) er
 		return err
 	}
 	if in.DependsOn.Set {
-		changed, err := replaceDependencies(tx, by, t, in.DependsOn.Value)
+		changed, err := replaceDependencies(tx, by, t, in.DependsOn.Value, cycles)
 		if err != nil {
 			return err
 		}

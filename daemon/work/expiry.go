@@ -14,7 +14,7 @@ import (
 // No lease is shorter than this, so one that is made after a look cannot end before the next.
 const lookEvery = protocol.MinLeaseSeconds * time.Second
 
-// expiry ends leases at the start of a transaction, so no write ever meets one that has run out. Its loop only makes
+// expiry ends leases before each write, so none meets a lease that had run out when it arrived. Its loop only makes
 // sure that there is a transaction when one is due.
 type expiry struct {
 	db *store.DB
@@ -48,33 +48,41 @@ func (e *expiry) step(ctx context.Context) (protocol.Time, error) {
 	})
 }
 
-func (e *expiry) sweep(tx *store.Tx) error {
+// sweep goes by the time at which a request arrived, so a heartbeat that waited for the writer still finds its lease.
+func (e *expiry) sweep(tx *store.Tx, arrived protocol.Time) (protocol.Time, error) {
 	if e.db.Clock.Skipped(protocol.Time(e.dueBy.Load())) {
 		e.graceOwed = true
 		e.dueBy.Store(0)
 	}
-	if !e.graceOwed && tx.Now < e.nextLook {
-		return nil
+	if !e.graceOwed && arrived < e.nextLook {
+		return e.nextLook, nil
 	}
-	settle, endingBy := expire, tx.Now
+	settle, endingBy := expire, arrived
 	if e.graceOwed {
 		settle, endingBy = grace, math.MaxInt64
 	}
 	leases, err := tx.Leases(endingBy)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for _, t := range leases {
 		if err := settle(tx, t); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	next, err := tx.NextExpiry()
-	if latest := tx.Now.Add(lookEvery); next == 0 || next > latest {
+	if err != nil {
+		return 0, err
+	}
+	latest := tx.Now.Add(lookEvery)
+	if next == 0 || next > latest {
 		next = latest
 	}
-	tx.OnCommit(func() { e.nextLook, e.graceOwed = next, false })
-	return err
+	tx.OnCommit(func() {
+		e.nextLook = next
+		e.graceOwed = false
+	})
+	return next, nil
 }
 
 func expire(tx *store.Tx, t *store.Task) error {

@@ -1,19 +1,53 @@
 package work
 
 import (
-	"cmp"
+	"fmt"
 
+	"delta/protocol"
 	"delta/store"
 )
 
-// These join a task that has just been imported to tasks that were there before.
-
-// Require makes t wait for target, unless that would make a cycle. Nothing is written before a refusal.
-func Require(tx *store.Tx, by *store.Actor, t, target *store.Task) error {
-	return cmp.Or(addDependencies(tx, by, t, []*store.Task{target}), tx.SaveTask(t))
+// AnnounceImported gives each task of an import that has just been published its event, and joins it to the tasks that
+// were there before. Until then, a task counts all of those that it depends on as blockers.
+func AnnounceImported(tx *store.Tx, by *store.Actor, first, last int64) error {
+	return announceImported.Start(tx, store.FollowUp{Subject: fmt.Sprintf(importedRange, first, last), Actor: by.Number, Reached: first - 1})
 }
 
-// NoteChild makes an open parent wait for its new child, if that is unfinished.
-func NoteChild(tx *store.Tx, by *store.Actor, child *store.Task) error {
-	return settleParent(tx, by, child)
-}
+const importedRange = "%d-%d"
+
+var announceImported = store.DeclareFollowUp("announce imported tasks", func(tx *store.Tx, f *store.FollowUp) (bool, error) {
+	const unit = 32
+	var first, last int64
+	if _, err := fmt.Sscanf(f.Subject, importedRange, &first, &last); err != nil {
+		return false, err
+	}
+	var numbers []int64
+	for len(numbers) < unit && f.Reached < last {
+		f.Reached++
+		numbers = append(numbers, f.Reached)
+	}
+	tasks, err := tx.TasksByNumber(numbers)
+	if err != nil {
+		return false, err
+	}
+	blockers, err := tx.CountBlockers(numbers)
+	if err != nil {
+		return false, err
+	}
+	by := tx.Actor(f.Actor)
+	for _, t := range tasks {
+		tx.Emit(by.Number, protocol.TaskImported, t.Number, &protocol.TaskChange{Content: t.Content, Status: t.Status, Untrusted: t.Untrusted()})
+		if t.Blockers != blockers[t.Number] {
+			t.Blockers = blockers[t.Number]
+			if err := tx.SaveTask(t); err != nil {
+				return false, err
+			}
+		}
+		if t.Parent < first {
+			if err := settleParent(tx, by, t); err != nil {
+				return false, err
+			}
+		}
+	}
+	return f.Reached == last, nil
+})

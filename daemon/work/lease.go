@@ -2,7 +2,8 @@ package work
 
 import (
 	"cmp"
-	"math"
+	"fmt"
+	"strconv"
 
 	"delta/protocol"
 	"delta/store"
@@ -98,12 +99,26 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 
 // ReleaseAllOf returns an agent's tasks to the queue.
 func ReleaseAllOf(tx *store.Tx, by *store.Actor, agent store.ActorNumber) error {
-	tasks, err := tx.Tasks(store.TaskQuery{Stages: []store.Stage{store.Leased}, WorkedBy: agent, Limit: math.MaxInt32})
-	for _, t := range tasks {
-		err = cmp.Or(err, requeue(tx, by, t, ending{kind: protocol.TaskReleased}))
-	}
-	return err
+	return releaseLeases.Start(tx, store.FollowUp{Subject: fmt.Sprint(agent), Actor: by.Number})
 }
+
+var releaseLeases = store.DeclareFollowUp("release an agent's leases", func(tx *store.Tx, f *store.FollowUp) (bool, error) {
+	const unit = 8 // rules may react to each
+	agent, err := strconv.ParseInt(f.Subject, 10, 64)
+	if err != nil {
+		return false, err
+	}
+	tasks, err := tx.Tasks(store.TaskQuery{Stages: leased, WorkedBy: store.ActorNumber(agent), Limit: unit})
+	if err != nil {
+		return false, err
+	}
+	for _, t := range tasks {
+		if err := requeue(tx, tx.Actor(f.Actor), t, ending{kind: protocol.TaskReleased}); err != nil {
+			return false, err
+		}
+	}
+	return len(tasks) < unit, nil
+})
 
 // ending says how a lease ends without the task being done.
 type ending struct {

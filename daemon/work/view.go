@@ -125,11 +125,11 @@ func neighbours(r *store.Reader, by *store.Actor, t *store.Task) (requires, depe
 	if err != nil {
 		return nil, nil, err
 	}
-	edges, err := r.Dependents(t)
+	edges, err := r.Dependents(t, 0, protocol.MaxPage)
 	if err != nil {
 		return nil, nil, err
 	}
-	after, err := r.TasksByNumber(Each(edges[:min(len(edges), protocol.MaxPage)], func(d store.Dependency) int64 { return d.Task }))
+	after, err := r.TasksByNumber(Each(edges, dependentOf))
 	summarise := func(other *store.Task) protocol.TaskSummary {
 		summary := protocol.TaskSummary{ID: r.TaskID(other.Number), Number: other.Number, Status: other.Status, Untrusted: other.Untrusted()}
 		if CanRead(by, other) {
@@ -137,5 +137,5 @@ func neighbours(r *store.Reader, by *store.Actor, t *store.Task) (requires, depe
 		}
 		return summary
 	}
-	return Each(before, summarise), Each(slices.DeleteFunc(after, func(t *store.Task) bool { return t.Deleted }), summarise), err
+	return Each(before, summarise), Each(slices.DeleteFunc(after, isDeleted), summarise), err
 }

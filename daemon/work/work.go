@@ -29,11 +29,11 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 
 	api.Write(s, protocol.TasksCreate, create)
 	api.Read(s, protocol.TasksGet, get)
-	api.Write(s, protocol.TasksUpdate, update)
+	writeCheckingCycles(s, protocol.TasksUpdate, update)
 	api.Write(s, protocol.TasksDelete, w.delete)
 	api.Read(s, protocol.TasksList, list)
 	api.Read(s, protocol.TasksDedup, dedup)
-	api.Write(s, protocol.TasksDelegate, delegate)
+	writeCheckingCycles(s, protocol.TasksDelegate, delegate)
 	api.Read(s, protocol.TasksChain, chain)
 	api.Read(s, protocol.TasksChildren, children)
 

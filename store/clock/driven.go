@@ -12,6 +12,7 @@ type Driven struct {
 	mu      sync.Mutex
 	now     protocol.Time
 	skipped bool
+	ticking bool
 	alarms  map[chan struct{}]protocol.Time
 }
 
@@ -22,6 +23,13 @@ func NewDriven(start time.Time) *Driven {
 
 // Advance lets time pass with the daemon awake.
 func (d *Driven) Advance(by time.Duration) { d.move(by, false) }
+
+// Tick makes each later reading a millisecond after the last, so that no two transactions have the same time.
+func (d *Driven) Tick() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.ticking = true
+}
 
 // Jump moves the clock, either way, as a laptop's sleep or a reset would.
 func (d *Driven) Jump(by time.Duration) { d.move(by, true) }
@@ -46,6 +54,9 @@ func (d *Driven) ring() {
 func (d *Driven) Now() protocol.Time {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.ticking {
+		d.now = d.now.Add(time.Millisecond)
+	}
 	return d.now
 }
 
