@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -13,10 +14,10 @@ import (
 )
 
 // Next claims a task, and waits for one for as long as it takes.
-func Next(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNext) (protocol.Task, error) {
-	demand.Wait = protocol.MaxWaitSeconds
+func Next(ctx context.Context, daemon protocol.Invoker, request protocol.ClaimNext) (protocol.Task, error) {
+	request.Wait = protocol.MaxWaitSeconds
 	for {
-		claim, err := protocol.TasksClaim.Call(ctx, daemon, demand)
+		claim, err := protocol.TasksClaim.Call(ctx, daemon, request)
 		if err != nil {
 			return protocol.Task{}, err
 		}
@@ -28,15 +29,16 @@ func Next(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNex
 
 // Serve hands one claimed task after another to work, until ctx ends or the daemon refuses the caller. It pauses for
 // longer after each failure in a row, so that a broken worker does not use up the attempts of the whole queue.
-func Serve(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNext, log *slog.Logger, work func(context.Context, protocol.Task) error) error {
+func Serve(ctx context.Context, daemon protocol.Invoker, request protocol.ClaimNext, log *slog.Logger, work func(context.Context, protocol.Task) error) error {
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Minute}
 	for ctx.Err() == nil {
-		task, err := Next(ctx, daemon, demand)
-		switch code := protocol.CodeOf(err); {
+		task, err := Next(ctx, daemon, request)
+		switch {
 		case err == nil:
 			err = work(ctx, task)
 		case ctx.Err() != nil:
-		case errors.Is(err, client.ErrUnreachable), code == protocol.RateLimited, code != "" && code.Status() >= 500:
+			return nil
+		case isTransient(err):
 			log.Warn("cannot claim; trying again", "error", err)
 		default:
 			return err
@@ -51,6 +53,13 @@ func Serve(ctx context.Context, daemon protocol.Invoker, demand protocol.ClaimNe
 		}
 	}
 	return nil
+}
+
+// isTransient reports whether a claim that failed may succeed later.
+func isTransient(err error) bool {
+	code := protocol.CodeOf(err)
+	daemonFailed := code != "" && code.Status() >= http.StatusInternalServerError
+	return daemonFailed || code == protocol.RateLimited || errors.Is(err, client.ErrUnreachable)
 }
 
 // End makes the call that ends a lease. Under the lease's own context, that call could cancel itself before its reply.

@@ -27,7 +27,7 @@ const (
 	renewalsPerLease = 3
 	retriesPerLease  = 10
 	shortestWait     = time.Second
-	lastWordTimeout  = 20 * time.Second
+	finalCallTimeout = 20 * time.Second
 )
 
 // Lease is a claim that is being renewed.
@@ -59,7 +59,7 @@ func (l *Lease) Context() context.Context { return l.ctx }
 
 // Outlasting returns a context for a last, short call, which goes on when the lease ends or the program is stopping.
 func (l *Lease) Outlasting() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(l.ctx), lastWordTimeout)
+	return context.WithTimeout(context.WithoutCancel(l.ctx), finalCallTimeout)
 }
 
 // Fence names this claim, for every write that is made under it.
@@ -77,14 +77,23 @@ func (l *Lease) Stop() {
 func (l *Lease) renew(renewed protocol.Time) {
 	length := time.Duration(l.Task.LeaseSeconds) * time.Second
 	heartbeat := protocol.Heartbeat{StateReport: protocol.StateReport{Fence: l.Fence()}, LeaseSeconds: &l.Task.LeaseSeconds, Automatic: true}
-	for next := renewed.Add(length / renewalsPerLease); l.sleepUntil(next); {
-		sent, expiry := l.clock.Now(), renewed.Add(length)
-		ctx, cancel := context.WithTimeout(l.ctx, min(max(expiry.Sub(sent), shortestWait), length/renewalsPerLease))
+	interval := length / renewalsPerLease
+	next := renewed.Add(interval)
+	for {
+		l.sleepUntil(next)
+		if l.ctx.Err() != nil {
+			return
+		}
+		sent := l.clock.Now()
+		expiry := renewed.Add(length)
+		remaining := max(expiry.Sub(sent), shortestWait)
+		ctx, cancel := context.WithTimeout(l.ctx, min(remaining, interval))
 		_, err := protocol.TasksHeartbeat.Call(ctx, l.daemon, heartbeat)
 		cancel()
 		switch now := l.clock.Now(); {
 		case err == nil:
-			renewed, next = sent, sent.Add(length/renewalsPerLease)
+			renewed = sent
+			next = sent.Add(interval)
 		case now >= expiry:
 			l.end(fmt.Errorf("%w: it could not be renewed for %s: %w", ErrLost, length, err))
 		default:
@@ -94,14 +103,13 @@ func (l *Lease) renew(renewed protocol.Time) {
 	}
 }
 
-func (l *Lease) sleepUntil(at protocol.Time) bool {
+func (l *Lease) sleepUntil(at protocol.Time) {
 	rang, cancel := l.clock.Alarm(at)
 	defer cancel()
 	select {
 	case <-rang:
 	case <-l.ctx.Done():
 	}
-	return l.ctx.Err() == nil
 }
 
 func (l *Lease) watch() {
@@ -134,12 +142,12 @@ func (l *Lease) await(ctx context.Context, seconds float64) error {
 	case code == protocol.Unauthenticated, code == protocol.NotFound:
 		return fmt.Errorf("%w: %w", ErrLost, err)
 	case err == nil && !status.Live:
-		return ending(status)
+		return endingError(status)
 	}
 	return nil
 }
 
-func ending(status protocol.LeaseStatus) error {
+func endingError(status protocol.LeaseStatus) error {
 	switch {
 	case status.ByHolder:
 		return fmt.Errorf("%w (%s)", ErrGivenUp, status.Ending)

@@ -13,7 +13,7 @@ import (
 
 // RefusedAsPerson reports whether an error refused an agent that tried to write or change a person's statement.
 func RefusedAsPerson(err error) bool {
-	_, refused := errors.AsType[personsWord](err)
+	_, refused := errors.AsType[personOnlyError](err)
 	return refused
 }
 
@@ -24,31 +24,46 @@ func find(r *store.Reader, by *store.Actor, in protocol.FactKey) (*store.Task, *
 		return nil, nil, err
 	}
 	f, err := r.CurrentFact(t.Number, in.Key)
-	if err == nil && f == nil {
-		err = protocol.NotFound.Errorf("task %d has no fact %q; read its context to see its keys", t.Number, in.Key)
+	if err != nil {
+		return nil, nil, err
 	}
-	return t, f, err
+	if f == nil {
+		return nil, nil, protocol.NotFound.Errorf("task %d has no fact %q; read its context to see its keys", t.Number, in.Key)
+	}
+	return t, f, nil
 }
 
 // record saves a change to an entry's standing, with its event.
 func record(tx *store.Tx, by *store.Actor, t *store.Task, f *store.Fact, kind protocol.EventType, data protocol.ContextChange) (protocol.Fact, error) {
-	data.Keys, data.Version, data.Untrusted = []string{f.Key}, t.ContextVersion, data.Untrusted || f.Untrusted
-	return view(&tx.Reader, f), cmp.Or(tx.SaveFactStanding(f), work.Record(tx, by, t, kind, data))
+	if err := tx.SaveFactStanding(f); err != nil {
+		return protocol.Fact{}, err
+	}
+	data.Keys = []string{f.Key}
+	data.Version = t.ContextVersion
+	data.Untrusted = data.Untrusted || f.Untrusted
+	if err := work.Record(tx, by, t, kind, data); err != nil {
+		return protocol.Fact{}, err
+	}
+	return view(&tx.Reader, f), nil
 }
 
-func supersede(tx *store.Tx, by *store.Actor, in protocol.FactKey) (out protocol.SupersededFact, err error) {
+func supersede(tx *store.Tx, by *store.Actor, in protocol.FactKey) (protocol.SupersededFact, error) {
 	t, f, err := find(&tx.Reader, by, in)
-	if err := cmp.Or(err, checkReplace(by, f)); err != nil {
-		return out, err
+	if err != nil {
+		return protocol.SupersededFact{}, err
+	}
+	if err := checkReplace(by, f); err != nil {
+		return protocol.SupersededFact{}, err
 	}
 	if f.SupersededAt != 0 {
-		return out, protocol.NotFound.Errorf("%q on task %d has no live entry: it has been superseded already", in.Key, t.Number)
+		return protocol.SupersededFact{}, protocol.NotFound.Errorf("%q on task %d has no live entry: it has been superseded already", in.Key, t.Number)
 	}
-	if f.SupersededAt = tx.Now; by.IsPerson() {
+	f.SupersededAt = tx.Now
+	if by.IsPerson() {
 		f.Dispute = store.Dispute{}
 	}
-	out.Superseded, err = record(tx, by, t, f, protocol.ContextSuperseded, protocol.ContextChange{})
-	return out, err
+	fact, err := record(tx, by, t, f, protocol.ContextSuperseded, protocol.ContextChange{})
+	return protocol.SupersededFact{Superseded: fact}, err
 }
 
 // dispute keeps the first reason beside the fact, so that nobody can talk over it. Later ones are in the history.
@@ -64,7 +79,9 @@ func dispute(tx *store.Tx, by *store.Actor, in protocol.NewDispute) (protocol.Fa
 	if err != nil {
 		return protocol.Fact{}, err
 	}
-	f.Dispute = cmp.Or(f.Dispute, store.Dispute{By: by.Number, At: tx.Now, Untrusted: taint != "", Reason: in.Reason})
+	if f.Dispute.At == 0 {
+		f.Dispute = store.Dispute{By: by.Number, At: tx.Now, Untrusted: taint != "", Reason: in.Reason}
+	}
 	return record(tx, by, t, f, protocol.ContextDisputed, protocol.ContextChange{Reason: in.Reason, Untrusted: taint != ""})
 }
 
@@ -75,8 +92,11 @@ func (e *edit) disputeIfChangedBack(old, f *store.Fact) error {
 		return nil
 	}
 	before, err := e.tx.Fact(old.Displaced)
-	if err != nil || before.Author == old.Author || !sameValue(before.Value, f.Value) {
+	if err != nil {
 		return err
+	}
+	if before.Author == old.Author || !sameValue(before.Value, f.Value) {
+		return nil
 	}
 	f.Dispute = store.Dispute{By: store.Daemon, At: e.tx.Now, Reason: fmt.Sprintf("%s changed the value, and %s changed it back", e.tx.Actor(old.Author).Name, e.by.Name)}
 	e.tx.Emit(store.Daemon, protocol.ContextDisputed, f.Task,
@@ -97,9 +117,10 @@ func settle(tx *store.Tx, by *store.Actor, in protocol.Settlement) (protocol.Fac
 	}
 	switch in.Verdict {
 	case protocol.StateFact:
-		if _, err = Write(tx, by, t, protocol.HumanStated, protocol.ContextValues{in.Key: in.Value}); err == nil {
-			f, err = tx.CurrentFact(t.Number, in.Key)
+		if _, err := Write(tx, by, t, protocol.HumanStated, protocol.ContextValues{in.Key: in.Value}); err != nil {
+			return protocol.Fact{}, err
 		}
+		f, err = tx.CurrentFact(t.Number, in.Key)
 		if err != nil {
 			return protocol.Fact{}, err
 		}
@@ -113,11 +134,12 @@ func settle(tx *store.Tx, by *store.Actor, in protocol.Settlement) (protocol.Fac
 }
 
 // Inbox lists the disputes.
-func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
+func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 	disputed, err := r.DisputedFacts(protocol.MaxInboxItems)
 	if err != nil {
 		return nil, err
 	}
+	var items []protocol.InboxItem
 	for _, f := range disputed {
 		t, err := r.Task(f.Task)
 		if err != nil {
@@ -127,7 +149,9 @@ func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
 		if err != nil {
 			return nil, err
 		}
-		item.Ref, item.Title, item.Untrusted = protocol.Text(f.Key), f.Key+": "+f.Dispute.Reason, f.Untrusted || f.Dispute.Untrusted
+		item.Ref = protocol.Text(f.Key)
+		item.Title = f.Key + ": " + f.Dispute.Reason
+		item.Untrusted = f.Untrusted || f.Dispute.Untrusted
 		items = append(items, item)
 	}
 	return items, nil

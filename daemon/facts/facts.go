@@ -29,8 +29,11 @@ func Bind(s *api.Server) {
 // Current returns the facts that make up a task's context, by key. It checks no permission.
 func Current(r *store.Reader, t *store.Task) ([]protocol.Fact, error) {
 	entries, err := r.CurrentFacts(t)
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(entries, func(x, y store.Fact) int { return strings.Compare(x.Key, y.Key) })
-	return views(r, entries), err
+	return views(r, entries), nil
 }
 
 func views(r *store.Reader, entries []store.Fact) []protocol.Fact {
@@ -42,7 +45,8 @@ func view(r *store.Reader, f *store.Fact) protocol.Fact {
 		ID: f.ID, Key: f.Key, Value: jsontext.Value(f.Value), SupersededBy: f.SupersededBy, SupersededAt: f.SupersededAt,
 		Provenance: r.Provenance(f),
 	}
-	if d := f.Dispute; fact.Disputed {
+	if fact.Disputed {
+		d := f.Dispute
 		fact.Dispute = &protocol.Dispute{Reason: d.Reason, By: r.Actor(d.By).Ref(), At: d.At, Untrusted: d.Untrusted}
 	}
 	return fact

@@ -20,10 +20,14 @@ func NewOrigin(t *store.Task, key string, value jsontext.Value) (*Origin, error)
 		return nil, err
 	}
 	context, err := protocol.Marshal(protocol.ContextValues{key: value})
-	t.Context, t.ContextVersion = string(context), 1
+	if err != nil {
+		return nil, err
+	}
+	t.Context = string(context)
+	t.ContextVersion = 1
 	o := &Origin{fact: store.Fact{ID: protocol.NewID(), Key: key, Value: string(value), Version: 1, Source: protocol.Imported, InContext: true}}
 	o.terms = termsOf(&o.fact)
-	return o, err
+	return o, nil
 }
 
 // Add stores the fact, once its task has been saved.
@@ -31,6 +35,9 @@ func (o *Origin) Add(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	if err := checkSource(by, o.fact.Source); err != nil {
 		return err
 	}
-	o.fact.Task, o.fact.Author, o.fact.CreatedAt, o.fact.ConfirmedAt = t.Number, by.Number, tx.Now, tx.Now
+	o.fact.Task = t.Number
+	o.fact.Author = by.Number
+	o.fact.CreatedAt = tx.Now
+	o.fact.ConfirmedAt = tx.Now
 	return tx.AddFact(&o.fact, o.terms)
 }

@@ -39,9 +39,13 @@ func read(r *store.Reader, t *store.Task, in protocol.ContextQuery) (protocol.Ta
 	}
 	out := protocol.TaskContext{Context: protocol.ContextValues{}, Version: t.ContextVersion}
 	wanted, err := in.WantedKeys()
+	if err != nil {
+		return protocol.TaskContext{}, err
+	}
 	shown := wanted
 	if in.View == protocol.ViewSummary {
-		if out.Keys = keyPage(current, in); wanted == nil {
+		out.Keys = keyPage(current, in)
+		if wanted == nil {
 			shown = summaryKeys
 		}
 	}
@@ -56,7 +60,7 @@ func read(r *store.Reader, t *store.Task, in protocol.ContextQuery) (protocol.Ta
 	if wanted != nil {
 		out.MissingKeys = slices.DeleteFunc(slices.Clone(wanted), func(key string) bool { return out.Context[key] != nil })
 	}
-	return out, err
+	return out, nil
 }
 
 // show adds a value, and never without its flags.
@@ -80,7 +84,8 @@ func keyPage(current []protocol.Fact, in protocol.ContextQuery) *protocol.Contex
 	})}
 }
 
-func history(r *store.Reader, by *store.Actor, in protocol.FactHistoryQuery) (out protocol.FactHistory, err error) {
+func history(r *store.Reader, by *store.Actor, in protocol.FactHistoryQuery) (protocol.FactHistory, error) {
+	var out protocol.FactHistory
 	t, err := work.Find(r, by, in.ID)
 	if err != nil {
 		return out, err
@@ -91,10 +96,13 @@ func history(r *store.Reader, by *store.Actor, in protocol.FactHistoryQuery) (ou
 	}
 	limit := min(cmp.Or(in.Limit, protocol.MaxFactPage), protocol.MaxFactPage)
 	entries, err := r.FactHistory(t.Number, in.Key, before, limit+1)
+	if err != nil {
+		return out, err
+	}
 	if len(entries) > limit {
 		entries = entries[:limit]
 		out.NextCursor = protocol.Text(strconv.FormatInt(entries[limit-1].Number, 10))
 	}
 	out.Entries = views(r, entries)
-	return out, err
+	return out, nil
 }

@@ -29,11 +29,7 @@ func patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.Ta
 		return protocol.TaskContext{}, err
 	}
 	if in.ExpectedVersion != nil && *in.ExpectedVersion != t.ContextVersion {
-		stale := protocol.StaleVersion.Errorf("the context of task %d is at version %d, not %d; merge your change with it and write again",
-			t.Number, t.ContextVersion, *in.ExpectedVersion)
-		current, err := read(&tx.Reader, t, protocol.ContextQuery{})
-		stale.Context, stale.Version, stale.Flags = tx.WireTask(t).Context, new(t.ContextVersion), current.Flags
-		return protocol.TaskContext{}, cmp.Or(err, error(stale))
+		return protocol.TaskContext{}, staleVersion(&tx.Reader, t, *in.ExpectedVersion)
 	}
 	if _, err := Write(tx, by, t, source, in.Context); err != nil {
 		return protocol.TaskContext{}, err
@@ -41,10 +37,24 @@ func patch(tx *store.Tx, by *store.Actor, in protocol.ContextPatch) (protocol.Ta
 	return read(&tx.Reader, t, protocol.ContextQuery{})
 }
 
+// staleVersion returns the refusal that carries the current context, for the writer to merge with.
+func staleVersion(r *store.Reader, t *store.Task, expected int64) error {
+	current, err := read(r, t, protocol.ContextQuery{})
+	if err != nil {
+		return err
+	}
+	stale := protocol.StaleVersion.Errorf("the context of task %d is at version %d, not %d; merge your change with it and write again",
+		t.Number, t.ContextVersion, expected)
+	stale.Context = r.WireTask(t).Context
+	stale.Version = new(t.ContextVersion)
+	stale.Flags = current.Flags
+	return stale
+}
+
 func checkSource(by *store.Actor, source protocol.FactSource) error {
 	switch {
 	case source == protocol.HumanStated && !by.IsPerson():
-		return personsWord{protocol.Forbidden.Errorf("only a signed-in operator can write %s, and no agent's key will do; "+
+		return personOnlyError{protocol.Forbidden.Errorf("only a signed-in operator can write %s, and no agent's key will do; "+
 			"write it as %s, or ask a person with POST /tasks/:id/decisions", source, protocol.AgentObserved)}
 	case source == protocol.Imported && !by.Role.AtLeast(protocol.Admin):
 		return protocol.Forbidden.Errorf("only an admin or an operator can write %s; write it as %s", source, protocol.AgentObserved)
@@ -55,8 +65,11 @@ func checkSource(by *store.Actor, source protocol.FactSource) error {
 // Write sets keys of a task's context, and returns the whole context. The caller has checked that the actor may
 // change the task, and that the values pass [protocol.ContextPatch.Validate].
 func Write(tx *store.Tx, by *store.Actor, t *store.Task, source protocol.FactSource, values protocol.ContextValues) (protocol.ContextValues, error) {
+	if err := checkSource(by, source); err != nil {
+		return nil, err
+	}
 	taint, err := work.Taint(tx, by, t)
-	if err := cmp.Or(checkSource(by, source), err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	e, err := beginEdit(tx, by, t, source, taint != "")
@@ -71,14 +84,20 @@ func Write(tx *store.Tx, by *store.Actor, t *store.Task, source protocol.FactSou
 	if err := e.makeRoom(); err != nil {
 		return nil, err
 	}
-	return e.context, e.apply()
+	if err := e.apply(); err != nil {
+		return nil, err
+	}
+	return e.context, nil
 }
 
 // RecordAnswer writes a person's answer under the decision's own key, however full the context is. The fact is
 // untrusted if the question beside the answer is.
 func RecordAnswer(tx *store.Tx, by *store.Actor, t *store.Task, d *store.Decision) error {
+	if err := checkSource(by, protocol.HumanStated); err != nil {
+		return err
+	}
 	value, err := protocol.Marshal(protocol.DecisionFact{Answer: d.Answer, Question: d.Question, Options: d.Options, AskedBy: tx.Actor(d.AskedBy).Name})
-	if err := cmp.Or(checkSource(by, protocol.HumanStated), err); err != nil {
+	if err != nil {
 		return err
 	}
 	e, err := beginEdit(tx, by, t, protocol.HumanStated, d.Untrusted)
@@ -109,7 +128,10 @@ type change struct {
 
 func beginEdit(tx *store.Tx, by *store.Actor, t *store.Task, source protocol.FactSource, untrusted bool) (*edit, error) {
 	e := &edit{tx: tx, by: by, task: t, source: source, untrusted: untrusted}
-	return e, json.Unmarshal(tx.WireTask(t).Context, &e.context)
+	if err := json.Unmarshal(tx.WireTask(t).Context, &e.context); err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 func (e *edit) propose(key string, given jsontext.Value) error {
@@ -124,7 +146,7 @@ func (e *edit) propose(key string, given jsontext.Value) error {
 	}
 	refusal := checkReplace(e.by, old)
 	if passesForDecision(key) {
-		refusal = personsWord{protocol.Forbidden.Errorf("keys that begin %s hold a person's answers, and only the daemon writes them; choose another key than %q",
+		refusal = personOnlyError{protocol.Forbidden.Errorf("keys that begin %s hold a person's answers, and only the daemon writes them; choose another key than %q",
 			protocol.DecisionKeyPrefix, key)}
 	}
 	switch {
@@ -137,20 +159,21 @@ func (e *edit) propose(key string, given jsontext.Value) error {
 }
 
 func (e *edit) set(key string, value jsontext.Value, old *store.Fact) {
-	e.context[key], e.changes = value, append(e.changes, change{key, old})
+	e.context[key] = value
+	e.changes = append(e.changes, change{key, old})
 }
 
 func checkReplace(by *store.Actor, old *store.Fact) error {
 	if old == nil || old.Source != protocol.HumanStated || old.SupersededAt != 0 || by.IsPerson() {
 		return nil
 	}
-	return personsWord{protocol.Forbidden.Errorf("a person stated %q, so only a person may change it; if it is wrong, dispute it and say why", old.Key)}
+	return personOnlyError{protocol.Forbidden.Errorf("a person stated %q, so only a person may change it; if it is wrong, dispute it and say why", old.Key)}
 }
 
-// personsWord marks the refusal of an attempt to write what only a person may.
-type personsWord struct{ error }
+// personOnlyError marks the refusal of an attempt to write what only a person may.
+type personOnlyError struct{ error }
 
-func (p personsWord) Unwrap() error { return p.error }
+func (p personOnlyError) Unwrap() error { return p.error }
 
 func passesForDecision(key string) bool {
 	first, _, found := strings.Cut(store.FoldName(key), "_")
@@ -172,20 +195,25 @@ func (e *edit) makeRoom() error {
 		return nil
 	}
 	current, err := e.tx.CurrentFacts(e.task)
+	if err != nil {
+		return err
+	}
 	for _, f := range current {
 		if f.SupersededAt != 0 && f.Dispute.At == 0 && !slices.ContainsFunc(e.changes, func(c change) bool { return c.key == f.Key }) {
 			delete(e.context, f.Key)
 			e.dropped = append(e.dropped, f)
 		}
 	}
-	return cmp.Or(err, checkSize(e.context))
+	return checkSize(e.context)
 }
 
 func checkSize(context protocol.ContextValues) error {
-	keys, size := 0, len("{")
+	keys := 0
+	size := len("{")
 	for key, value := range context {
 		if !strings.HasPrefix(key, protocol.DecisionKeyPrefix) {
-			keys, size = keys+1, size+len(key)+len(value)+len(`"":,`)
+			keys++
+			size += len(key) + len(value) + len(`"":,`)
 		}
 	}
 	if keys <= protocol.MaxContextKeys && size <= protocol.MaxContextBytes {
@@ -197,20 +225,29 @@ func checkSize(context protocol.ContextValues) error {
 
 func (e *edit) apply() error {
 	encoded, err := protocol.Marshal(e.context)
-	e.task.Context, e.task.ContextVersion = string(encoded), e.task.ContextVersion+1
+	if err != nil {
+		return err
+	}
+	e.task.Context = string(encoded)
+	e.task.ContextVersion++
 	for _, f := range e.dropped {
 		f.InContext = false
-		err = cmp.Or(err, e.tx.SaveFactStanding(&f))
-	}
-	err = cmp.Or(err, work.Record(e.tx, e.by, e.task, protocol.ContextUpdated, protocol.ContextChange{
-		Keys: work.Each(e.changes, func(c change) string { return c.key }), Version: e.task.ContextVersion, Source: e.source, Untrusted: e.untrusted,
-	}))
-	for _, c := range e.changes {
-		if err == nil {
-			err = e.add(c)
+		if err := e.tx.SaveFactStanding(&f); err != nil {
+			return err
 		}
 	}
-	return err
+	event := protocol.ContextChange{
+		Keys: work.Each(e.changes, func(c change) string { return c.key }), Version: e.task.ContextVersion, Source: e.source, Untrusted: e.untrusted,
+	}
+	if err := work.Record(e.tx, e.by, e.task, protocol.ContextUpdated, event); err != nil {
+		return err
+	}
+	for _, c := range e.changes {
+		if err := e.add(c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *edit) add(c change) error {
@@ -232,19 +269,34 @@ func (e *edit) replace(old, f *store.Fact) error {
 	if !e.by.IsPerson() {
 		f.Dispute = old.Dispute
 	}
-	if f.Displaced = old.Displaced; !sameValue(old.Value, f.Value) {
+	if sameValue(old.Value, f.Value) {
+		e.repeat(old, f)
+	} else {
 		f.Displaced = old.Number
 		if err := e.disputeIfChangedBack(old, f); err != nil {
 			return err
 		}
-	} else {
-		f.Untrusted = f.Untrusted || old.Untrusted && !e.by.IsPerson()
-		if f.Source == protocol.AgentInferred {
-			if f.ConfirmedAt = old.ConfirmedAt; old.SupersededAt != 0 {
-				f.ConfirmedAt = 0
-			}
-		}
 	}
-	old.InContext, old.SupersededBy, old.SupersededAt, old.Dispute = false, f.ID, cmp.Or(old.SupersededAt, e.tx.Now), store.Dispute{}
+	old.InContext = false
+	old.Dispute = store.Dispute{}
+	old.SupersededBy = f.ID
+	if old.SupersededAt == 0 {
+		old.SupersededAt = e.tx.Now
+	}
 	return e.tx.SaveFactStanding(old)
+}
+
+// repeat gives f the past of the entry whose value it only repeats.
+func (e *edit) repeat(old, f *store.Fact) {
+	f.Displaced = old.Displaced
+	if old.Untrusted && !e.by.IsPerson() {
+		f.Untrusted = true
+	}
+	if f.Source != protocol.AgentInferred {
+		return
+	}
+	f.ConfirmedAt = old.ConfirmedAt
+	if old.SupersededAt != 0 {
+		f.ConfirmedAt = 0
+	}
 }
