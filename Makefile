@@ -6,9 +6,10 @@ PREFIX    ?= $(HOME)/.local
 VERSION   ?= $(shell sed -n 's/^var Version = "\(.*\)"/\1/p' protocol/catalogue.go)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 PROGRAMS  := ./cmd/deltad ./cmd/deltatui
+DIST_DOCS := $(wildcard *.md LICENSE docs/*.md screenshots/*.png) agent/example/orders/main.go
 
 .DEFAULT_GOAL := help
-.PHONY: help run demo build install test soak lint bench screenshots dist clean
+.PHONY: help run demo build install test soak lint bench screenshots dist dist-docs clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -60,10 +61,14 @@ dist: ## write archives and their checksums to dist/
 		name=delta-$(VERSION)-$$platform; echo "dist/$$name.tar.gz"; \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath \
 			-ldflags '-s -w -X delta/protocol.Version=$(VERSION)' -o dist/$$name/ $(PROGRAMS) ./cmd/deltademo; \
-		tar -cf - $(wildcard README.md LICENSE docs/* screenshots/*.png) | tar -C dist/$$name -xf -; \
+		tar -cf - $(DIST_DOCS) | tar -C dist/$$name -xf -; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+# docs/links_test.go checks that these link only to one another.
+dist-docs:
+	@echo $(DIST_DOCS)
 
 clean: ## remove bin/ and dist/
 	rm -rf bin dist
