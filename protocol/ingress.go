@@ -164,7 +164,7 @@ type Filter struct {
 
 // Validate implements [Validator].
 func (f Filter) Validate() error {
-	return cmp.Or(checkPath("path", f.Path), f.Op.check(f.Value, Eq, Neq, Exists, NotExists))
+	return cmp.Or(checkPath("path", f.Path), f.Op.check(f.Value, Eq, Neq, OneOf, Exists, NotExists))
 }
 
 // Preset is a ready-made kind of source.

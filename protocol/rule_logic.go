@@ -66,6 +66,7 @@ const (
 	NotNull   Comparison = "not_null"
 	Exists    Comparison = "exists"
 	NotExists Comparison = "not_exists"
+	OneOf     Comparison = "in" // a filter's; its value lists values, with commas between them
 )
 
 // check refuses a comparison outside a vocabulary, and a value that is missing or has no place.

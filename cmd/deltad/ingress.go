@@ -36,7 +36,7 @@ func (f *ingressFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&t.Each, "each", "", "the `path` of a list, of which each item is an event")
 	flags.IntVarP(&f.priority, "priority", "p", 0, "from 1, the most urgent, to 4")
 	flags.StringSliceVarP(&t.Labels, "label", "l", nil, "a `label`; repeat it, or separate with commas")
-	flags.StringArrayVar(&f.filters, "filter", nil, "a `test` that must hold: PATH eq|neq VALUE, or PATH exists|not_exists; repeat it for more")
+	flags.StringArrayVar(&f.filters, "filter", nil, "a `test` that must hold: PATH eq|neq VALUE, PATH in A,B, or PATH exists|not_exists; repeat it for more")
 	flags.StringVar((*string)(&s.Project), "project", "", "the `project` of its tasks")
 	flags.StringVar((*string)(&s.Assignee), "assign", "", "the `agent` that gets its tasks")
 	flags.StringVar(&s.SignatureHeader, "signature-header", "", "the `header` of Grafana's signature, if it was renamed")

@@ -63,13 +63,14 @@ func (m message) read(bodyHash string) (out reading) {
 			continue
 		}
 		// Every worker sees a title, so outside text gets one line there.
-		content := oneLine(settings.Template.Content.Expand(protocol.MaxContent, func(path string) string { return oneLine(item.text(path)) }))
+		fill := item.filling(settings.Template.Content)
+		content := oneLine(settings.Template.Content.Expand(protocol.MaxContent, func(path string) string { return oneLine(fill(path)) }))
 		if content == "" {
 			blank = reject(protocol.IngressBlankTitle, protocol.Invalid, "the task's title would be blank: the payload has no text at the paths in template.content")
 			out.leftOut = cmp.Or(out.leftOut, blank.err.Message)
 			continue
 		}
-		description := settings.Template.Description.Expand(protocol.MaxDescription, item.text)
+		description := settings.Template.Description.Expand(protocol.MaxDescription, item.filling(settings.Template.Description))
 		out.drafts = append(out.drafts, draft{content, strings.TrimSpace(description), m.keys(bodyHash, i, item)})
 	}
 	if len(out.drafts) == 0 {
@@ -111,8 +112,9 @@ func (m message) keys(bodyHash string, position int, item payload) []string {
 	template := m.source.Settings.Template.DedupeKey
 	names := template.Names()
 	parts, known := []string{"key", string(template)}, template != "" && len(names) == 0
+	fill := item.filling(template)
 	for _, name := range names {
-		text := item.text(name)
+		text := fill(name)
 		parts, known = append(parts, text), known || text != ""
 	}
 	if known {

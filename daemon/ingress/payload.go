@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/big"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -66,8 +67,10 @@ func (p payload) at(path string) gjson.Result {
 }
 
 // value returns the string, number or boolean at a path, and the zero value for anything else.
-func (p payload) value(path string) protocol.Value {
-	switch found := p.at(path); found.Type {
+func (p payload) value(path string) protocol.Value { return scalarOf(p.at(path)) }
+
+func scalarOf(found gjson.Result) protocol.Value {
+	switch found.Type {
 	case gjson.String:
 		return protocol.StringValue(found.Str)
 	case gjson.Number, gjson.True, gjson.False:
@@ -80,10 +83,21 @@ func (p payload) value(path string) protocol.Value {
 func (p payload) text(path string) string { return p.value(path).Text }
 
 func (p payload) passes(f protocol.Filter) bool {
-	if f.Op == protocol.Exists || f.Op == protocol.NotExists {
-		return (p.at(f.Path).Type != gjson.Null) == (f.Op == protocol.Exists)
+	switch f.Op {
+	case protocol.Exists:
+		return p.at(f.Path).Type != gjson.Null
+	case protocol.NotExists:
+		return p.at(f.Path).Type == gjson.Null
+	case protocol.OneOf:
+		value := p.value(f.Path)
+		return slices.ContainsFunc(strings.Split(f.Value.Text, ","), func(item string) bool {
+			return !value.IsZero() && equal(value, protocol.ParseValue(strings.TrimSpace(item)))
+		})
+	case protocol.Neq:
+		return !equal(p.value(f.Path), f.Value)
+	default:
+		return equal(p.value(f.Path), f.Value)
 	}
-	return equal(p.value(f.Path), f.Value) == (f.Op == protocol.Eq)
 }
 
 // equal takes 1 and 1.0 for the same number, and tells apart ids that a float64 would not.

@@ -16,23 +16,24 @@ func has(path string) protocol.Filter { return protocol.Filter{Path: path, Op: p
 
 func presets() []protocol.Preset {
 	const gitHubSetup = "In the repository's Settings, under Webhooks, add this URL and secret, and choose the event "
-	// A fingerprint depends on labels alone, so the start tells one episode from the next.
+	// A fingerprint depends on labels alone, so the start tells one episode from the next. Not every sender has one.
 	alerts := protocol.TaskTemplate{
 		Each:    "alerts",
-		Content: "Alert firing: {{labels.alertname}} {{labels.instance}}",
+		Content: "Alert firing: {{labels.alertname}} {{labels.instance}} {{labels.*}}",
 		Description: "{{annotations.summary}}\n{{annotations.description}}\n\n" +
-			"Severity: {{labels.severity}}\nSince: {{startsAt}}\nSource: {{generatorURL}}",
-		DedupeKey: "{{fingerprint}} {{startsAt}}", Priority: new(1), Labels: []string{"alert"},
+			"Severity: {{labels.severity}}\nLabels: {{labels.*}}\nSince: {{startsAt}}\nSource: {{generatorURL}}",
+		DedupeKey: "{{fingerprint}} {{labels.*}} {{startsAt}}", Priority: new(1), Labels: []string{"alert"},
 	}
 	firing := []protocol.Filter{is("status", "firing")}
+	failed := protocol.Filter{Path: "workflow_run.conclusion", Op: protocol.OneOf, Value: protocol.StringValue("failure,timed_out,startup_failure")}
 	return []protocol.Preset{{
-		Name: "github-ci-failure", Help: "A task for each failed GitHub Actions run.", Setup: gitHubSetup + "Workflow runs.",
+		Name: "github-ci-failure", Help: "A task for each GitHub Actions run that fails, times out or cannot start.", Setup: gitHubSetup + "Workflow runs.",
 		Scheme:  protocol.SchemeGitHub,
-		Filters: []protocol.Filter{has("workflow_run"), is("action", "completed"), is("workflow_run.conclusion", "failure")},
+		Filters: []protocol.Filter{has("workflow_run"), is("action", "completed"), failed},
 		Template: protocol.TaskTemplate{
 			Content: "CI failed: {{workflow.name}} on {{workflow_run.head_branch}} in {{repository.full_name}}",
 			Description: "{{workflow_run.display_title}}\n\n" +
-				"Run: {{workflow_run.html_url}}\nAttempt: {{workflow_run.run_attempt}}\nCommit: {{workflow_run.head_sha}}",
+				"Run: {{workflow_run.html_url}}\nConclusion: {{workflow_run.conclusion}}\nAttempt: {{workflow_run.run_attempt}}\nCommit: {{workflow_run.head_sha}}",
 			DedupeKey: "{{workflow_run.id}} {{workflow_run.run_attempt}}", Priority: new(2), Labels: []string{"ci"},
 		},
 	}, {

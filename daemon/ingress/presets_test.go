@@ -75,6 +75,25 @@ func TestEachAttemptOfARunCanFail(t *testing.T) {
 	failed := []string{"CI failed: tests on main in example/shop"}
 	Equal(t, "the runs", [][]string{run(1, "main", "failure"), run(2, "main", "failure"), run(3, "main", "success"), run(4, "topic", "failure")},
 		[][]string{failed, failed, nil, nil})
+	for i, conclusion := range []string{"timed_out", "startup_failure"} {
+		Equal(t, conclusion, run(10+i, "main", conclusion), failed)
+	}
+	for i, conclusion := range []string{"cancelled", "skipped", "neutral", "action_required", "stale", "fail", ""} {
+		Equal(t, conclusion, run(20+i, "main", conclusion), nil)
+	}
+}
+
+func TestAlertsThatDifferInOneLabelMakeTasksThatDiffer(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	const body = `{"alerts":[
+		{"status":"firing","startsAt":"09:00","labels":{"zone":"eu","alertname":"DiskFull","instance":"db","k8s.volume":"/var"}},
+		{"status":"firing","startsAt":"09:00","labels":{"zone":"eu","alertname":"DiskFull","instance":"db","k8s.volume":"/home\n{{status}}"}},
+		{"status":"firing","startsAt":"09:00","labels":{"k8s.volume":"/var","instance":"db","alertname":"DiskFull","zone":"eu"}}]}`
+	Equal(t, "the tasks", asSender(d, fromPreset(d, "alertmanager-firing"), body), []string{
+		"Alert firing: DiskFull db k8s.volume=/var, zone=eu", "Alert firing: DiskFull db k8s.volume=/home {{status}}, zone=eu",
+	})
+	Contains(t, string(d.Operator.Get("1").Description), "Labels: alertname=DiskFull, instance=db, k8s.volume=/var, zone=eu")
 }
 
 func TestPresetsOnRealPayloads(t *testing.T) {
@@ -86,7 +105,8 @@ func TestPresetsOnRealPayloads(t *testing.T) {
 		t.Skip("no real payloads at", data)
 	}
 	const issue = "Codertocat/Hello-World#1: Spelling error in the README file"
-	const checkout, queue = "Alert firing: HighErrorRate checkout-1:8080", "Alert firing: Queue backlog"
+	const checkout, queue = "Alert firing: HighErrorRate checkout-1:8080 service=checkout, severity=critical",
+		"Alert firing: Queue backlog grafana_folder=Workers, queue=invoices, severity=warning"
 	want := map[string][]string{
 		"github-ci-failure workflow_run.completed.failure.json": {"CI failed: test on master in octo-org/octo-repo"},
 		"github-issue-opened issues.opened.json":                {issue},
@@ -97,13 +117,35 @@ func TestPresetsOnRealPayloads(t *testing.T) {
 		"grafana-firing alertmanager.json":                      {checkout},
 		"grafana-firing grafana.json":                           {queue},
 	}
+	expectFromEachPreset(t, append(github, alerts...), want)
+}
+
+func TestPresetsOnSamplePayloads(t *testing.T) {
+	t.Parallel()
+	samples, err := filepath.Glob(filepath.Join("testdata", "*.json"))
+	Must(t, err)
+	alert := []string{"Alert firing: CertificateExpiring edge-2:443 domain=shop.example.com, severity=page"}
+	expectFromEachPreset(t, samples, map[string][]string{
+		"github-ci-failure run-timed-out.json":  {"CI failed: nightly on release/2 in example/shop"},
+		"github-issue-opened issue-opened.json": {"example/shop#88: Totals are wrong in € and ¥"},
+		"sentry-new-issue sentry-issue.json":    {"SHOP-9K: KeyError: 'currency'"},
+		"alertmanager-firing alert-group.json":  alert,
+		"grafana-firing alert-group.json":       alert,
+	})
+}
+
+// expectFromEachPreset posts every file to every preset. want holds, by preset and file, the titles of the tasks made.
+func expectFromEachPreset(t *testing.T, paths []string, want map[string][]string) {
 	d := Start(t)
+	got := map[string][]string{}
 	for _, preset := range Call(d.Operator, protocol.SourcesPresets, protocol.None{}) {
-		for _, path := range append(github, alerts...) {
+		for _, path := range paths {
 			body, err := os.ReadFile(path)
 			Must(t, err)
-			name := preset.Name + " " + filepath.Base(path)
-			Equal(t, name, asSender(d, fromPreset(d, preset.Name), string(body)), want[name])
+			if made := asSender(d, fromPreset(d, preset.Name), string(body)); made != nil {
+				got[preset.Name+" "+filepath.Base(path)] = made
+			}
 		}
 	}
+	Equal(t, "the tasks", got, want)
 }
