@@ -16,7 +16,7 @@ var (
 		Help: "Add an agent. Its key is in the reply, and nowhere else."})
 	AgentsGet = declare[ByID, Agent](Spec{Name: "agents.get", Route: "GET /agents/{id}", Role: Worker,
 		Help: "Read an agent: oneself, or any for an admin."})
-	AgentsUpdate = declare[AgentEdit, Agent](Spec{Name: "agents.update", Route: "PUT /agents/{id}", AltMethod: "PATCH", Role: Worker,
+	AgentsUpdate = declare[AgentEdit, Agent](Spec{Name: "agents.update", Route: "PUT /agents/{id}", Role: Worker,
 		Help: "Change an agent. Setting active to false revokes its key and ends its connections."})
 	AgentsRotateKey = declare[ByID, Agent](Spec{Name: "agents.rotate_key", Route: "POST /agents/{id}/rotate-key", Role: Worker, Secret: true,
 		Help: "Replace a key: one's own, or any for an operator. The old key dies at once."})

@@ -22,11 +22,10 @@ type Spec struct {
 	Role  Role   // the least role that may call it
 	Help  string
 
-	AltMethod string // a second HTTP method for the same path
-	Creates   bool   // success is 201
-	ReadOnly  bool   // a POST that changes nothing
-	Secret    bool   // input or output holds a credential, so neither is kept for a retry
-	MaxBytes  int    // of the input as JSON; [MaxBodyBytes] if zero
+	Creates  bool // success is 201
+	ReadOnly bool // a POST that changes nothing
+	Secret   bool // input or output holds a credential, so neither is kept for a retry
+	MaxBytes int  // of the input as JSON; [MaxBodyBytes] if zero
 
 	In, Out reflect.Type
 }
@@ -35,6 +34,15 @@ type Spec struct {
 func (s *Spec) Method() string {
 	method, _, _ := strings.Cut(s.Route, " ")
 	return method
+}
+
+// Methods lists the HTTP methods that reach the operation. An update changes only the fields that are sent, so it
+// takes PATCH too, as some of Delega's clients expect.
+func (s *Spec) Methods() []string {
+	if s.Method() == http.MethodPut && strings.HasSuffix(s.Name, ".update") {
+		return []string{http.MethodPut, http.MethodPatch}
+	}
+	return []string{s.Method()}
 }
 
 // Path is the operation's path below the prefix.

@@ -63,12 +63,15 @@ func (d *Directory) AgentID(number ActorNumber) protocol.ID {
 	return ""
 }
 
-// FindActor looks an actor up by id or name. It returns nil for one that is unknown or removed.
+// FindActor looks an actor up by id, name or the start of its id. It returns nil for one that is unknown or removed.
 func (d *Directory) FindActor(ref protocol.ID) *Actor {
 	if number, ok := d.names[string(ref)]; ok {
 		return d.actors[number]
 	}
-	return d.actors[d.names[FoldName(string(ref))]]
+	if number, ok := d.names[FoldName(string(ref))]; ok {
+		return d.actors[number]
+	}
+	return findByPrefix(d.actors, ref, func(a *Actor) bool { return a.ID.HasPrefix(ref) && d.names[string(a.ID)] == a.Number })
 }
 
 // AgentByKey returns the agent whose key has that hash, or nil.

@@ -14,7 +14,7 @@ func projectFields(p *protocol.Project) []any {
 	return []any{&p.ID, &p.Name, &p.Emoji, &p.Color, &p.SortOrder, &p.CreatedAt, &p.UpdatedAt}
 }
 
-// FindProject looks a project up by id or name, and returns nil if there is none. The result is shared.
+// FindProject looks a project up by id, name or the start of its id, and returns nil if there is none. The result is shared.
 func (d *Directory) FindProject(ref protocol.ID) *protocol.Project {
 	if project := d.projects[ref]; project != nil || ref == "" {
 		return project
@@ -25,7 +25,7 @@ func (d *Directory) FindProject(ref protocol.ID) *protocol.Project {
 			return project
 		}
 	}
-	return nil
+	return findByPrefix(d.projects, ref, func(p *protocol.Project) bool { return p.ID.HasPrefix(ref) })
 }
 
 // Projects lists projects in their order.

@@ -24,20 +24,23 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // Mount serves a route that is not an operation, such as "POST /ingress/{id}", below /v1 and /api.
 func (s *Server) Mount(route string, handler http.Handler) {
+	s.routes = append(s.routes, route)
 	method, below, _ := strings.Cut(route, " ")
 	for _, prefix := range prefixes {
 		s.mux.Handle(method+" "+prefix+below, handler)
 	}
 }
 
+// Routes lists what is served below the prefixes, operations included.
+func (s *Server) Routes() []string { return s.routes }
+
 // MountAtRoot serves a route with no prefix.
 func (s *Server) MountAtRoot(route string, handler http.Handler) { s.mux.Handle(route, handler) }
 
 func (s *Server) route(b *binding) {
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serveREST(w, r, b) })
-	s.Mount(b.op.Route, handler)
-	if b.op.AltMethod != "" {
-		s.Mount(b.op.AltMethod+" "+b.op.Path(), handler)
+	for _, method := range b.op.Methods() {
+		s.Mount(method+" "+b.op.Path(), handler)
 	}
 	if b.op == protocol.HealthCheck.Spec {
 		s.MountAtRoot(b.op.Route, handler)

@@ -26,9 +26,12 @@ type Server struct {
 	Streamer Streamer
 	// Recall rebuilds the answer of a repeated write from the task that it referred to.
 	Recall Recaller
+	// ExpandTaskIDs finds the tasks that a caller named by the start of their id.
+	ExpandTaskIDs TaskIDExpander
 
 	bindings  map[string]*binding
 	mux       *http.ServeMux
+	routes    []string
 	observers []Observer
 	callers   callers
 
@@ -168,6 +171,9 @@ func (s *Server) run(ctx context.Context, b *binding, call *Call, decode func(in
 	}
 	call.Input = in
 	if err := validate(call); err != nil {
+		return nil, err
+	}
+	if err := s.expandTaskIDs(ctx, call); err != nil {
 		return nil, err
 	}
 	return s.maskAndRun(ctx, b, call)

@@ -26,6 +26,7 @@ type service struct {
 func Bind(s *api.Server, questions Questions) *Waiters {
 	w := service{db: s.DB, questions: questions, waiters: newWaiters(s.DB)}
 	s.Recall = recall
+	s.ExpandTaskIDs = new(idIndex).expand
 
 	api.Write(s, protocol.TasksCreate, create)
 	api.Read(s, protocol.TasksGet, get)
