@@ -124,3 +124,6 @@ func (d *Daemon) PublicURL() string { return strings.TrimRight(cmp.Or(d.config.P
 
 // Unbound lists the operations in the catalogue that have no handler.
 func (d *Daemon) Unbound() []string { return d.api.Unbound() }
+
+// Routes lists the method and path of every route below /v1.
+func (d *Daemon) Routes() []string { return d.api.Routes() }

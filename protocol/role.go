@@ -56,7 +56,7 @@ const (
 
 // Actor is who did something, as the daemon established it.
 type Actor struct {
-	ID   ID        `json:"id"`
+	ID   ID        `json:"id" openapi:"nullable"` // the daemon has none
 	Name string    `json:"name"`
 	Kind ActorKind `json:"kind"`
 }

@@ -14,10 +14,14 @@ import (
 	"delta/protocol"
 )
 
+//go:generate go test -run TestEnums -generate
+
+const documentRoute = "GET /openapi.json"
+
 // Bind serves the document, to anyone: it says nothing about this daemon's data.
 func Bind(s *api.Server) {
 	described := sync.OnceValue(describe)
-	s.Mount("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { s.Reply(w, http.StatusOK, described()) }))
+	s.Mount(documentRoute, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { s.Reply(w, http.StatusOK, described()) }))
 }
 
 type document struct {
@@ -54,7 +58,9 @@ type operation struct {
 	ID          string                `json:"operationId"`
 	Summary     string                `json:"summary"`
 	Tags        []string              `json:"tags"`
+	RPCMethod   string                `json:"x-rpc-method,omitzero"`
 	Role        protocol.Role         `json:"x-least-role"`
+	MaxBytes    int64                 `json:"x-max-bytes,omitzero"` // of the body
 	Security    []map[string][]string `json:"security"`
 	Parameters  []parameter           `json:"parameters,omitzero"`
 	RequestBody *body                 `json:"requestBody,omitzero"`
@@ -71,22 +77,31 @@ type parameter struct {
 type body struct {
 	Description string           `json:"description,omitzero"`
 	Required    bool             `json:"required,omitzero"`
-	Content     map[string]media `json:"content"`
+	Content     map[string]media `json:"content,omitzero"`
 }
 
 type media struct {
 	Schema *jsonschema.Schema `json:"schema"`
 }
 
+func bodyOf(mediaType, description string, schema *jsonschema.Schema) *body {
+	return &body{Description: description, Content: map[string]media{mediaType: {schema}}}
+}
+
 func jsonBody(description string, schema *jsonschema.Schema) *body {
-	return &body{Description: description, Content: map[string]media{"application/json": {schema}}}
+	return bodyOf("application/json", description, schema)
+}
+
+func required(b *body) *body {
+	b.Required = true
+	return b
 }
 
 func describe() document {
 	doc := document{
 		OpenAPI: "3.1.0",
-		Info: info{Title: "Delta", Version: protocol.Version, Description: "Each operation is also a JSON-RPC 2.0 method, named by its " +
-			"operationId, on the websocket at " + protocol.Prefix + protocol.WebsocketPath + "."},
+		Info: info{Title: "Delta", Version: protocol.Version, Description: "An operation with x-rpc-method is also that JSON-RPC 2.0 method, " +
+			"on the websocket at " + protocol.Prefix + protocol.WebsocketPath + "."},
 		Servers: []server{{protocol.Prefix}},
 		Paths:   map[string]map[string]operation{},
 		Components: components{Schemas: schemas{}, SecuritySchemes: map[string]securityScheme{
@@ -95,20 +110,35 @@ func describe() document {
 		}},
 	}
 	for _, spec := range protocol.Catalogue() {
-		if doc.Paths[spec.Path()] == nil {
-			doc.Paths[spec.Path()] = map[string]operation{}
+		for _, method := range spec.Methods() {
+			op := describeOperation(spec, doc.Components.Schemas)
+			if method != spec.Method() {
+				op.ID += "_" + strings.ToLower(method) // ids must be unique
+			}
+			doc.add(method, spec.Path(), op)
 		}
-		doc.Paths[spec.Path()][strings.ToLower(spec.Method())] = describeOperation(spec, doc.Components.Schemas)
+	}
+	for route, op := range describeOtherRoutes(doc.Components.Schemas) {
+		method, path, _ := strings.Cut(route, " ")
+		doc.add(method, path, op)
 	}
 	return doc
 }
 
-func describeOperation(spec *protocol.Spec, types schemas) operation {
-	topic, _, _ := strings.Cut(spec.Name, ".")
-	op := operation{ID: spec.Name, Summary: spec.Help, Tags: []string{topic}, Role: spec.Role, Responses: describeResponses(spec, types)}
-	if spec.Role != protocol.Anyone {
+func (doc document) add(method, path string, op operation) {
+	topic, _, _ := strings.Cut(op.ID, ".")
+	op.Tags = []string{topic}
+	if op.Role != protocol.Anyone {
 		op.Security = []map[string][]string{{"key": nil}, {"bearer": nil}}
 	}
+	if doc.Paths[path] == nil {
+		doc.Paths[path] = map[string]operation{}
+	}
+	doc.Paths[path][strings.ToLower(method)] = op
+}
+
+func describeOperation(spec *protocol.Spec, types schemas) operation {
+	op := operation{ID: spec.Name, RPCMethod: spec.Name, Summary: spec.Help, Role: spec.Role, Responses: describeResponses(spec, types)}
 	var inBody []reflect.StructField
 	for _, param := range spec.Params() {
 		switch param.Place {
@@ -117,8 +147,7 @@ func describeOperation(spec *protocol.Spec, types schemas) operation {
 		case protocol.InQuery:
 			op.Parameters = append(op.Parameters, parameter{param.Name, "query", false, types.unlessNull(param.Field.Type)})
 		case protocol.AsBody:
-			op.RequestBody = jsonBody("", types.unlessNull(param.Field.Type))
-			op.RequestBody.Required = true
+			op.RequestBody = required(jsonBody("", types.unlessNull(param.Field.Type)))
 		case protocol.InBody:
 			inBody = append(inBody, param.Field)
 		}
@@ -128,6 +157,9 @@ func describeOperation(spec *protocol.Spec, types schemas) operation {
 		op.RequestBody = jsonBody("", fields)
 		op.RequestBody.Required = len(fields.Required) > 0
 	}
+	if op.RequestBody != nil {
+		op.MaxBytes = int64(spec.InputLimit())
+	}
 	if spec.Writes() {
 		key := &jsonschema.Schema{Type: "string", MaxLength: new(protocol.MaxIdempotencyKey)}
 		op.Parameters = append(op.Parameters, parameter{protocol.IdempotencyHeader, "header", false, key})
@@ -136,14 +168,21 @@ func describeOperation(spec *protocol.Spec, types schemas) operation {
 }
 
 func describeResponses(spec *protocol.Spec, types schemas) map[string]*body {
-	status := strconv.Itoa(http.StatusOK)
-	if spec.Out.Implements(reflect.TypeFor[interface{ HTTPStatus() int }]()) {
-		status = "2XX" // the result chooses
-	} else if spec.Creates {
-		status = strconv.Itoa(http.StatusCreated)
+	result := jsonBody("The result.", types.of(spec.Out))
+	switch {
+	case spec.Out.Implements(reflect.TypeFor[interface{ HTTPStatus() int }]()):
+		return map[string]*body{"2XX": result, "default": types.refusal()} // the result chooses
+	case spec.Creates:
+		return types.responses(http.StatusCreated, result)
+	default:
+		return types.responses(http.StatusOK, result)
 	}
-	return map[string]*body{
-		status:    jsonBody("The result.", types.of(spec.Out)),
-		"default": jsonBody("A refusal, with a stable code.", types.of(reflect.TypeFor[protocol.Error]())),
-	}
+}
+
+func (s schemas) responses(status int, success *body) map[string]*body {
+	return map[string]*body{strconv.Itoa(status): success, "default": s.refusal()}
+}
+
+func (s schemas) refusal() *body {
+	return jsonBody("A refusal, with a stable code.", s.of(reflect.TypeFor[protocol.Error]()))
 }

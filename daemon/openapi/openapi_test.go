@@ -1,84 +1,37 @@
 package openapi_test
 
 import (
-	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/jsonschema-go/jsonschema"
 
 	. "delta/daemon/daemontest"
 	"delta/protocol"
 )
 
-type body struct {
-	Content map[string]struct {
-		Schema jsontext.Value `json:"schema"`
-	} `json:"content"`
-}
-
-type operation struct {
-	ID         string                `json:"operationId"`
-	Security   []map[string][]string `json:"security"`
-	Parameters []struct {
-		Name string `json:"name"`
-		In   string `json:"in"`
-	} `json:"parameters"`
-	RequestBody body            `json:"requestBody"`
-	Responses   map[string]body `json:"responses"`
-}
-
-type document struct {
-	Paths      map[string]map[string]operation `json:"paths"`
-	Components struct {
-		Schemas jsontext.Value `json:"schemas"`
-	} `json:"components"`
-}
-
-func fetch(t *testing.T) (*Daemon, document) {
+func fetch(t *testing.T) (*Daemon, Document) {
 	t.Parallel()
 	d := Start(t)
-	_, text := d.HTTP("GET", "/v1/openapi.json", "")
-	var doc document
-	Must(t, json.Unmarshal([]byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")), &doc))
-	return d, doc
-}
-
-func (doc document) of(spec *protocol.Spec) operation {
-	return doc.Paths[spec.Path()][strings.ToLower(spec.Method())]
-}
-
-func (doc document) check(t *testing.T, against body, text string) error {
-	var schema jsonschema.Schema
-	Must(t, json.Unmarshal(fmt.Appendf(nil, `{"$defs":%s,"allOf":[%s]}`, doc.Components.Schemas, against.Content["application/json"].Schema), &schema))
-	resolved, err := schema.Resolve(nil)
-	Must(t, err)
-	var value any
-	Must(t, json.Unmarshal([]byte(text), &value))
-	return resolved.Validate(value)
+	return d, d.OpenAPI()
 }
 
 func TestEveryOperationIsDescribed(t *testing.T) {
 	_, doc := fetch(t)
 	for _, spec := range protocol.Catalogue() {
-		op := doc.of(spec)
-		Equal(t, "the operation at "+spec.Route, op.ID, spec.Name)
-		Equal(t, spec.Name+" needs a key", len(op.Security) > 0, spec.Role != protocol.Anyone)
+		op := doc.Operation(spec)
+		Equal(t, "the operation at "+spec.Route, op.Get("operationId").Str, spec.Name)
+		Equal(t, spec.Name+" needs a key", op.Get("security.#").Int() > 0, spec.Role != protocol.Anyone)
 		path := spec.Path()
-		for _, param := range op.Parameters {
-			if param.In == "path" {
-				path = strings.Replace(path, "{"+param.Name+"}", "x", 1)
-			}
+		for _, name := range op.Get(`parameters.#(in=="path")#.name`).Array() {
+			path = strings.Replace(path, "{"+name.Str+"}", "x", 1)
 		}
 		Lacks(t, path, "{")
 	}
-	var schemas map[string]jsontext.Value
-	Must(t, json.Unmarshal(doc.Components.Schemas, &schemas))
-	for name := range schemas {
+	for name := range doc.Get("components.schemas").Map() {
 		Equal(t, name+" is a valid name for a component", regexp.MustCompile(`^[\w.-]+$`).MatchString(name), true)
 	}
 }
@@ -93,7 +46,8 @@ func TestEveryTypeThatEncodesItselfIsKnown(t *testing.T) {
 		if seen[of] {
 			return
 		}
-		switch seen[of] = true; of.Kind() {
+		seen[of] = true
+		switch of.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Map:
 			visit(of.Elem())
 		case reflect.Struct:
@@ -131,16 +85,45 @@ func TestRealRequestsAndRepliesFitTheDocument(t *testing.T) {
 		{protocol.EventsList.Spec, "/events", "", "200"},
 		{protocol.FiguresStats.Spec, "/stats", "", "200"},
 	} {
-		op := doc.of(call.spec)
 		if call.body != "" {
-			Must(t, doc.check(t, op.RequestBody, call.body))
+			Must(t, doc.Check(call.spec, "requestBody", call.body))
 		}
 		_, reply := d.HTTP(call.spec.Method(), protocol.Prefix+call.path, call.body, protocol.KeyHeader, key)
-		if err := doc.check(t, op.Responses[call.status], reply); err != nil {
+		if err := doc.Check(call.spec, "responses."+call.status, reply); err != nil {
 			t.Errorf("%s: %v\n%s", call.path, err, reply)
 		}
 	}
 	for _, wrong := range []string{`{}`, `{"content":"x","priority":"high"}`} {
-		Equal(t, wrong+" is refused", doc.check(t, doc.of(protocol.TasksCreate.Spec).RequestBody, wrong) != nil, true)
+		Equal(t, wrong+" is refused", doc.Check(protocol.TasksCreate.Spec, "requestBody", wrong) != nil, true)
+	}
+}
+
+func TestEveryRouteIsDescribed(t *testing.T) {
+	d, doc := fetch(t)
+	var described []string
+	ids := map[string]bool{}
+	for path, methods := range doc.Get("paths").Map() {
+		for method, op := range methods.Map() {
+			described = append(described, strings.ToUpper(method)+" "+path)
+			id := op.Get("operationId").Str
+			Equal(t, id+" is taken", ids[id], false)
+			ids[id] = true
+		}
+	}
+	slices.Sort(described)
+	Equal(t, "the routes of the catalogue and of routes.go", described, slices.Sorted(slices.Values(d.Routes())))
+}
+
+func TestTheDocumentRefusesWhatTheDaemonNeverSends(t *testing.T) {
+	d, doc := fetch(t)
+	task := d.Operator.NewTask("Migrate")
+	_, reply := d.HTTP("GET", "/v1/tasks/1", "", protocol.KeyHeader, d.Operator.Key)
+	Must(t, doc.Check(protocol.TasksGet.Spec, "responses.200", reply))
+	for right, wrong := range map[string]string{
+		`"id":"` + string(task.ID) + `"`: `"id":null`,
+		`"status":"open"`:                `"status":"asleep"`,
+		`"session_state":null`:           `"session_state":"asleep"`,
+	} {
+		Equal(t, wrong+" is refused", doc.Check(protocol.TasksGet.Spec, "responses.200", strings.Replace(reply, right, wrong, 1)) != nil, true)
 	}
 }

@@ -22,7 +22,8 @@ func (s schemas) of(t reflect.Type) *jsonschema.Schema {
 	if schema.Type == "" {
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{schema, {Type: "null"}}}
 	}
-	schema.Types, schema.Type = []string{schema.Type, "null"}, ""
+	schema.Types = []string{schema.Type, "null"}
+	schema.Type = ""
 	return schema
 }
 
@@ -35,6 +36,8 @@ func nullable(t reflect.Type) bool {
 	return string(empty) == "null" && t != reflect.TypeFor[jsontext.Value]()
 }
 
+func anyValue() *jsonschema.Schema { return &jsonschema.Schema{Description: "Any JSON value."} }
+
 func isOpt(t reflect.Type) bool { return strings.HasPrefix(t.Name(), "Opt[") }
 
 func (s schemas) unlessNull(t reflect.Type) *jsonschema.Schema {
@@ -42,7 +45,7 @@ func (s schemas) unlessNull(t reflect.Type) *jsonschema.Schema {
 	case t == reflect.TypeFor[protocol.Time]():
 		return &jsonschema.Schema{Type: "string", Format: "date-time"}
 	case t == reflect.TypeFor[jsontext.Value]():
-		return &jsonschema.Schema{Description: "Any JSON value."}
+		return anyValue()
 	case t == reflect.TypeFor[protocol.TaskList]():
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{s.of(reflect.TypeFor[[]protocol.Task]()), s.named(t)}}
 	case t == reflect.TypeFor[protocol.Value]():
@@ -64,13 +67,13 @@ func (s schemas) unlessNull(t reflect.Type) *jsonschema.Schema {
 	case reflect.Map:
 		return &jsonschema.Schema{Type: "object", AdditionalProperties: s.of(t.Elem())}
 	case reflect.String:
-		return &jsonschema.Schema{Type: "string"}
+		return s.text(t)
 	case reflect.Bool:
 		return &jsonschema.Schema{Type: "boolean"}
 	case reflect.Float32, reflect.Float64:
 		return &jsonschema.Schema{Type: "number"}
 	case reflect.Interface:
-		return &jsonschema.Schema{Description: "Any JSON value."}
+		return anyValue()
 	default:
 		return &jsonschema.Schema{Type: "integer"}
 	}
@@ -84,7 +87,28 @@ func (s schemas) named(t reflect.Type) *jsonschema.Schema {
 		s[t.Name()] = &jsonschema.Schema{} // a type may refer to itself
 		s[t.Name()] = s.object(reflect.VisibleFields(t))
 	}
+	return referTo(t)
+}
+
+func (s schemas) text(t reflect.Type) *jsonschema.Schema {
+	values, closed := enums[t.Name()]
+	if !closed {
+		return &jsonschema.Schema{Type: "string"}
+	}
+	s[t.Name()] = &jsonschema.Schema{Type: "string", Enum: values}
+	return referTo(t)
+}
+
+func referTo(t reflect.Type) *jsonschema.Schema {
 	return &jsonschema.Schema{Ref: "#/components/schemas/" + t.Name()}
+}
+
+// alwaysSet reports whether a field is never empty, although its type is null when it is.
+func alwaysSet(name string, field reflect.StructField) bool {
+	if field.Tag.Get("openapi") == "nullable" {
+		return false
+	}
+	return name == "id" || name == "created_at" || name == "updated_at"
 }
 
 func (s schemas) object(fields []reflect.StructField) *jsonschema.Schema {
@@ -94,10 +118,13 @@ func (s schemas) object(fields []reflect.StructField) *jsonschema.Schema {
 		if name == "" || name == "-" {
 			continue
 		}
-		object.Properties[name] = s.of(field.Type)
-		if !strings.Contains(options, "omit") && !nullable(field.Type) {
-			object.Required = append(object.Required, name)
+		optional := strings.Contains(options, "omit") || nullable(field.Type) && !alwaysSet(name, field)
+		if optional {
+			object.Properties[name] = s.of(field.Type)
+			continue
 		}
+		object.Properties[name] = s.unlessNull(field.Type)
+		object.Required = append(object.Required, name)
 	}
 	return object
 }
