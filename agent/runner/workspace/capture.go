@@ -96,7 +96,7 @@ func (w *Workspace) settle(ctx context.Context, found snapshot) (snapshot, error
 		if _, err := w.keep(ctx, store, "a history that is unrelated to the base", found.head); err != nil {
 			return snapshot{}, err
 		}
-		found.head, err = store.Objects.As(w.repository.Identity).CommitTree(ctx, found.head+"^{tree}", leftoversSubject, w.latest())
+		found.head, err = store.Objects.As(w.repository.Author).CommitTree(ctx, found.head+"^{tree}", leftoversSubject, w.latest())
 		if err != nil {
 			return snapshot{}, err
 		}

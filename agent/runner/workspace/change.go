@@ -59,21 +59,33 @@ func (w *Workspace) describe(ctx context.Context, head string) (Change, error) {
 		return Change{}, err
 	}
 
-	log, err := store.Objects.Run(ctx, slices.Concat([]string{"log", "-z", "--topo-order", "--format=%H %P%n%s", head, "--not"}, change.sides)...)
+	change.Commits, change.hasMerge, err = w.repository.commits(ctx, head, change.sides)
 	if err != nil {
 		return Change{}, err
 	}
+	return w.repository.counted(ctx, change)
+}
+
+// commits lists, newest first, those that head has and the others lack, and says whether one of them is a merge.
+func (r *Repository) commits(ctx context.Context, head string, others []string) ([]Commit, bool, error) {
+	log, err := r.Store.Objects.Run(ctx, slices.Concat([]string{"log", "-z", "--topo-order", "--format=%H %P%n%s", head, "--not"}, others)...)
+	if err != nil {
+		return nil, false, err
+	}
+	var commits []Commit
+	hasMerge := false
 	for _, entry := range git.Fields(log) {
 		line, subject, _ := strings.Cut(entry, "\n")
 		hashes := strings.Fields(line)
-		if len(hashes) == 0 {
-			continue
-		}
-		change.Commits = append(change.Commits, Commit{Hash: hashes[0], Subject: subject})
-		change.hasMerge = change.hasMerge || len(hashes) > 2
+		commits = append(commits, Commit{Hash: hashes[0], Subject: subject})
+		hasMerge = hasMerge || len(hashes) > 2
 	}
+	return commits, hasMerge, nil
+}
 
-	counts, err := store.Objects.Run(ctx, slices.Concat(comparison, []string{"--numstat", change.Base, head})...)
+// counted fills in the size of a change.
+func (r *Repository) counted(ctx context.Context, change Change) (Change, error) {
+	counts, err := r.Store.Objects.Run(ctx, slices.Concat(comparison, []string{"--numstat", change.Base, change.Head})...)
 	for line := range strings.Lines(counts) {
 		fields := strings.Fields(line)
 		added, _ := strconv.Atoi(fields[0]) // a binary file has "-"

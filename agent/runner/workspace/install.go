@@ -72,8 +72,8 @@ func (r *Repository) workspaceConfig(store *git.Store) string {
 	if _, isSet := r.settings["core.attributesfile"]; isSet {
 		set("core", "attributesFile", r.personalFile("core.attributesfile", "attributes"))
 	}
-	set("user", "name", r.Identity.Name)
-	set("user", "email", r.Identity.Email)
+	set("user", "name", r.Author.Name)
+	set("user", "email", r.Author.Email)
 	set("commit", "gpgSign", "false")
 	set("tag", "gpgSign", "false")
 	set("merge", "ff", "true")

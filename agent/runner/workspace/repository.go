@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,15 +25,20 @@ var (
 	ErrUnsupported = errors.New("workspaces cannot be made here")
 )
 
-// Repository is the person's repository. It is safe for concurrent use.
-type Repository struct {
+// Identity tells one repository from another.
+type Identity struct {
 	Top     string   // the checkout
 	GitDir  string   // the git folder that all its worktrees share
-	Base    string   // the branch that work starts from
 	Remotes []string // addresses, without credentials
+}
+
+// Repository is the person's repository. It is safe for concurrent use.
+type Repository struct {
+	Identity
+	Base string // the branch that work starts from
 
 	Store    *git.Store
-	Identity git.Identity // the person's, or Delta's if they have set none
+	Author   git.Identity // the person's, or Delta's if they have set none
 	BaseRef  string       // the full name of Base, or the commit if it is no ref
 	Upstream Upstream     // the zero value if Base has none
 
@@ -43,39 +49,64 @@ type Repository struct {
 // BranchOf returns the branch of the workspace with a name.
 func BranchOf(name string) string { return "delta/" + name }
 
-// Open finds the repository that holds dir. An empty base stands for the branch that is checked out.
-func Open(ctx context.Context, dir, base string) (*Repository, error) {
+// Identify finds the repository that holds dir, which need have no branch or commit.
+func Identify(ctx context.Context, dir string) (Identity, error) {
+	if !insideRepository(dir) {
+		return Identity{}, fmt.Errorf("%s is %w", dir, ErrNoRepository)
+	}
 	paths, err := git.At(dir).Run(ctx, "rev-parse", "--show-toplevel", "--path-format=absolute", "--git-common-dir")
-	if err != nil && (strings.Contains(err.Error(), "not a git repository") || !insideRepository(dir)) {
-		return nil, fmt.Errorf("%s is %w", dir, ErrNoRepository)
+	if err != nil && (errors.Is(err, exec.ErrNotFound) || strings.Contains(err.Error(), "not a git repository")) {
+		return Identity{}, fmt.Errorf("%s is %w: %w", dir, ErrNoRepository, err)
 	}
 	if err != nil {
-		return nil, err
-	}
-	if err := checkVersion(ctx, dir); err != nil {
-		return nil, err
+		return Identity{}, err
 	}
 	top, gitDir, _ := strings.Cut(paths, "\n")
-	r := &Repository{Top: filepath.Clean(top), GitDir: filepath.Clean(gitDir), Base: base}
-	r.Store, err = git.OpenStore(ctx, r.GitDir)
+	identity := Identity{Top: filepath.Clean(top), GitDir: filepath.Clean(gitDir)}
+	remotes, err := git.At(dir).Run(ctx, "config", "--null", "--get-regexp", `^remote\..*\.url$`)
+	if err != nil && !git.SaidNo(err) {
+		return Identity{}, err
+	}
+	for _, remote := range git.Fields(remotes) {
+		_, address, _ := strings.Cut(remote, "\n")
+		identity.Remotes = including(identity.Remotes, git.PublicAddress(address))
+	}
+	return identity, nil
+}
+
+// Open finds the repository that holds dir. An empty base stands for the branch that is checked out.
+func Open(ctx context.Context, dir, base string) (*Repository, error) {
+	r, err := locate(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readSettings(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.findBase(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.checkSupported(ctx); err != nil {
-		return nil, err
+	r.Base = base
+	for _, step := range []func(context.Context) error{r.checkVersion, r.readSettings, r.findBase, r.checkSupported} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }
 
-// insideRepository does without git, which need not be installed for work outside a repository.
+func locate(ctx context.Context, dir string) (*Repository, error) {
+	identity, err := Identify(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	store, err := git.OpenStore(ctx, identity.GitDir)
+	if err != nil {
+		return nil, err
+	}
+	return &Repository{Identity: identity, Store: store}, nil
+}
+
+// insideRepository spares a folder outside git the start of a process.
 func insideRepository(dir string) bool {
 	dir, _ = filepath.Abs(dir)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
 	for !exists(filepath.Join(dir, ".git")) {
 		if dir == filepath.Dir(dir) {
 			return false
@@ -85,8 +116,8 @@ func insideRepository(dir string) bool {
 	return true
 }
 
-func checkVersion(ctx context.Context, dir string) error {
-	version, err := git.At(dir).Run(ctx, "version")
+func (r *Repository) checkVersion(ctx context.Context) error {
+	version, err := r.Git().Run(ctx, "version")
 	if err != nil {
 		return err
 	}
@@ -115,16 +146,13 @@ func (r *Repository) readSettings(ctx context.Context) error {
 			value = "true"
 		}
 		r.settings[key] = value
-		if strings.HasPrefix(key, "remote.") && strings.HasSuffix(key, ".url") {
-			r.Remotes = append(r.Remotes, git.PublicAddress(value))
-		}
 	}
-	r.Identity = git.Delta
+	r.Author = git.Delta
 	ident, err := r.Git().WithSettings("user.useConfigOnly=true").Run(ctx, "var", "GIT_AUTHOR_IDENT")
 	if err == nil {
 		name, rest, _ := strings.Cut(ident, " <")
 		email, _, _ := strings.Cut(rest, ">")
-		r.Identity = git.Identity{Name: name, Email: email}
+		r.Author = git.Identity{Name: name, Email: email}
 	}
 	return nil
 }

@@ -8,7 +8,8 @@ import (
 // abortScript ends whatever git was in the middle of. The later lines are for a state too damaged for git to abort.
 const abortScript = `
 git rebase --abort || git am --abort || git merge --abort || git cherry-pick --abort || git revert --abort || true
-rm -rf .git/rebase-merge .git/rebase-apply .git/sequencer .git/MERGE_HEAD .git/CHERRY_PICK_HEAD .git/REVERT_HEAD
+if [ -f .git/BISECT_START ]; then git reset --quiet --hard; git bisect reset || true; fi
+rm -rf .git/BISECT_* .git/rebase-merge .git/rebase-apply .git/sequencer .git/MERGE_HEAD .git/CHERRY_PICK_HEAD .git/REVERT_HEAD
 if [ -n "$(git ls-files --unmerged)" ]; then git reset --quiet --merge || git reset --quiet --hard; fi`
 
 // resume saves what the last run left, in case it was killed, and puts the workspace on the task's branch.
@@ -28,7 +29,7 @@ func (w *Workspace) resume(ctx context.Context) (string, error) {
 		}
 	}
 	if found.parent != found.head || found.branch != w.Branch {
-		_, err = w.script(ctx, ".", "returning to the task's branch", `rm -f .git/BISECT_*; git checkout --quiet -B "$branch" "$head" --`,
+		_, err = w.script(ctx, ".", "returning to the task's branch", `git checkout --quiet -B "$branch" "$head" --`,
 			map[string]string{"branch": w.Branch, "head": found.head})
 		if err != nil {
 			return "", err

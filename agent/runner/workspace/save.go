@@ -99,7 +99,7 @@ func (w *Workspace) reconcile(ctx context.Context, tip, head string) (string, bo
 		}
 		return head, false, nil
 	}
-	merged, err := store.Objects.As(w.repository.Identity).CommitTree(ctx, tree, "Merge "+theirs.What, head, tip)
+	merged, err := store.Objects.As(w.repository.Author).CommitTree(ctx, tree, "Merge "+theirs.What, head, tip)
 	return merged, true, err
 }
 

@@ -22,4 +22,6 @@ elif [ -f "$folder/CHERRY_PICK_HEAD" ]; then
 	echo "operation cherry-pick"
 elif [ -f "$folder/REVERT_HEAD" ]; then
 	echo "operation revert"
+elif [ -f "$folder/BISECT_START" ]; then
+	echo "operation bisection"
 fi

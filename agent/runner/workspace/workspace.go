@@ -100,7 +100,7 @@ func (w *Workspace) inside(path string) git.Git {
 		}
 		return w.Policy.Run(ctx, sandbox.Command{Args: args, Env: p.Env, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr})
 	}
-	return git.Isolated(w.Dir, nil, start).As(w.repository.Identity).
+	return git.Isolated(w.Dir, nil, start).As(w.repository.Author).
 		WithEnv("GIT_DIR="+filepath.Join(tree, ".git"), "GIT_WORK_TREE="+tree).
 		WithSettings("core.bare=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.splitIndex=false",
 			"commit.gpgSign=false", "merge.verifySignatures=false", "rerere.enabled=false", "checkout.workers=0")
