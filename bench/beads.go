@@ -22,15 +22,20 @@ func measureBeadsImport(r *run) {
 	count, path := r.large(100_000), filepath.Join(r.folder, "issues.jsonl")
 	writeBacklog(path, count)
 	d := r.serve(r.newHome())
-	command := r.command(d.home, "deltad", "import", "--from", "beads", "--json", path)
-	command.Env, command.Stderr = append(command.Env, client.EnvKey+"="+d.key("importer", protocol.Admin)), os.Stderr
+	took := timed(func() { d.importBacklog(path, count) })
+	r.atMost("importing 100,000 beads issues", took.Seconds(), 20, " s", fmt.Sprintf("a file of %d MiB", must(os.Stat(path)).Size()>>20))
+	r.atMost("  the daemon's peak memory", peakMiB(d.pid), 200, " MiB", "")
+}
+
+func (d *deltad) importBacklog(path string, count int) {
+	command := d.r.command(d.home, "deltad", "import", "--from", "beads", "--json", path)
+	command.Env = append(command.Env, client.EnvKey+"="+d.key("importer", protocol.Admin))
+	command.Stderr = os.Stderr
 	var totals protocol.ImportTotals
-	took := timed(func() { check(json.Unmarshal(must(command.Output()), &totals)) })
+	check(json.Unmarshal(must(command.Output()), &totals))
 	if totals.Tasks != count {
 		check(fmt.Errorf("%d of %d issues were imported", totals.Tasks, count))
 	}
-	r.atMost("importing 100,000 beads issues", took.Seconds(), 20, " s", fmt.Sprintf("a file of %d MiB", must(os.Stat(path)).Size()>>20))
-	r.atMost("  the daemon's peak memory", peakMiB(d.pid), 200, " MiB", "")
 }
 
 // writeBacklog follows the shape of beads' own backlog: lines of about 1,000 bytes, two issues in three closed, and one

@@ -2,7 +2,6 @@ package beads
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -33,14 +32,17 @@ type issue struct {
 	closed           bool
 	blocked          bool // by its status
 	heldBack         bool
+	deferred         bool
+	open             bool // as beads sees it, so also one that is not work
 	edges            []edge
 	customStatus     string
 	oddLabels        []string
 }
 
 type edge struct {
-	to   int
-	kind string
+	to    int
+	kind  string
+	fanIn fanIn
 }
 
 func readBacklog(from io.Reader, spool *os.File, now protocol.Time) (*backlog, error) {
@@ -50,22 +52,27 @@ func readBacklog(from io.Reader, spool *os.File, now protocol.Time) (*backlog, e
 	records := 0
 	err := jsonl.Each(from, protocol.MaxImportLineBytes, func(number int, line []byte) error {
 		r, err := parse(line)
-		if records++; err == nil {
-			err = b.add(&r, issue{line: number, offset: offset, length: len(line)}, now)
+		if err != nil {
+			return err
 		}
-		if err == nil && max(records, len(b.issues)) > protocol.MaxImportIssues {
-			err = protocol.TooLarge.Errorf("the file has more than %d issues; split it", protocol.MaxImportIssues)
+		if err := b.add(&r, issue{line: number, offset: offset, length: len(line)}, now); err != nil {
+			return err
 		}
-		if err == nil {
-			offset += int64(len(line))
-			_, err = out.Write(line)
+		records++
+		if max(records, len(b.issues)) > protocol.MaxImportIssues {
+			return protocol.TooLarge.Errorf("the file has more than %d issues; split it", protocol.MaxImportIssues)
 		}
+		offset += int64(len(line))
+		_, err = out.Write(line)
 		return err
 	})
-	if err == nil && records == 0 {
-		err = protocol.Invalid.Errorf("the file is empty")
+	if err != nil {
+		return nil, err
 	}
-	return b, cmp.Or(err, out.Flush())
+	if records == 0 {
+		return nil, protocol.Invalid.Errorf("the file is empty")
+	}
+	return b, out.Flush()
 }
 
 func (b *backlog) add(r *record, in issue, now protocol.Time) error {
@@ -77,13 +84,20 @@ func (b *backlog) add(r *record, in issue, now protocol.Time) error {
 		return err
 	}
 	in.id, in.created, in.updated, in.notWork = r.ID, r.CreatedAt, r.UpdatedAt, r.notWork()
-	if in.notWork == "" {
-		in.closed, in.blocked, in.heldBack, in.comments = r.Status == "closed", r.Status == "blocked", r.heldBack(now), len(r.Comments)
-		_, in.oddLabels = r.labels()
-		in.customStatus = r.customStatus()
-		for _, d := range r.Dependencies {
-			in.edges = append(in.edges, edge{b.place(d.On), d.Type})
+	in.open = r.blocksOthers()
+	in.closed = r.Status == "closed"
+	in.blocked = r.Status == "blocked"
+	in.heldBack = r.heldBack(now)
+	in.deferred = r.deferred(now)
+	in.customStatus = r.customStatus()
+	in.comments = len(r.Comments)
+	_, in.oddLabels = r.labels()
+	for _, d := range r.Dependencies {
+		e := edge{to: b.place(d.On), kind: d.Type}
+		if d.Type == waitsFor {
+			e.fanIn = d.fanIn()
 		}
+		in.edges = append(in.edges, e)
 	}
 	// A merge of two branches can leave both versions of an issue.
 	place := b.place(r.ID)

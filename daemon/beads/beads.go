@@ -105,6 +105,7 @@ func serve(s *api.Server, folder string, turn turn, w http.ResponseWriter, r *ht
 }
 
 type job struct {
+	server  *api.Server
 	call    *api.Call
 	dryRun  bool
 	project protocol.ID
@@ -118,7 +119,7 @@ func newJob(s *api.Server, r *http.Request) (*job, error) {
 		return nil, err
 	}
 	query := r.URL.Query()
-	j := &job{call: call, project: protocol.ID(query.Get("project"))}
+	j := &job{server: s, call: call, project: protocol.ID(query.Get("project"))}
 	if j.dryRun, err = strconv.ParseBool(cmp.Or(query.Get("dry_run"), "false")); err != nil {
 		return nil, protocol.Invalid.Errorf("dry_run must be true or false")
 	}

@@ -185,6 +185,11 @@ func TestAnyGraphCanBeWorkedOff(t *testing.T) {
 	}
 	r := importFile(d, "", file.String())
 	Contains(t, strings.Join(r.skipped, "\n"), "cycle")
+	for _, task := range Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Paging: protocol.Paging{Limit: protocol.MaxPage}}).Items {
+		if task.Parked {
+			Call(d.Operator, protocol.TasksUnpark, protocol.ByID{ID: task.ID})
+		}
+	}
 	Equal(t, "tasks that could be done", len(drain(d.Worker("agent"))), graphs*size-r.Completed)
 }
 
@@ -235,8 +240,8 @@ func TestRealBacklogsHoweverTheyAreSaved(t *testing.T) {
 		records int
 		totals  protocol.ImportTotals
 	}{
-		"issues.jsonl":         {704, protocol.ImportTotals{Tasks: 148, Completed: 134, Children: 11, Dependencies: 20}},
-		"issues-2026-01.jsonl": {1023, protocol.ImportTotals{Tasks: 655, Completed: 630, Children: 142, Comments: 10, Dependencies: 131}},
+		"issues.jsonl":         {704, protocol.ImportTotals{Tasks: 148, Completed: 134, Parked: 3, Children: 11, Dependencies: 20}},
+		"issues-2026-01.jsonl": {1023, protocol.ImportTotals{Tasks: 553, Completed: 536, Children: 142, Comments: 10, Dependencies: 131}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -254,7 +259,7 @@ func TestRealBacklogsHoweverTheyAreSaved(t *testing.T) {
 			Equal(t, "totals", r.ImportTotals, want.totals)
 			whole := slices.DeleteFunc(r.skipped, func(line string) bool { return !strings.Contains(line, "||") })
 			Equal(t, "records accounted for", r.Tasks+len(whole), want.records)
-			Equal(t, "tasks that could be done", len(drain(d.Worker("agent"))), r.Tasks-r.Completed)
+			Equal(t, "tasks that could be done", len(drain(d.Worker("agent"))), r.Tasks-r.Completed-r.Parked)
 		})
 	}
 }

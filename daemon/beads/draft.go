@@ -32,21 +32,24 @@ type draft struct {
 }
 
 // draftAll runs beside the write, on another core, and closes batches when it is done.
-func (p *plan) draftAll(ctx context.Context, now protocol.Time, batches chan<- []draft) error {
+func (w *writer) draftAll(ctx context.Context, now protocol.Time, batches chan<- []draft) error {
 	defer close(batches)
 	var line []byte
 	var batch []draft
 	var batchSize, unindexedTasks, unindexedSize int
-	for place, i := range p.order {
-		r, err := p.record(&p.issues[i], &line)
+	for place, i := range w.order {
+		r, err := w.record(&w.issues[i], &line)
 		if err != nil {
 			return err
 		}
-		d, err := p.draft(i, &r, now)
+		if _, err := w.job.server.Mask(ctx, w.by.Number, &r); err != nil {
+			return err
+		}
+		d, err := w.draft(i, &r, now)
 		if err != nil {
 			return err
 		}
-		last := place == len(p.order)-1
+		last := place == len(w.order)-1
 		unindexedTasks++
 		unindexedSize += len(d.task.Content) + len(d.task.Description)
 		if last || unindexedTasks == indexedTasks || unindexedSize >= indexedBytes {
@@ -89,7 +92,8 @@ func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
 	var restOfTitle, restOfBody string
 	t.Content, restOfTitle = split(protocol.Storable(strings.TrimSpace(r.Title)), protocol.MaxContent)
 	t.Description, restOfBody = split(r.body(restOfTitle != ""), protocol.MaxDescription)
-	t.Labels, _ = r.labels()
+	var oddLabels []string
+	t.Labels, oddLabels = r.labels()
 	if n.parent != none {
 		t.Parent = p.nodes[n.parent].number
 	}
@@ -98,7 +102,7 @@ func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
 	} else if n.delegated {
 		t.Status = protocol.Delegated
 	}
-	fact, restOfFact, err := r.fact(p.issues[i].oddLabels)
+	fact, restOfFact, err := r.fact(oddLabels)
 	if err != nil {
 		return d, err
 	}

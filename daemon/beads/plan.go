@@ -20,10 +20,11 @@ const (
 // written once.
 type plan struct {
 	*backlog
-	nodes   []node // one for each issue
-	order   []int  // of the new tasks, oldest first
-	skipped []protocol.Skipped
-	totals  protocol.ImportTotals
+	nodes    []node // one for each issue
+	children map[int]brood
+	order    []int // of the new tasks, oldest first
+	skipped  []protocol.Skipped
+	totals   protocol.ImportTotals
 }
 
 type node struct {
@@ -35,6 +36,7 @@ type node struct {
 	waits         []wait
 	blockers      int
 	hasDependents bool
+	held          bool // beads holds it back in a way that no dependency can say
 	parked        bool
 	delegated     bool
 	earlier       []int // the tasks from an earlier import that it requires
@@ -68,6 +70,7 @@ func (p *plan) arrange(first int64) {
 		p.nodes[i].number = first + int64(place)
 		p.nodes[i].fresh = true
 	}
+	p.findChildren()
 	for _, i := range p.order {
 		p.link(i)
 	}
@@ -75,6 +78,7 @@ func (p *plan) arrange(first int64) {
 	p.breakCycles(stated, coparented)
 	p.inheritBlockers()
 	p.breakCycles(inherited)
+	p.holdChildren()
 	p.count()
 }
 
@@ -119,7 +123,6 @@ func (p *plan) choose(r *store.Reader) error {
 }
 
 func (p *plan) link(i int) {
-	n := &p.nodes[i]
 	if status := p.issues[i].customStatus; status != "" {
 		p.skip(i, fmt.Sprintf("status %.40q", status), "the status is a custom one; the task is parked for a person to judge")
 	}
@@ -127,31 +130,58 @@ func (p *plan) link(i int) {
 		p.skip(i, fmt.Sprintf("label %.40q", label), "a task cannot have this label, or so many; it is kept in the task's context")
 	}
 	for _, e := range p.issues[i].edges {
-		switch other := &p.nodes[e.to]; {
-		case !slices.Contains([]string{blocks, parentChild, waitsFor, conditionalBlocks}, e.kind):
-			p.skipEdge(i, e, "the link only informs; it is kept in the task's context")
-		case other.number == 0 && p.issues[e.to].line == 0:
-			p.skipEdge(i, e, "the other issue is not in the file")
-		case other.number == 0:
-			p.skipEdge(i, e, "the other issue was skipped")
-		case e.kind != parentChild:
-			p.require(i, e)
-		case n.parent == none || n.parent == e.to:
-			n.parent = e.to
-		case other.fresh && !p.waitsOn(e.to, i) && p.hasRoom(e.to):
-			other.waits = append(other.waits, wait{i, coparented})
-			p.skipEdge(i, e, "a task has one parent; the other depends on it instead")
+		switch e.kind {
+		case parentChild:
+			p.adopt(i, e)
+		case blocks, conditionalBlocks, waitsFor:
+			for _, blocker := range p.blockers(i, e) {
+				p.require(i, edge{to: blocker, kind: e.kind})
+			}
 		default:
-			p.skipEdge(i, e, "a task has one parent")
+			p.skipEdge(i, e, "the link only informs; it is kept in the task's context")
 		}
 	}
 }
 
+// whyNoTask is for an issue that has none.
+func (p *plan) whyNoTask(i int) string {
+	if p.issues[i].line == 0 {
+		return "the other issue is not in the file"
+	}
+	return "the other issue was skipped"
+}
+
+func (p *plan) adopt(i int, e edge) {
+	n, parent := &p.nodes[i], &p.nodes[e.to]
+	switch {
+	case parent.number == 0:
+		p.skipEdge(i, e, p.whyNoTask(e.to))
+	case n.parent == none || n.parent == e.to:
+		n.parent = e.to
+	case parent.fresh && !p.waitsOn(e.to, i) && p.hasRoom(e.to):
+		parent.waits = append(parent.waits, wait{i, coparented})
+		p.skipEdge(i, e, "a task has one parent; the other depends on it instead")
+	default:
+		p.skipEdge(i, e, "a task has one parent")
+	}
+}
+
 func (p *plan) require(i int, e edge) {
-	switch n := &p.nodes[i]; {
+	n := &p.nodes[i]
+	switch {
+	case p.holdsUnseen(e.to) && p.issues[i].open:
+		n.held = true
+		p.skipEdge(i, e, "the other issue was skipped, and is still open"+reasonParked)
+	case p.nodes[e.to].number == 0:
+		p.skipEdge(i, e, p.whyNoTask(e.to))
 	case p.waitsOn(i, e.to):
 	case !p.hasRoom(i):
-		p.skipEdge(i, e, fmt.Sprintf("a task has at most %d dependencies", protocol.MaxDependencies))
+		reason := fmt.Sprintf("a task has at most %d dependencies", protocol.MaxDependencies)
+		if p.issues[i].open && !p.issues[e.to].closed {
+			n.held = true
+			reason += reasonParked
+		}
+		p.skipEdge(i, e, reason)
 	case p.nodes[e.to].fresh:
 		n.waits = append(n.waits, wait{e.to, stated})
 	default:
@@ -179,10 +209,10 @@ func (p *plan) settleFamilies() {
 		marks[i] = entered
 		settle(n.parent)
 		if parent := &p.nodes[n.parent]; marks[n.parent] == entered {
-			p.skipEdge(i, edge{n.parent, parentChild}, reasonCycle)
+			p.skipEdge(i, edge{to: n.parent, kind: parentChild}, reasonCycle)
 			n.parent = none
 		} else if parent.depth >= maxDepth {
-			p.skipEdge(i, edge{n.parent, parentChild}, fmt.Sprintf("tasks nest at most %d deep", maxDepth))
+			p.skipEdge(i, edge{to: n.parent, kind: parentChild}, fmt.Sprintf("tasks nest at most %d deep", maxDepth))
 			n.parent = none
 		} else {
 			n.root, n.depth = cmp.Or(parent.root, parent.number), parent.depth+1
@@ -213,15 +243,23 @@ func (p *plan) inheritBlockers() {
 		}
 		has := map[int]bool{}
 		for _, w := range n.waits {
-			if has[w.on] = true; w.kind != forChild {
+			has[w.on] = true
+			if w.kind != forChild {
 				room--
 			}
 		}
 		for up := n.parent; up != none && !p.issues[up].closed; up = p.nodes[up].parent {
 			for _, blocker := range own[up] {
-				if !has[blocker] && room > len(n.earlier) {
-					has[blocker], room, n.waits = true, room-1, append(n.waits, wait{blocker, inherited})
+				if has[blocker] {
+					continue
 				}
+				if room <= len(n.earlier) {
+					p.holdChild(nil, i, up)
+					break
+				}
+				has[blocker] = true
+				room--
+				n.waits = append(n.waits, wait{blocker, inherited})
 			}
 		}
 	}
@@ -244,13 +282,14 @@ func (p *plan) count() {
 			n.delegated = n.delegated || w.kind == forChild && unfinished && !in.closed
 			if w.isDependency() {
 				p.totals.Dependencies++
-				if p.nodes[w.on].hasDependents = true; unfinished {
+				p.nodes[w.on].hasDependents = true
+				if unfinished {
 					n.blockers++
 				}
 			}
 		}
 		// An issue that is marked blocked, with nothing here to wait for, waits for something that a person knows.
-		n.parked = !in.closed && (in.heldBack || in.blocked && n.blockers+len(n.earlier) == 0 && !n.delegated)
+		n.parked = !in.closed && (in.heldBack || n.held || in.blocked && n.blockers+len(n.earlier) == 0 && !n.delegated)
 		p.totals.Tasks++
 		p.totals.Comments += in.comments
 		p.totals.Dependencies += len(n.earlier)

@@ -18,7 +18,7 @@ const maxID = 500
 // record is one line of a beads file. The fields that become part of a task are named; the rest are kept as they came.
 type record struct {
 	Kind         string        `json:"_type,omitzero"`
-	ID           string        `json:"id"`
+	ID           string        `json:"id" mask:"-"`
 	Title        string        `json:"title,omitzero"`
 	Description  string        `json:"description,omitzero"`
 	Design       string        `json:"design,omitzero"`
@@ -55,8 +55,42 @@ type comment struct {
 }
 
 type dependency struct {
-	On   string `json:"depends_on_id"`
-	Type string `json:"type"`
+	On       string         `json:"depends_on_id"`
+	Type     string         `json:"type"`
+	Metadata jsontext.Value `json:"metadata,omitzero"` // kept for waits-for alone
+}
+
+// fanIn says what a waits-for link waits for. By default that is all the other issue's children.
+type fanIn struct {
+	Gate       string `json:"gate"`        // "any-children" ends the wait with the first child that is closed
+	AlsoBlocks bool   `json:"also_blocks"` // it waits for the other issue itself too
+}
+
+// fanIn reads the link's metadata, which is an object, or a string that holds one. What cannot be read is the default.
+func (d dependency) fanIn() fanIn {
+	object := []byte(d.Metadata)
+	var quoted string
+	if json.Unmarshal(object, &quoted) == nil {
+		object = []byte(quoted)
+	}
+	var f fanIn
+	if json.Unmarshal(object, &f) != nil {
+		return fanIn{}
+	}
+	return f
+}
+
+// clean gives a link its usual spelling. beads takes "blocked-by" and "depends-on" to mean "blocks", but some of its
+// commands store them as they were typed.
+func (d dependency) clean() dependency {
+	clean := dependency{On: strings.TrimSpace(d.On), Type: strings.ReplaceAll(keyword(d.Type), "_", "-")}
+	switch clean.Type {
+	case "", "blocked-by", "depends-on":
+		clean.Type = blocks
+	case waitsFor:
+		clean.Metadata = d.Metadata
+	}
+	return clean
 }
 
 // The types of dependency that decide whether an issue is ready. All others only inform.
@@ -79,10 +113,12 @@ func parse(line []byte) (r record, err error) {
 	}
 	r.ID, r.Kind, r.Status, r.Type = strings.TrimSpace(r.ID), keyword(r.Kind), keyword(r.Status), keyword(r.Type)
 	for i, d := range r.Dependencies {
-		r.Dependencies[i] = dependency{strings.TrimSpace(d.On), strings.ReplaceAll(cmp.Or(keyword(d.Type), blocks), "_", "-")}
+		r.Dependencies[i] = d.clean()
 	}
-	if parent := (dependency{strings.TrimSpace(r.Parent), parentChild}); parent.On != "" && !slices.Contains(r.Dependencies, parent) {
-		r.Dependencies = append(r.Dependencies, parent)
+	parent := strings.TrimSpace(r.Parent)
+	linked := slices.ContainsFunc(r.Dependencies, func(d dependency) bool { return d.On == parent && d.Type == parentChild })
+	if parent != "" && !linked {
+		r.Dependencies = append(r.Dependencies, dependency{On: parent, Type: parentChild})
 	}
 	return r, nil
 }
@@ -118,7 +154,7 @@ func (r *record) notWork() string {
 		return "it is a template"
 	case r.Pinned || r.Status == "pinned":
 		return "it is a pinned note, not work"
-	case slices.Contains([]string{"message", "agent", "role", "gate", "molecule", "convoy", "event"}, r.Type):
+	case slices.Contains([]string{"message", "agent", "role", "rig", "merge-request", "gate", "molecule", "convoy", "event"}, r.Type):
 		return "its type, " + r.Type + ", is not work"
 	}
 	return ""
@@ -132,8 +168,18 @@ func (r *record) customStatus() string {
 	return r.Status
 }
 
+// deferred reports whether the issue has been put off, and its children with it.
+func (r *record) deferred(now protocol.Time) bool {
+	return r.Status == "deferred" || r.DeferUntil > now
+}
+
+// blocksOthers reports whether what depends on the issue has to wait.
+func (r *record) blocksOthers() bool {
+	return r.Status != "closed" && r.Status != "pinned" && r.Status != "tombstone"
+}
+
 // heldBack reports whether beads would keep the issue from agents for a reason that a dependency cannot express.
 func (r *record) heldBack(now protocol.Time) bool {
-	return r.Status == "deferred" || r.customStatus() != "" || r.DeferUntil > now ||
+	return r.deferred(now) || r.customStatus() != "" ||
 		slices.ContainsFunc(r.Dependencies, func(d dependency) bool { return d.Type == conditionalBlocks })
 }
