@@ -15,6 +15,8 @@ type row struct {
 
 const (
 	onTask       = `{"id":"$task"}`
+	onRun        = `{"id":"$running","run":1}`
+	someCommit   = "0123456789abcdef0123456789abcdef01234567"
 	withOwnTask  = `{"task_id":"$task","agent_id":"$reader"}`
 	withEvidence = `"evidence":[{"kind":"command_output","ref":"ok"}]`
 	ruleLogic    = `"event":"task.assigned","conditions":[{"field":"label","op":"has","value":"never"}],"actions":[{"type":"add_label","label":"x"}]`
@@ -146,6 +148,26 @@ var rows = map[string]row{
 	"reservations.list":    {allowed: "whcao"},
 	"output.show":          {allowed: "h", params: `{"id":"$task","lines":["building"]}`},
 	"output.get":           {allowed: "cao", params: onTask},
+
+	"words.unheard":      {allowed: "h", params: onTask},
+	"words.heard":        {allowed: "h", params: `{"id":"$task","ids":[]}`},
+	"runs.start":         {allowed: "h", params: `{"id":"$task","harness":"sh"}`},
+	"runs.list":          {allowed: "hcao", params: `{"id":"$running"}`},
+	"runs.get":           {allowed: "hcao", params: onRun},
+	"runs.update":        {allowed: "h", params: onRun},
+	"runs.finish":        {allowed: "h", params: `{"id":"$running","run":1,"outcome":"stopped"}`},
+	"runs.excuse":        {allowed: "h", params: onRun, orElse: protocol.Conflict},
+	"runs.append_log":    {allowed: "h", params: `{"id":"$running","run":1,"piece":1,"text":"building"}`},
+	"runs.log":           {allowed: "hcao", params: onRun},
+	"runs.private_paths": {allowed: "whcao"},
+	"outages.dismiss":    {allowed: "o", params: `{"id":"holder"}`},
+	"changes.upload":     {allowed: "h", params: `{"id":"$running","run":1,"part":"diff","piece":1,"data":"Kw=="}`},
+	"changes.save":       {allowed: "h", params: `{"id":"$running","run":1,"base":"` + someCommit + `","head":"` + someCommit + `"}`},
+	"changes.get":        {allowed: "hcao", params: `{"id":"$changed"}`},
+	"changes.download":   {allowed: "hcao", params: `{"id":"$changed","run":1,"part":"diff","piece":1}`},
+	"changes.required":   {allowed: "h", params: onTask},
+	"projects.configure": {allowed: "o", params: `{"id":"$project","repository":{"git_dir":"/src/.git"},"base":"main","land":"off"}`},
+	"projects.settings":  {allowed: "whcao"},
 
 	"ingress.presets":    {allowed: "ao"},
 	"ingress.list":       {allowed: "ao"},

@@ -122,6 +122,16 @@ func (w *world) bring(state string) {
 	case "remembering":
 		w.get("memory")
 		w.get("commit")
+	case "running":
+		Call(holder, protocol.RunsStart, protocol.NewRun{Fence: w.task(), Harness: "sh"})
+	case "changed":
+		run := protocol.RunRef{ID: protocol.ID(w.get("running")), Run: 1}
+		Call(holder, protocol.ChangesUpload, protocol.NewChangePiece{
+			ChangePieceRef: protocol.ChangePieceRef{RunRef: run, Part: protocol.DiffPart, Piece: 1},
+			ChangePiece:    protocol.ChangePiece{Data: []byte("+line")},
+		})
+		fields := protocol.ChangeFields{Base: someCommit, Head: someCommit, Branch: taskSecret, DiffPieces: 1}
+		Call(holder, protocol.ChangesSave, protocol.NewChange{RunRef: run, ChangeFields: fields})
 	case "flowing":
 		Call(holder, protocol.WorkflowsStart, protocol.WorkflowStart{Fence: w.task(), Workflow: "refund"})
 	default:

@@ -3,8 +3,10 @@ package daemon
 import (
 	"cmp"
 	"log/slog"
+	"path/filepath"
 
 	"delta/protocol/client"
+	"delta/store"
 	"delta/store/clock"
 )
 
@@ -41,6 +43,22 @@ type Config struct {
 
 // Database is where the database is. It may hold a password, so show [Config.DatabaseName] instead.
 func (c Config) Database() string { return cmp.Or(c.DB, c.Home.Path("delta.db")) }
+
+// privatePaths lists what no agent's command may read.
+func (c Config) privatePaths() []string {
+	given := []string{string(c.Home), c.TLSKey}
+	if !store.IsPostgres(c.DB) {
+		given = append(given, c.DB, c.DB+"-wal", c.DB+"-shm")
+	}
+	var paths []string
+	for _, path := range given {
+		absolute, err := filepath.Abs(path)
+		if err == nil && path != "" {
+			paths = append(paths, absolute)
+		}
+	}
+	return paths
+}
 
 func (c Config) withDefaults() Config {
 	c.DB = c.Database()

@@ -33,7 +33,9 @@ import (
 	"delta/daemon/recurrence"
 	"delta/daemon/refusal"
 	"delta/daemon/reservation"
+	"delta/daemon/runs"
 	"delta/daemon/stream"
+	"delta/daemon/unheard"
 	"delta/daemon/work"
 	"delta/daemon/workflow"
 	"delta/protocol"
@@ -43,7 +45,7 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	inbox.Bind(d.api, work.Inbox, decision.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox, access.Inbox)
+	inbox.Bind(d.api, work.Inbox, decision.Inbox, runs.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox, access.Inbox)
 	d.wireWork()
 	d.wireAutomation()
 	d.wireUpkeep()
@@ -60,6 +62,8 @@ func (d *Daemon) wireWork() {
 	leasewatch.Bind(d.api)
 	reservation.Bind(d.api)
 	workflow.Bind(d.api)
+	runs.Bind(d.api, d.config.privatePaths())
+	unheard.Bind(d.api)
 	d.everywhere = append(d.everywhere, waiters.Run, output.Bind(d.api).Run)
 }
 

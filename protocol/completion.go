@@ -67,6 +67,8 @@ type Completion struct {
 	Evidence         []Evidence `json:"evidence,omitzero"`
 	ExpectedRevision *int64     `json:"expected_revision,omitzero"`
 	Review           bool       `json:"review,omitzero"` // hand it in for review even if none was asked for
+	// RequireHeard refuses the hand-in while a person has said something that the model has not had. See [WordsUnheard].
+	RequireHeard bool `json:"require_heard,omitzero"`
 }
 
 // Validate implements [Validator].

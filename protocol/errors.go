@@ -25,6 +25,7 @@ const (
 	Held            Code = "held"
 	LeaseLost       Code = "lease_lost"
 	NotReady        Code = "not_ready"
+	UnheardWords    Code = "unheard"
 	Cycle           Code = "dependency_cycle"
 	StaleVersion    Code = "stale_version"
 	NameTaken       Code = "name_taken"
@@ -51,7 +52,7 @@ func (c Code) Status() int {
 		return http.StatusNotFound
 	case WrongMethod:
 		return http.StatusMethodNotAllowed
-	case Conflict, Held, LeaseLost, NotReady, Cycle, StaleVersion, NameTaken, AlreadyAnswered, AlreadyDone:
+	case Conflict, Held, LeaseLost, NotReady, UnheardWords, Cycle, StaleVersion, NameTaken, AlreadyAnswered, AlreadyDone:
 		return http.StatusConflict
 	case Gone:
 		return http.StatusGone

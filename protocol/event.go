@@ -100,7 +100,7 @@ func (t EventType) Audience() Audience {
 		return Everyone
 	}
 	switch t.Subject() {
-	case "task", "decision", "context", "evidence", "reservation":
+	case "task", "decision", "context", "evidence", "reservation", "run":
 		return TaskReaders
 	case "memory", "commit", "workflow", "conversation":
 		return ItsActor

@@ -10,6 +10,7 @@ type InboxKind string
 // The kinds of item. The comment names what an item's Ref is.
 const (
 	InboxQuestion     InboxKind = "question"              // the decision's id
+	InboxOutage       InboxKind = "outage"                // the agent's id
 	InboxContradicted InboxKind = "contradicted_evidence" // nothing
 	InboxReview       InboxKind = "review"                // nothing
 	InboxDispute      InboxKind = "dispute"               // the context key
@@ -24,7 +25,7 @@ const (
 
 // InboxOrder lists the kinds from most to least urgent.
 var InboxOrder = []InboxKind{
-	InboxExposedKey, InboxQuestion, InboxContradicted, InboxReview, InboxDispute, InboxParked, InboxSilent,
+	InboxExposedKey, InboxQuestion, InboxOutage, InboxContradicted, InboxReview, InboxDispute, InboxParked, InboxSilent,
 	InboxDisabledRule, InboxChannel, InboxWebhook, InboxRefusal,
 }
 

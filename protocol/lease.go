@@ -35,6 +35,7 @@ const (
 	DefaultLeaseSeconds = 300
 	MaxLeaseSeconds     = 3600
 	FailuresToPark      = 5
+	MaxAvoided          = 20
 	SilentAfter         = 15 * time.Minute
 )
 
@@ -65,11 +66,21 @@ type ClaimNext struct {
 	LeaseSeconds *int     `json:"lease_seconds,omitzero"`
 	Wait         float64  `json:"wait,omitzero"`         // seconds
 	TrustedOnly  bool     `json:"trusted_only,omitzero"` // pass over ingress work that is not assigned to the caller
+	// Repository, where the caller works, passes over the tasks of projects that are tied to another.
+	Repository *RepositoryIdentity `json:"repository,omitzero"`
+	// Avoid lists tasks to take only if no other fits.
+	Avoid []ID `json:"avoid,omitzero"`
 }
 
 // Validate implements [Validator].
 func (c ClaimNext) Validate() error {
-	return cmp.Or(CheckLabels(c.Labels), checkLease(c.LeaseSeconds), CheckRange("wait", c.Wait, 0, MaxWaitSeconds))
+	return cmp.Or(
+		CheckLabels(c.Labels),
+		checkLease(c.LeaseSeconds),
+		CheckRange("wait", c.Wait, 0, MaxWaitSeconds),
+		CheckCount("avoid", len(c.Avoid), MaxAvoided),
+		SettingsFilter{Repository: c.Repository}.Validate(),
+	)
 }
 
 // ClaimByID asks for one task.

@@ -165,6 +165,9 @@ type Fence struct {
 	Generation *int64 `json:"claim_generation,omitzero"`
 }
 
+// Fenced returns the fence of any input that embeds one.
+func (f *Fence) Fenced() *Fence { return f }
+
 // NoClaim is the generation that a process names when it holds no claim on the task. The write is then refused if the
 // caller's key holds one, because that claim is another process's.
 const NoClaim int64 = -1

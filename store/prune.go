@@ -20,6 +20,7 @@ var (
 	// ActivityLogs tell what was delivered, received, run and refused, and which links were sent.
 	ActivityLogs = []Log{
 		numberedLog("deliveries"), numberedLog("ingress_deliveries"), numberedLog("rule_runs"), numberedLog("refusals"),
+		numberedLog("log_pieces"),
 		{table: "answer_links", key: "token_hash", start: "", at: "expires_at"},
 	}
 )

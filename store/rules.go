@@ -86,7 +86,7 @@ func (tx *Tx) DeleteRule(id protocol.ID) error {
 
 var purgeRuleRuns = declarePurge("rule_runs", "rule", "number")
 
-const runColumns = "id, rule, event, event_seq, origin_seq, task, depth, status, actions, created_at"
+const ruleRunColumns = "id, rule, event, event_seq, origin_seq, task, depth, status, actions, created_at"
 
 func runFields(r *protocol.RuleRun) []any {
 	return []any{&r.ID, &r.RuleID, &r.Event, &r.EventSeq, &r.OriginSeq, &r.TaskNumber, &r.Depth, &r.Status, asJSON(&r.Actions), &r.CreatedAt}
@@ -94,7 +94,7 @@ func runFields(r *protocol.RuleRun) []any {
 
 // RuleRuns lists a rule's runs, newest first.
 func (r *Reader) RuleRuns(rule protocol.ID, page protocol.Paging) ([]protocol.RuleRun, error) {
-	runs, err := all(r, runFields, "SELECT "+runColumns+" FROM rule_runs WHERE rule = ? ORDER BY number DESC LIMIT ? OFFSET ?",
+	runs, err := all(r, runFields, "SELECT "+ruleRunColumns+" FROM rule_runs WHERE rule = ? ORDER BY number DESC LIMIT ? OFFSET ?",
 		rule, page.Size(), page.Offset)
 	for i := range runs {
 		runs[i].TaskID = r.TaskID(runs[i].TaskNumber)
@@ -112,7 +112,7 @@ func (tx *Tx) AddRuleRun(run protocol.RuleRun, strike bool) error {
 		failures = "0"
 	}
 	return cmp.Or(
-		tx.exec("INSERT INTO rule_runs ("+runColumns+") VALUES ("+marks(10)+")", runFields(&run)...),
+		tx.exec("INSERT INTO rule_runs ("+ruleRunColumns+") VALUES ("+marks(10)+")", runFields(&run)...),
 		tx.exec("UPDATE rules SET run_count = run_count + 1, last_run_at = ?, failure_count = "+failures+" WHERE id = ?", tx.Now, run.RuleID),
 	)
 }

@@ -7,7 +7,12 @@ var declarations = map[string]declaration{
 	"actors": {export: always, columns: columns{
 		"id": keyword, "name": signInName, "role": keyword, "display_name": plainText, "description": plainText, "secret_hash": keyword,
 	}},
-	"answer_links": {export: always, columns: columns{"token_hash": keyword, "decision": keyword, "channel": keyword}},
+	"answer_links":  {export: always, columns: columns{"token_hash": keyword, "decision": keyword, "channel": keyword}},
+	"bundle_pieces": {export: always, columns: columns{"data": opaque}},
+	"changes": {export: always, columns: columns{
+		"git_dir": plainText, "remotes": ownJSON, "branch": keyword, "base": keyword, "head": keyword, "commits": ownJSON,
+		"kept": ownJSON, "ignored": ownJSON, "diff_digest": keyword, "credentials": keyword,
+	}},
 	"comments":     {export: always, columns: columns{"id": keyword, "kind": keyword, "author": plainText, "content": plainText}},
 	"commit_reads": {export: always},
 
@@ -30,6 +35,7 @@ var declarations = map[string]declaration{
 		"id": keyword, "kind": keyword, "name": plainText, "url": secret, "secret": secret, "events": keyword, "projects": keyword,
 		"last_error": plainText,
 	}},
+	"diff_pieces": {export: always, pieces: true, afterErase: dropBundle, columns: columns{"data": gzipText}},
 	"events": {export: always, columns: columns{
 		"type": keyword, "cause": keyword, "data": ownJSON, "hash": keyword, "data_hash": keyword,
 	}},
@@ -53,9 +59,15 @@ var declarations = map[string]declaration{
 		"id": keyword, "name": plainText, "folded_name": foldedName, "settings": ownJSON, "secret": secret,
 	}},
 	"links":        {export: always, columns: columns{"id": keyword, "kind": keyword, "ref": plainText, "repo": plainText, "url": plainText}},
+	"log_pieces":   {export: always, columns: columns{"data": gzipText}},
 	"memories":     {export: always, columns: columns{"id": keyword, "kind": plainText, "text": plainText}},
 	"memory_reads": {export: always},
-	"projects":     {export: always, columns: columns{"id": keyword, "name": plainText, "emoji": plainText, "color": plainText}},
+	"outages":      {export: always, columns: columns{"cause": plainText}},
+	"project_settings": {export: always, columns: columns{
+		"project": keyword, "git_dir": plainText, "remotes": ownJSON, "base": plainText, "setup_command": plainText, "check_command": plainText,
+		"land": keyword, "allow_read": ownJSON, "allow_write": ownJSON, "allow_env": ownJSON, "runners": keyword,
+	}},
+	"projects": {export: always, columns: columns{"id": keyword, "name": plainText, "emoji": plainText, "color": plainText}},
 
 	"recurrence_tasks": {export: always, columns: columns{"recurrence": keyword}},
 	"recurrences": {export: always, columns: columns{
@@ -71,6 +83,9 @@ var declarations = map[string]declaration{
 		"id": keyword, "rule": keyword, "event": keyword, "status": keyword, "actions": ownJSON,
 	}},
 	"rules": {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": foldedName, "logic": ownJSON}},
+	"runs": {export: always, columns: columns{
+		"harness": plainText, "outcome": keyword, "detail": plainText, "summary": plainText, "conversation": plainText, "hand_in": ownJSON,
+	}},
 
 	"sessions":     {export: always, columns: columns{"token_hash": keyword}},
 	"settings":     {export: always, columns: columns{"name": keyword, "value": keyword}},
@@ -87,5 +102,6 @@ var declarations = map[string]declaration{
 		"labels": ownJSON, "evidence": ownJSON, "context": callersJSON,
 	}},
 
+	"unheard":       {export: always, columns: columns{"id": keyword}},
 	"workflow_runs": {export: always, columns: columns{"workflow": plainText, "input": callersJSON, "checkpoints": ownJSON}},
 }

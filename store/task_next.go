@@ -13,11 +13,14 @@ type Demand struct {
 	Project     protocol.ID
 	Labels      []string
 	TrustedOnly bool // unless assigned to the agent
+
+	ExceptProjects []protocol.ID
+	Avoid          []int64 // tasks to take only if no other fits
 }
 
 // Fits reports whether the demand could be met with t.
 func (d Demand) Fits(t *Task) bool {
-	return t.ReadyFor(d.Agent) && (d.Project == "" || d.Project == t.Project) &&
+	return t.ReadyFor(d.Agent) && (d.Project == "" || d.Project == t.Project) && !slices.Contains(d.ExceptProjects, t.Project) &&
 		(!d.TrustedOnly || !t.Untrusted() || t.AssignedTo == d.Agent) &&
 		!slices.ContainsFunc(d.Labels, func(label string) bool { return !slices.Contains(t.Labels, label) })
 }
@@ -25,6 +28,10 @@ func (d Demand) Fits(t *Task) bool {
 // NextTask returns the most urgent, then oldest, task that fits the demand, or nil.
 func (tx *Tx) NextTask(d Demand) (*Task, error) {
 	candidates, err := tx.candidates(d)
+	if err == nil && len(candidates) == 0 && len(d.Avoid) > 0 {
+		d.Avoid = nil
+		candidates, err = tx.candidates(d)
+	}
 	if err != nil || len(candidates) == 0 {
 		return nil, err
 	}
@@ -33,7 +40,7 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 
 func (tx *Tx) candidates(d Demand) ([]place, error) {
 	// Daemons that share a database would have to read the ready tasks anew after each other's every write.
-	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly {
+	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly && len(d.ExceptProjects) == 0 && len(d.Avoid) == 0 {
 		free, freeErr := tx.firstReady(Free, Daemon)
 		reserved, err := tx.firstReady(Reserved, d.Agent)
 		return slices.Concat(free, reserved), cmp.Or(freeErr, err)
@@ -47,5 +54,15 @@ func (tx *Tx) candidates(d Demand) ([]place, error) {
 		trusted = "source_ingress = ''"
 	}
 	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
+	for i := range branches {
+		for _, project := range d.ExceptProjects {
+			branches[i].term += " AND project <> ?"
+			branches[i].args = append(branches[i].args, project)
+		}
+		for _, number := range d.Avoid {
+			branches[i].term += " AND number <> ?"
+			branches[i].args = append(branches[i].args, number)
+		}
+	}
 	return tx.places(tx.dialect.merge(q.selects(tx.dialect, branches, ""), " ORDER BY 1, 2 LIMIT 1"))
 }

@@ -1,156 +1,183 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"unicode/utf8"
+	"sync"
+	"time"
 
 	"delta/agent/lease"
+	"delta/agent/runner/workspace"
 	"delta/protocol"
 )
 
-// Outcome is what became of a task.
-type Outcome string
-
-// The outcomes.
 const (
-	Started   Outcome = "started" // not an end: the task has been claimed
-	Completed Outcome = "completed"
-	InReview  Outcome = "in_review"
-	Waiting   Outcome = "waiting"  // for the answer to a question
-	GivenUp   Outcome = "given_up" // the command released or delegated it
-	Failed    Outcome = "failed"
-	Parked    Outcome = "parked"
-	Lost      Outcome = "lost"
-	Stopped   Outcome = "stopped" // the runner was
+	// A run that has ended goes on saving its work for this long while the daemon is away, unless it is in a hurry.
+	longestSaving = protocol.MaxLeaseSeconds * time.Second
+	// It is in a hurry once the runner has been stopped or the lease is lost.
+	hurriedSaving = 20 * time.Second
 )
-
-// Report is news of one task.
-type Report struct {
-	TaskID     protocol.ID `json:"task_id"`
-	TaskNumber int64       `json:"task_number"`
-	Outcome    Outcome     `json:"outcome"`
-	Detail     string      `json:"detail,omitzero"`
-}
 
 // job is the work on one claim.
 type job struct {
 	*runner
-	held   *lease.Lease
-	output *tail
+	held *lease.Lease
+	task protocol.Task
+	log  *runLog
+
+	project protocol.ProjectSettings
+	place   *place
+	// earlier is what the task's last run left, and stored what this one has sent so far. Each may be nil.
+	earlier, stored *protocol.Change
+	saved           workspace.Change
+
+	progress  protocol.RunProgress
+	handIn    *protocol.HandInRequest
+	toldNotes bool
 }
 
-func (r *runner) work(ctx context.Context, task protocol.Task) error {
-	j := job{r, lease.Keep(ctx, r.Daemon, task, r.Clock), newTail()}
-	j.report(Started, task.Content)
-	outcome, err := j.run(ctx)
-	j.held.Stop()
-	if r.worktrees != nil {
-		r.worktrees.sweep(ctx)
+// ending is how a run ends. cause is nil only where all went well.
+type ending struct {
+	outcome protocol.Outcome
+	cause   error
+}
+
+func (e ending) err() error {
+	if e.cause == nil {
+		return nil
 	}
+	return fmt.Errorf("%w: %w", ErrNotDone, e.cause)
+}
+
+func (e ending) detail() string {
+	if e.cause == nil {
+		return ""
+	}
+	return line(e.cause.Error(), protocol.MaxNote)
+}
+
+func (r *runner) work(ctx context.Context, task protocol.Task) ending {
+	// The lease outlasts an interrupt, since the work has yet to be saved.
+	held := lease.Keep(context.WithoutCancel(ctx), r.Daemon, task, r.Clock)
+	defer held.Stop()
+	r.report(task, Started, task.Content)
+	j := &job{runner: r, held: held, task: task}
+	ended := j.record(ctx)
+	r.report(task, ended.outcome, ended.detail())
+	return ended
+}
+
+// record runs the job between the start and the end of its run's record.
+func (j *job) record(ctx context.Context) ending {
+	saving, hurry, stopSaving := j.savingContext()
+	defer stopSaving()
+	defer context.AfterFunc(ctx, hurry)()
+
+	run, err := protocol.RunsStart.Call(saving, j.site.patient, protocol.NewRun{Fence: j.held.Fence(), Harness: j.harness.Name()})
 	if err != nil {
-		j.report(outcome, err.Error())
-		return fmt.Errorf("%w: %w", ErrNotDone, err)
+		_, _ = lease.End(j.held, protocol.TasksRelease, protocol.Release{Fence: j.held.Fence()}) // or else it expires
+		return ending{protocol.OutcomeLost, fmt.Errorf("%w: %w", lease.ErrLost, err)}
 	}
-	j.report(outcome, "")
-	return nil
-}
+	j.progress.RunRef = protocol.RunRef{ID: j.task.ID, Run: run.Number}
+	j.log = newRunLog(j.site, j.progress.RunRef, j.held.Fence())
+	var following sync.WaitGroup
+	finished := make(chan struct{})
+	following.Go(func() { j.log.follow(saving, finished) })
+	defer following.Wait()
+	defer stopSaving()
+	defer close(finished)
 
-func (j job) report(outcome Outcome, detail string) {
-	j.printing.Lock()
-	defer j.printing.Unlock()
-	j.Report(Report{TaskID: j.held.Task.ID, TaskNumber: j.held.Task.Number, Outcome: outcome, Detail: detail})
-}
-
-func (j job) run(ctx context.Context) (Outcome, error) {
-	space, err := j.enter(j.held.Context())
+	working, stopWorking := j.workingContext(ctx)
+	defer stopWorking()
+	j.place, err = j.enter(working)
 	if err != nil {
-		return j.settle(ctx, space, err)
+		return j.finish(saving, j.notStarted(working, err))
 	}
-	defer space.leave()
-	briefing, err := protocol.TasksBriefing.Call(j.held.Context(), j.Daemon, protocol.BriefingRequest{ID: j.held.Task.ID, MaxBytes: briefingBytes})
-	if err == nil {
-		err = j.execute(ctx, j.held, space, briefing.Text, j.output)
+	defer j.place.leave()
+	ended := j.attempt(working, saving)
+	if ended.cause == nil && isHandIn(ended.outcome) {
+		return ended
 	}
-	return j.settle(ctx, space, err)
+	if ended.outcome == protocol.OutcomeLost {
+		hurry()
+	}
+	if err := j.save(saving); err != nil {
+		ended.cause = errors.Join(ended.cause, fmt.Errorf("the work stays in %s, and could not be saved: %w", j.place.policy.Dir, err))
+	}
+	return j.finish(saving, j.weigh(saving, ended))
 }
 
-func (j job) enter(ctx context.Context) (workspace, error) {
-	if j.worktrees != nil {
-		return j.worktrees.enter(ctx, j.held.Task)
+// savingContext is for the calls that must not be given up lightly.
+func (j *job) savingContext() (saving context.Context, hurry, stop func()) {
+	saving, cancel := context.WithCancel(context.Background())
+	hurry = func() { time.AfterFunc(hurriedSaving, cancel) }
+	forget := context.AfterFunc(j.held.Context(), func() { time.AfterFunc(longestSaving, cancel) })
+	return saving, hurry, func() {
+		forget()
+		cancel()
 	}
-	return sharedWorkspace(ctx, checkout(j.Dir), j.held.Task), nil
 }
 
-// settle ends the claim, unless it has ended. failure is nil if the command exited 0.
-func (j job) settle(ctx context.Context, space workspace, failure error) (Outcome, error) {
-	stopped := ctx.Err()
-	// The command's last call may have ended the lease, so ask rather than wait to be told.
-	ending := j.held.Check()
-	if errors.Is(ending, lease.ErrLost) {
-		return Lost, ending
+var errTimeLimit = errors.New("the run reached its time limit")
+
+// workingContext ends, with the reason as its cause, when the command has to stop.
+func (j *job) workingContext(ctx context.Context) (context.Context, func()) {
+	working, cancel := context.WithCancelCause(ctx)
+	limit := time.AfterFunc(j.TimeLimit, func() { cancel(fmt.Errorf("%w of %s", errTimeLimit, j.TimeLimit)) })
+	forget := context.AfterFunc(j.held.Context(), func() {
+		if errors.Is(j.held.Err(), lease.ErrGivenUp) {
+			select {
+			case <-time.After(windDown):
+			case <-working.Done():
+			}
+		}
+		cancel(j.held.Err())
+	})
+	return working, func() {
+		limit.Stop()
+		forget()
+		cancel(nil)
 	}
-	ctx, cancel := j.held.Outlasting()
-	defer cancel()
-	task, err := protocol.TasksGet.Call(ctx, j.Daemon, protocol.ByID{ID: j.held.Task.ID})
+}
+
+// notStarted judges what went wrong before the command ran, which is never the task's failure.
+func (j *job) notStarted(working context.Context, err error) ending {
+	switch cause := context.Cause(working); {
+	case errors.Is(cause, lease.ErrLost):
+		return ending{protocol.OutcomeLost, cause}
+	case errors.Is(cause, context.Canceled):
+		return ending{protocol.OutcomeStopped, cause}
+	case errors.Is(err, workspace.ErrMissingWork):
+		return ending{protocol.OutcomeParked, err}
+	}
+	j.failures.tryOthers(j.task.ID)
+	return ending{protocol.OutcomeOutage, err}
+}
+
+// weigh tells the runner's record of failures about a run, and turns its failure into an outage if that shows one.
+func (j *job) weigh(ctx context.Context, ended ending) ending {
 	switch {
-	case errors.Is(ending, lease.ErrGivenUp):
-		return givenUp(task.Task)
-	case stopped != nil:
-		return j.release(Stopped, stopped, protocol.Release{Handoff: j.note("The runner was stopped.")})
-	case errors.Is(failure, errConflict):
-		return j.release(Parked, failure, protocol.Release{Handoff: j.note(failure.Error()), Park: true})
-	case task.PendingDecisions > 0:
-		return j.release(Waiting, nil, protocol.Release{Handoff: j.note("Stopped to wait for an answer."), State: protocol.WaitingInput})
-	case failure == nil && err == nil:
-		if task.Task, err = lease.End(j.held, protocol.TasksComplete, j.completion(ctx, space)); err == nil {
-			return givenUp(task.Task)
+	case ended.outcome == protocol.OutcomeOutage:
+		j.failures.tryOthers(j.task.ID)
+	case ended.outcome == protocol.OutcomeWaiting, ended.outcome == protocol.OutcomeGivenUp, j.changedSomething():
+		j.failures.progressed(j.task.ID)
+	case ended.outcome == protocol.OutcomeFailed:
+		j.failures.tryOthers(j.task.ID)
+		outage, earlier := j.failures.fruitless(j.progress.RunRef)
+		for _, run := range earlier {
+			if _, err := protocol.RunsExcuse.Call(ctx, j.site.patient, run); err != nil {
+				j.Log.Warn("a failure could not be taken back", "error", err)
+			}
+		}
+		if outage {
+			cause := fmt.Errorf("%d tasks in a row have failed with nothing changed: %w: %s", tasksInAnOutage, ended.cause, j.log.end(300))
+			return ending{protocol.OutcomeOutage, cause}
 		}
 	}
-	failure = errors.Join(failure, err)
-	return j.release(Failed, failure, protocol.Release{Handoff: j.note("Failed: " + failure.Error()), State: protocol.Errored})
+	return ended
 }
 
-// givenUp says how a task stands that its holder has let go of.
-func givenUp(task protocol.Task) (Outcome, error) {
-	switch {
-	case task.Status == protocol.Completed:
-		return Completed, nil
-	case task.Status == protocol.InReview:
-		return InReview, nil
-	case task.Status == protocol.Delegated:
-		return GivenUp, nil
-	case task.PendingDecisions > 0:
-		return Waiting, nil
-	}
-	return GivenUp, errors.New("the command gave the task back")
-}
-
-func (j job) completion(ctx context.Context, space workspace) protocol.Completion {
-	evidence := space.commits(ctx)
-	evidence = evidence[:min(len(evidence), protocol.MaxEvidence-1)]
-	if end, unsaved := j.output.end(protocol.MaxNote), space.uncommitted(ctx); end+unsaved != "" {
-		evidence = append(evidence, protocol.Evidence{Kind: protocol.EvidenceOutput, Ref: cmp.Or(end, "(no output)"), Summary: protocol.Text(unsaved)})
-	}
-	return protocol.Completion{Fence: j.held.Fence(), Evidence: evidence, Review: !j.TrustExit}
-}
-
-func (j job) release(outcome Outcome, cause error, release protocol.Release) (Outcome, error) {
-	release.Fence = j.held.Fence()
-	task, err := lease.End(j.held, protocol.TasksRelease, release)
-	if task.Parked {
-		outcome = Parked
-	}
-	return outcome, errors.Join(cause, err)
-}
-
-// note is a handoff note: what happened, then as much of the end of the output as fits.
-func (j job) note(what string) string {
-	what = protocol.Shorten(readable(what), protocol.MaxNote)
-	if room := protocol.MaxNote - utf8.RuneCountInString(what) - 1; room > 0 && j.output.end(room) != "" {
-		return what + "\n" + j.output.end(room)
-	}
-	return what
+func (j *job) changedSomething() bool {
+	return j.stored != nil && !j.stored.Empty() && (j.earlier == nil || j.earlier.DiffDigest != j.stored.DiffDigest)
 }

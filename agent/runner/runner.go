@@ -1,106 +1,154 @@
-// Package runner turns any program into a worker. It claims a task, gives the program the briefing on standard input
-// and the claim in its environment, keeps the lease while it runs, and hands in what it did.
+// Package runner turns any program into a worker. It claims a task, gives the program a workspace, a sandbox and a
+// prompt, keeps the lease while it runs, and hands in what it did.
 package runner
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"log/slog"
-	"os/exec"
-	"path/filepath"
 	"sync"
+	"time"
 
 	"delta/agent/lease"
+	"delta/agent/runner/harness"
 	"delta/protocol"
 )
 
 // MaxJobs bounds [Options.Jobs].
 const MaxJobs = 256
 
-// The briefing is the command's whole prompt, so it has room for the longest description.
-const briefingBytes = 64 << 10
+// DefaultTimeLimit ends a run that hangs, and is far longer than one that works.
+const DefaultTimeLimit = 6 * time.Hour
 
 // ErrNotDone is wrapped by the error of a run whose task failed, was lost or was parked. Its report has said why.
 var ErrNotDone = errors.New("the task is not done")
 
 // Options say what to run, and on which tasks.
 type Options struct {
-	Daemon  protocol.Invoker
+	SiteOptions
 	Demand  protocol.ClaimNext
 	Command []string
-	Dir     string   // by default, the current folder
-	Env     []string // added to the runner's own
+	ACP     bool   // the command speaks the Agent Client Protocol
+	Deltad  string // the path of the program that serves Delta's tools and hooks inside a run
 
-	Jobs      int  // how many tasks to work on at once
-	Loop      bool // go on until stopped; otherwise each job does one task
-	TrustExit bool // exit 0 completes a task, instead of handing it in for review
-	Worktree  bool
-	Base      string // of worktrees; by default, the branch that is checked out
+	Jobs      int           // how many tasks to work on at once
+	Loop      bool          // go on until stopped; otherwise each job does one task
+	TrustExit bool          // exit 0 completes a task, instead of handing it in for review
+	TimeLimit time.Duration // of one run
 
-	Stdout, Stderr io.Writer          // get the command's output
-	Ready          func(agent string) // is called once, before the first claim
-	Report         func(Report)       // is called for one task at a time
-	Log            *slog.Logger
-	Clock          lease.Clock // for tests
+	Stdout, Stderr io.Writer                   // get the command's output
+	OnTerminal     bool                        // they lead to one, so that output must not steer it
+	Ready          func(agent, project string) // is called once, before the first claim
+	Report         func(Report)                // is called for one task at a time
+	Clock          lease.Clock                 // for tests
+}
+
+// Started is the outcome of the report that a task has been claimed.
+const Started protocol.Outcome = "started"
+
+// Report is news of one task.
+type Report struct {
+	TaskID     protocol.ID      `json:"task_id"`
+	TaskNumber int64            `json:"task_number"`
+	Outcome    protocol.Outcome `json:"outcome"`
+	Detail     string           `json:"detail,omitzero"`
 }
 
 type runner struct {
 	Options
-	program   string
-	worktrees *worktrees // nil without Worktree
-	printing  sync.Mutex
+	site     *Site
+	harness  *harness.Harness
+	failures failures
+	printing sync.Mutex
+	// interrupt stops the runner as Ctrl-C does.
+	interrupt context.CancelFunc
 }
 
 // Run returns when every job has done its task or, with Loop, when ctx ends. Whatever could fail on every task is
 // checked before the first is claimed.
 func Run(ctx context.Context, options Options) error {
-	r := &runner{Options: options}
-	if err := r.prepare(ctx); err != nil {
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	r, err := newRunner(ctx, options)
+	if err != nil {
 		return err
 	}
-	failures := make([]error, r.Jobs)
+	defer r.site.Close()
+	r.interrupt = interrupt
+	r.Ready(r.site.agent, r.site.project.Name)
+
+	var background sync.WaitGroup
+	background.Go(func() { r.site.sweep(ctx, r.Loop) })
+	errs := make([]error, r.Jobs)
 	var jobs sync.WaitGroup
-	for i := range failures {
-		jobs.Go(func() { failures[i] = r.serve(ctx) })
+	for i := range errs {
+		jobs.Go(func() { errs[i] = r.serve(ctx) })
 	}
 	jobs.Wait()
-	return cmp.Or(failures...)
+	if r.Loop {
+		interrupt()
+	}
+	background.Wait()
+	return cmp.Or(errs...)
 }
 
-func (r *runner) prepare(ctx context.Context) (err error) {
-	if err := cmp.Or(protocol.CheckRange("jobs", r.Jobs, 1, MaxJobs), r.Demand.Validate()); err != nil {
-		return err
+func newRunner(ctx context.Context, options Options) (*runner, error) {
+	if err := protocol.CheckRange("jobs", options.Jobs, 1, MaxJobs); err != nil {
+		return nil, err
 	}
-	if r.program, err = exec.LookPath(r.Command[0]); err == nil {
-		r.program, err = filepath.Abs(r.program)
+	if err := options.Demand.Validate(); err != nil {
+		return nil, err
 	}
+	if options.TimeLimit <= 0 {
+		return nil, protocol.Invalid.Errorf("the time limit must be more than zero, not %s", options.TimeLimit)
+	}
+	program, err := harness.New(options.Command, options.ACP)
 	if err != nil {
-		return fmt.Errorf("cannot run the command: %w", err)
+		return nil, err
 	}
-	me, err := protocol.AgentsMe.Call(ctx, r.Daemon, protocol.None{})
+	site, err := OpenSite(ctx, options.SiteOptions)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if r.Worktree {
-		if r.worktrees, err = openWorktrees(ctx, r.Daemon, checkout(r.Dir), r.Base); err != nil {
-			return err
-		}
-		r.worktrees.sweep(ctx)
+	options.Demand.ProjectID = cmp.Or(site.project.ID, options.Project)
+	options.Demand.Repository = &site.identity
+	if site.identity.GitDir == "" && options.Project != "" { // outside git, naming a project is meant
+		options.Demand.Repository = nil
 	}
-	r.Ready(me.Agent.Name)
-	return nil
+	return &runner{Options: options, site: site, harness: program}, nil
 }
 
 func (r *runner) serve(ctx context.Context) error {
-	if r.Loop {
-		return lease.Serve(ctx, r.Daemon, r.Demand, r.Log, r.work)
+	if !r.Loop {
+		task, err := lease.Next(ctx, r.Daemon, r.Demand)
+		if err != nil {
+			return err
+		}
+		return r.work(ctx, task).err()
 	}
-	task, err := lease.Next(ctx, r.Daemon, r.Demand)
-	if err != nil {
-		return err
+	var pauses pauses
+	for {
+		demand := r.Demand
+		demand.Avoid = r.failures.toAvoid()
+		task, err := lease.Next(ctx, r.site.patient, demand)
+		if ctx.Err() != nil && err != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		ended := r.work(ctx, task)
+		select {
+		case <-time.After(pauses.after(ended.outcome)):
+		case <-ctx.Done():
+			return nil
+		}
 	}
-	return r.work(ctx, task)
+}
+
+func (r *runner) report(task protocol.Task, outcome protocol.Outcome, detail string) {
+	r.printing.Lock()
+	defer r.printing.Unlock()
+	r.Report(Report{TaskID: task.ID, TaskNumber: task.Number, Outcome: outcome, Detail: detail})
 }

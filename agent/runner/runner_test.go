@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -16,41 +17,86 @@ import (
 	"delta/protocol/client"
 )
 
-func TestExitZeroHandsInItsOwnCommitsAndOutputForReview(t *testing.T) {
+func TestExitZeroHandsInTheChangeAndKeepsTheWholeLog(t *testing.T) {
 	s := newShop(t)
 	task := s.Operator.NewTask("Fix $(touch hacked) the `build`")
 	printed := s.start(`
-		cat > "$SCRATCH/briefing"
-		git commit -q --allow-empty -m "Fix the build"
-		env -u GIT_REFLOG_ACTION git commit -q --allow-empty -m "Somebody else's"
-		printf '10%%\r100%%\n\033[32mclaim %s of %s\033[0m\n' "$DELTA_CLAIM_GENERATION" "$DELTA_TASK_ID"`).exits(0)
+		cat > "$SCRATCH/prompt"
+		echo fixed > build; git add build; git commit -qm "Fix the build"
+		echo first words; seq 200000
+		printf '10%%\r100%%\n\033[32mclaim %s of %s on port %s\033[0m\n' "$DELTA_CLAIM_GENERATION" "$DELTA_TASK_ID" "${PORT:+set}"`).exits(0)
 
 	Contains(t, printed, "w is waiting", "task 1 started", "claim 1 of", "task 1 in review")
-	briefing, err := os.ReadFile(s.scratch("briefing"))
-	Must(t, err)
-	Contains(t, string(briefing), task.Content)
+	Contains(t, s.read("prompt"), task.Content, branch(task), "Commit your work", "deltad decision ask")
 	Equal(t, "stray files", s.git("status", "--porcelain"), "")
-	var evidence []string
-	for _, item := range s.Operator.Get(task.ID).Evidence {
-		evidence = append(evidence, fmt.Sprintf("%s %s %s", item.Kind, item.Ref, item.Summary))
-	}
-	Equal(t, "evidence", evidence, []string{"commit " + s.git("rev-parse", "HEAD^") + " Fix the build", "command_output 100%\nclaim 1 of " + string(task.ID) + " "})
+	evidence := s.Operator.Get(task.ID).Evidence
+	Equal(t, "the head", evidence[0].Ref, s.git("rev-parse", branch(task)))
+	lastWords := "100%\nclaim 1 of " + string(task.ID) + " on port set"
+	Contains(t, evidence[1].Ref, lastWords)
+	Contains(t, s.diff(task), "1 file, +1 -0, in 1 commit", "Fix the build", "+fixed")
+	Contains(t, s.person("task", "log", "1").exits(0), "first words\n1\n2\n", "\n123456\n", lastWords)
+
+	_, reply := s.HTTP(http.MethodGet, "/v1/tasks/1/runs", "", protocol.KeyHeader, s.Operator.Key)
+	Contains(t, reply, `"number":1`, `"agent":"w"`, `"outcome":"in_review"`, `"input_tokens":null`, `"output_tokens":null`, `"cost_usd":null`)
 }
 
-func TestTheCommandsOwnCallsActOnTheClaim(t *testing.T) {
+func TestARunThatChangedNothingSaysSo(t *testing.T) {
 	s := newShop(t)
 	task := s.Operator.NewTask("work")
-	Contains(t, s.start(`cd /; deltad task comment "on it"; deltad reservation add docs/; deltad task complete; echo tidied up; exit 3`).exits(0), "docs/**", "tidied up", "task 1 completed")
-	Equal(t, "comment", s.Operator.Get(task.ID).Comments[0].Content, "on it")
+	s.start(`true`).exits(0)
+	Contains(t, string(s.Operator.Get(task.ID).Evidence[0].Summary), "changed nothing")
+	Contains(t, s.diff(task), "nothing changed")
+}
+
+func TestWorkingInPlaceHandsInOnlyTheCommandsOwnCommits(t *testing.T) {
+	s := newShop(t)
+	task := s.Operator.NewTask("work")
+	s.start(`
+		git commit -q --allow-empty -m "Fix the build"
+		env -u GIT_REFLOG_ACTION git commit -q --allow-empty -m "Somebody else's"
+		git commit -q --allow-empty -m "Tidy up"`, "--no-sandbox").exits(0)
+	evidence := s.Operator.Get(task.ID).Evidence
+	Equal(t, "commits", []string{evidence[0].Ref, evidence[1].Ref}, []string{s.git("rev-parse", "HEAD"), s.git("rev-parse", "HEAD~2")})
+	Equal(t, "items", len(evidence), 3)
+}
+
+func TestOutsideGitTheCurrentFolderIsWritable(t *testing.T) {
+	s := newShop(t)
+	Must(t, os.RemoveAll(filepath.Join(s.repository, ".git")))
+	s.Operator.NewTask("work")
+	Contains(t, s.start(`echo made > result`).exits(0), "task 1 in review")
+	Equal(t, "the result", exists(filepath.Join(s.repository, "result")), true)
+}
+
+func TestCompletingUnderTheRunnerGoesThroughItsHandIn(t *testing.T) {
+	s := newShop(t)
+	task := s.Operator.NewTask("work")
+	printed := s.start(`
+		(cd /; deltad task comment "on it"; deltad reservation add docs/; deltad task complete --pr 12)
+		echo late > after-completing; exit 3`).exits(0)
+	Contains(t, printed, "docs/**", "will be handed in", "task 1 in review")
+	handedIn := s.Operator.Get(task.ID)
+	Equal(t, "comment", handedIn.Comments[0].Content, "on it")
+	Equal(t, "the cited pull request", handedIn.Evidence[1].Ref, "12")
+	Contains(t, s.diff(task), "+late")
+}
+
+func TestARunThatHangsEndsAtItsTimeLimit(t *testing.T) {
+	s := newShop(t)
+	task := s.Operator.NewTask("work")
+	Contains(t, s.start(`sleep 600`, "--time-limit", "3s").exits(1), "time limit of 3s")
+	Equal(t, "status", s.Operator.Get(task.ID).Status, protocol.Open)
 }
 
 func TestSecretsStayOut_OfTheNoteThatAFailureLeaves(t *testing.T) {
 	s := newShop(t)
 	task := s.Operator.NewTask("work")
-	s.start(`seq 100000; cat "$DELTA_HOME/keys/w.key"; printf 'no \377\000 disk\n'; exit 3`, "--trust-exit").exits(1)
+	Must(t, os.WriteFile(s.scratch("found"), []byte(s.worker.Key+"\n"), 0o600))
+	s.start(`seq 100000; cat "$SCRATCH/found"; printf 'no \377\000 disk\n'; exit 3`, "--trust-exit").exits(1)
 	failed := s.Operator.Get(task.ID)
 	Contains(t, string(failed.HandoffNote), "exit status 3", "100000", "disk")
 	Lacks(t, string(failed.HandoffNote), s.worker.Key)
+	Lacks(t, s.person("task", "log", "1").exits(0), s.worker.Key)
 	Equal(t, "failures", failed.Failures, 1)
 }
 
@@ -87,16 +133,31 @@ func TestOneHolder_AForcedReleaseStopsTheWholeProcessGroup(t *testing.T) {
 	Contains(t, p.exits(7), "task 1 lost", OperatorName)
 }
 
-func TestStoppingTheRunnerGivesTheTaskBack(t *testing.T) {
+func TestNoWorkIsLost_StoppingTheRunnerSavesTheWorkAndGivesTheTaskBack(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		t.Run(signal.String(), func(t *testing.T) {
+			s := newShop(t)
+			task, open := s.Operator.NewTask("work"), s.pipe("alive")
+			p := s.start(`echo half > half-done; ` + stubborn)
+			alive := open()
+			Must(t, p.Process.Signal(signal))
+			drain(t, alive)
+			p.exits(130)
+			stopped := s.Operator.Get(task.ID)
+			Equal(t, "status and failures", fmt.Sprint(stopped.Status, stopped.Failures), "open0")
+			Equal(t, "the work", s.git("show", branch(task)+":half-done"), "half")
+		})
+	}
+}
+
+func TestAClosedPipeGivesTheTaskBack(t *testing.T) {
 	s := newShop(t)
-	task, open := s.Operator.NewTask("work"), s.pipe("alive")
-	p := s.start(stubborn)
-	alive := open()
-	Must(t, p.Process.Signal(syscall.SIGINT))
-	drain(t, alive)
-	p.exits(130)
-	stopped := s.Operator.Get(task.ID)
-	Equal(t, "status and failures", fmt.Sprint(stopped.Status, stopped.Failures), "open0")
+	task := s.Operator.NewTask("work")
+	command := exec.CommandContext(t.Context(), "sh", "-c", `deltad run -- sh -c 'while echo working; do sleep 0.1; done' | head -n 1`)
+	command.Dir, command.Env = s.repository, s.env
+	Must(t, command.Run())
+	Equal(t, "outcome", s.runs(task)[0].Outcome, protocol.OutcomeStopped)
+	Equal(t, "failures", s.Operator.Get(task.ID).Failures, 0)
 }
 
 func TestJobsRunAtOnceAndShowTheirOutputLive(t *testing.T) {
@@ -110,6 +171,9 @@ func TestJobsRunAtOnceAndShowTheirOutputLive(t *testing.T) {
 	_ = s.Operator.Follow(ctx, client.Follower{
 		Connected: func(protocol.Subscribed) { p = s.start(`echo compiling; sleep 600`, "--jobs", "2") },
 		Signal: func(signal protocol.Signal) {
+			if signal.Type != protocol.OutputShown {
+				return
+			}
 			Contains(t, string(signal.Data), `["compiling"]`)
 			if shown[signal.TaskID] = true; len(shown) == 2 {
 				cancel()
@@ -141,7 +205,7 @@ func TestMistakesAreFoundBeforeATaskIsClaimed(t *testing.T) {
 		"no-such-program":  {"--", "no-such-program"},
 		"COMMAND":          {"--loop"},
 		"jobs must be":     {"--jobs", "0", "true"},
-		"add --worktree":   {"--base", "main", "true"},
+		"add --worktree":   {"--no-sandbox", "--base", "main", "true"},
 		`"trunk" does not`: {"--worktree", "--base", "trunk", "true"},
 		`no project "typo`: {"--loop", "--project", "typo", "true"},
 	} {

@@ -57,7 +57,18 @@ func (a *app) awaitAnswer(ctx context.Context, d protocol.Decision, patience tim
 	if err = output(a, d, printDecision); patience != 0 && d.Status == protocol.Pending {
 		return exitError{exitNotYet, err}
 	}
+	if err == nil && d.Status == protocol.Answered {
+		a.acknowledge(ctx, d)
+	}
 	return err
+}
+
+// acknowledge spares a command that has read its answer another run. If it fails, the answer only comes again.
+func (a *app) acknowledge(ctx context.Context, d protocol.Decision) {
+	claim, err := inheritedClaim()
+	if err == nil && claim != nil {
+		_, _ = protocol.WordsHeard.Call(ctx, a, protocol.HeardWords{Fence: *claim, IDs: []protocol.ID{d.ID}})
+	}
 }
 
 const waitHelp = "wait this long for the answer, such as 10m"

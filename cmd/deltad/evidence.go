@@ -21,7 +21,7 @@ func evidenceCommand(a *app) *cobra.Command {
 			}
 			return output(a, []protocol.Evidence(task.Evidence), printCheckedEvidence)
 		}),
-		command("diff TASK", "Show what a task's commits and pull requests change", a.evidenceDiffs),
+		command("diff TASK", "Show the whole change of a task's run, or else its commits and pull requests", a.evidenceDiffs),
 		command("check TASK", "Check a task's evidence again", func(ctx context.Context, args []string) error {
 			return call(ctx, a, protocol.EvidenceCheck, byID(args[0]), func(task protocol.Task) {
 				say("Checking. See the result with: deltad evidence show %d", task.Number)
@@ -55,7 +55,8 @@ func printCheckedEvidence(items []protocol.Evidence) {
 type evidenceDiff struct {
 	protocol.Evidence
 	protocol.Diff
-	Problem string `json:"problem,omitzero"`
+	Problem string           `json:"problem,omitzero"`
+	Change  *protocol.Change `json:"change,omitzero"` // if a run stored one
 }
 
 func (a *app) evidenceDiffs(ctx context.Context, args []string) error {
@@ -68,8 +69,20 @@ func (a *app) evidenceDiffs(ctx context.Context, args []string) error {
 		return err
 	}
 	var diffs []evidenceDiff
+	change, err := protocol.ChangesGet.Call(ctx, operator, protocol.ChangeQuery{ID: task.ID})
+	if err != nil && protocol.CodeOf(err) != protocol.NotFound {
+		return err
+	}
+	// The change of an earlier run says nothing of a hand-in that was made in another way.
+	if err == nil && (change.HandedIn || task.CompletedAt == 0) {
+		whole, err := wholeChange(ctx, operator, change)
+		if err != nil {
+			return err
+		}
+		diffs = append(diffs, whole)
+	}
 	for i, item := range task.Evidence {
-		if !item.Kind.HasDiff() {
+		if !item.Kind.HasDiff() || change.HandedIn && item.Ref == change.Head {
 			continue
 		}
 		diff, err := protocol.EvidenceDiff.Call(ctx, operator, protocol.DiffQuery{ID: task.ID, Index: i})
@@ -89,7 +102,11 @@ func printEvidenceDiffs(diffs []evidenceDiff) {
 		note("No commit or pull request is among the evidence.")
 	}
 	for _, diff := range diffs {
-		printCheckedEvidence([]protocol.Evidence{diff.Evidence})
+		if diff.Change != nil {
+			printChange(*diff.Change)
+		} else {
+			printCheckedEvidence([]protocol.Evidence{diff.Evidence})
+		}
 		printBlock(diff.Patch)
 		if diff.Problem != "" {
 			say("  %s", diff.Problem)

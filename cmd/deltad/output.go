@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"strings"
@@ -102,8 +103,10 @@ func printFields(pairs ...any) {
 
 // printBlock prints text of several lines, indented so that it cannot pass for the command's own output.
 func printBlock[S ~string](text S) {
+	out := bufio.NewWriter(os.Stdout)
+	defer out.Flush()
 	for line := range strings.Lines(protocol.Printable(text)) {
-		fmt.Println("  │", strings.TrimSuffix(line, "\n"))
+		fmt.Fprintln(out, "  │", strings.TrimSuffix(line, "\n"))
 	}
 }
 

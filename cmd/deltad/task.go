@@ -16,7 +16,7 @@ func taskCommand(a *app) *cobra.Command {
 		taskAdd(a), taskList(a), taskShow(a), taskEdit(a), taskDelete(a), taskDedup(a),
 		taskClaim(a), taskHeartbeat(a), taskState(a), taskRelease(a), taskComplete(a),
 		taskDelegate(a), taskChain(a), taskOrigin(a), taskComment(a), taskLink(a), taskUnlink(a),
-		taskReview(a), taskReopen(a), taskReassign(a), taskUnpark(a))
+		taskReview(a), taskReopen(a), taskReassign(a), taskUnpark(a), taskRuns(a), taskLog(a))
 	cmd.Long = cmd.Short + `.
 
 TASK is a number or an id. Where it is optional, it defaults to DELTA_TASK_ID.
@@ -77,7 +77,17 @@ func taskAdd(a *app) (cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		err = call(ctx, a, protocol.TasksCreate, protocol.NewTask{TaskFields: flags.fields(cmd, args[0]), Under: under}, did("Added"))
+		task := protocol.NewTask{TaskFields: flags.fields(cmd, args[0]), Under: under}
+		if err := task.Validate(); err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("project") {
+			task.ProjectID, err = a.projectHere(ctx)
+			if err != nil {
+				return err
+			}
+		}
+		err = call(ctx, a, protocol.TasksCreate, task, did("Added"))
 		if protocol.CodeOf(err) == protocol.LeaseLost {
 			return fmt.Errorf("the claim in %s has ended, so no task can be added under it: %w", client.EnvGeneration, err)
 		}

@@ -143,9 +143,12 @@ func taskComplete(a *app) *cobra.Command {
 			return usageError("--summary describes evidence, so give some, such as --commit or --output")
 		}
 		return call(ctx, a, protocol.TasksComplete, completion, func(t protocol.Task) {
-			if t.Status == protocol.InReview {
+			switch t.Status {
+			case protocol.Claimed:
+				say("Task %d will be handed in, with all that you changed, when this command exits.", t.Number)
+			case protocol.InReview:
 				say("Handed in task %d for review: %s", t.Number, title(t))
-			} else {
+			default:
 				did("Completed")(t)
 			}
 		})

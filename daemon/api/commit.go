@@ -45,11 +45,17 @@ func Commit[Out any](ctx context.Context, call *Call, change func(*store.Tx, *st
 	return out, err
 }
 
+// CommitRepeatable is [Commit] for a write that has the same effect when it is repeated, so no answer is kept for it.
+func CommitRepeatable(ctx context.Context, call *Call, change func(*store.Tx, *store.Actor) error) (protocol.OK, error) {
+	call.idempotencyKey = ""
+	return Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.OK, error) { return protocol.Done, change(tx, by) })
+}
+
 func (c *Call) within(tx *store.Tx) (*store.Actor, error) {
 	if c.By == nil {
 		return tx.Actor(store.Daemon), nil
 	}
-	by, err := identify(tx.Directory, c.Credential, tx.Now)
+	by, err := c.identify(tx.Directory, tx.Now)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,8 @@ func newCall(r *http.Request) Call {
 	call := Call{sparse: r.Header.Get(protocol.PreferHeader) == protocol.PreferSparse}
 	_, call.Local = r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
 	if secret := presentedSecret(r); secret != "" {
-		call.Credential = HashSecret(secret)
-		call.secret = secret
+		call.secret, call.Run = splitRunKey(secret)
+		call.Credential = HashSecret(call.secret)
 	}
 	return call
 }
@@ -57,13 +57,13 @@ func (s *Server) admit(ctx context.Context, call *Call, least protocol.Role) err
 			return err
 		}
 	}
-	by, err := identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
+	by, err := call.identify(s.DB.Directory(), s.DB.Clock.Now())
 	if err != nil && call.Credential != "" {
 		// Another daemon may have issued the credential a moment ago.
 		if err := s.DB.Sync(ctx); err != nil {
 			return err
 		}
-		by, err = identify(s.DB.Directory(), call.Credential, s.DB.Clock.Now())
+		by, err = call.identify(s.DB.Directory(), s.DB.Clock.Now())
 	}
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func requireRole(by *store.Actor, least protocol.Role) error {
 
 // Current returns the caller as it is now, or the reason why its credential no longer works.
 func (c *Call) Current() (*store.Actor, error) {
-	return identify(c.server.DB.Directory(), c.Credential, c.server.DB.Clock.Now())
+	return c.identify(c.server.DB.Directory(), c.server.DB.Clock.Now())
 }
 
 // untilRevoked returns once the caller's credential no longer works, with the reason, or with nil when ctx ends.

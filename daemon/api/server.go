@@ -26,6 +26,8 @@ type Server struct {
 	Streamer Streamer
 	// Recall rebuilds the answer of a repeated write from the task that it referred to.
 	Recall Recaller
+	// Confine holds a run's command to its claim.
+	Confine Confiner
 	// ExpandTaskIDs finds the tasks that a caller named by the start of their id.
 	ExpandTaskIDs TaskIDExpander
 
@@ -59,6 +61,8 @@ type Call struct {
 	Local bool
 	// Credential is the hash of the key or token that was presented.
 	Credential string
+	// Run is the claim that the key was narrowed to, if the caller is a run's command.
+	Run *protocol.Fence
 
 	server         *Server
 	idempotencyKey string
@@ -182,13 +186,13 @@ func (s *Server) run(ctx context.Context, b *binding, call *Call, decode func(in
 // maskAndRun follows validation, whose limits bound the text that it reads.
 func (s *Server) maskAndRun(ctx context.Context, b *binding, call *Call) (any, error) {
 	if !b.op.Writes() || call.By == nil {
-		return b.run(ctx, call)
+		return s.handle(ctx, b, call)
 	}
 	kinds, err := s.Mask(ctx, call.By.Number, call.Input)
 	if err != nil {
 		return nil, err
 	}
-	out, err := b.run(ctx, call)
+	out, err := s.handle(ctx, b, call)
 	if report, ok := out.(protocol.MaskReport); ok {
 		*report.MaskedKinds() = kinds
 	}

@@ -19,6 +19,9 @@ func answer(tx *store.Tx, by *store.Actor, in protocol.Answer) (protocol.Decisio
 		return protocol.Decision{}, err
 	}
 	d.Status, d.Answer, d.AnsweredBy, d.AnsweredAt = protocol.Answered, strings.TrimSpace(in.Answer), by.Number, tx.Now
+	if err := tx.AddUnheard(t.Number, d.ID); err != nil {
+		return protocol.Decision{}, err
+	}
 	if _, err := work.AddComment(tx, by, t, store.Comment{Kind: protocol.AnswerGiven, Content: d.Answer}); err != nil {
 		return protocol.Decision{}, err
 	}

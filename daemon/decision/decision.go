@@ -15,11 +15,11 @@ import (
 )
 
 // Desk serves decisions. It implements [work.Questions].
-type Desk struct{ db *store.DB }
+type Desk struct{}
 
 // Bind serves decisions.
 func Bind(s *api.Server) Desk {
-	desk := Desk{db: s.DB}
+	desk := Desk{}
 	api.Write(s, protocol.DecisionsAsk, desk.ask)
 	api.Handle(s, protocol.DecisionsGet, desk.await)
 	api.Read(s, protocol.DecisionsList, list)
@@ -92,32 +92,18 @@ func find(r *store.Reader, by *store.Actor, id protocol.ID) (*store.Decision, *s
 }
 
 func (desk Desk) await(ctx context.Context, call *api.Call, in protocol.AwaitDecision) (protocol.Decision, error) {
-	read := func() (protocol.Decision, error) {
-		return store.Reading(ctx, desk.db, func(r *store.Reader) (protocol.Decision, error) {
-			d, _, err := find(r, call.By, in.ID)
-			if err != nil {
-				return protocol.Decision{}, err
-			}
-			return r.WireDecision(*d), nil
-		})
+	look := func(r *store.Reader) (protocol.Decision, bool, error) {
+		d, _, err := find(r, call.By, in.ID)
+		if err != nil {
+			return protocol.Decision{}, false, err
+		}
+		return r.WireDecision(*d), d.Status != protocol.Pending, nil
 	}
-	decision, err := read()
+	decision, err := api.Await(ctx, call, 0, nil, look)
 	if err != nil || decision.Status != protocol.Pending || in.Wait == 0 {
 		return decision, err
 	}
-	changed, stop := desk.db.WatchTask(decision.TaskNumber)
-	defer stop()
-	waiting, finish := call.Waiting(ctx, in.Wait)
-	for waiting.Err() == nil {
-		if decision, err = read(); err != nil || decision.Status != protocol.Pending {
-			break
-		}
-		select {
-		case <-changed:
-		case <-waiting.Done():
-		}
-	}
-	return decision, cmp.Or(finish(), err)
+	return api.AwaitTask(ctx, call, decision.TaskID, in.Wait, look)
 }
 
 func list(r *store.Reader, by *store.Actor, in protocol.DecisionFilter) ([]protocol.Decision, error) {

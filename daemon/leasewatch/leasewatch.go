@@ -16,21 +16,10 @@ import (
 func Bind(s *api.Server) { api.Handle(s, protocol.LeasesAwait, await) }
 
 func await(ctx context.Context, call *api.Call, in protocol.AwaitLease) (protocol.LeaseStatus, error) {
-	db := call.DB()
-	changed, stop := db.WatchTask(db.Directory().TaskNumber(in.ID))
-	defer stop()
-	waiting, finish := call.Waiting(ctx, in.Wait)
-	for {
-		found, err := store.Reading(ctx, db, func(r *store.Reader) (protocol.LeaseStatus, error) { return status(r, call.By, in.Fence) })
-		if err != nil || !found.Live {
-			return found, cmp.Or(finish(), err)
-		}
-		select {
-		case <-changed:
-		case <-waiting.Done():
-			return found, finish()
-		}
-	}
+	return api.AwaitTask(ctx, call, in.ID, in.Wait, func(r *store.Reader) (protocol.LeaseStatus, bool, error) {
+		found, err := status(r, call.By, in.Fence)
+		return found, !found.Live, err
+	})
 }
 
 func status(r *store.Reader, by *store.Actor, fence protocol.Fence) (protocol.LeaseStatus, error) {

@@ -15,6 +15,8 @@ func Bind(s *api.Server) {
 	api.Read(s, protocol.ProjectsGet, getProject)
 	api.Write(s, protocol.ProjectsCreate, createProject)
 	api.Write(s, protocol.ProjectsUpdate, updateProject)
+	api.Write(s, protocol.ProjectsConfigure, configure)
+	api.Read(s, protocol.ProjectsSettings, listSettings)
 	api.Write(s, protocol.ProjectsDelete, deleteProject)
 }
 

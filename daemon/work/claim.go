@@ -45,11 +45,10 @@ func (w service) claimNext(ctx context.Context, call *api.Call, in protocol.Clai
 }
 
 func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, place *waiter) (protocol.Claim, error) {
-	project, err := ProjectID(tx.Directory, in.ProjectID)
+	demand, err := demandOf(&tx.Reader, by, in)
 	if err != nil {
 		return protocol.Claim{}, err
 	}
-	demand := store.Demand{Agent: by.Number, Project: project, Labels: in.Labels, TrustedOnly: in.TrustedOnly}
 	var t *store.Task
 	paused, err := tx.Paused()
 	if err == nil && !paused {
@@ -63,6 +62,25 @@ func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, 
 		w.waiters.join(place, demand)
 	}
 	return protocol.Claim{}, err
+}
+
+func demandOf(r *store.Reader, by *store.Actor, in protocol.ClaimNext) (store.Demand, error) {
+	project, err := ProjectID(r.Directory, in.ProjectID)
+	if err != nil {
+		return store.Demand{}, err
+	}
+	demand := store.Demand{Agent: by.Number, Project: project, Labels: in.Labels, TrustedOnly: in.TrustedOnly, Avoid: Each(in.Avoid, r.TaskNumber)}
+	if in.Repository == nil {
+		return demand, nil
+	}
+	demand.ExceptProjects, err = r.ProjectsElsewhere(*in.Repository)
+	if err != nil {
+		return store.Demand{}, err
+	}
+	if project != "" && slices.Contains(demand.ExceptProjects, project) {
+		return store.Demand{}, protocol.Conflict.Errorf("the project %q is tied to another repository; work on it there", r.FindProject(project).Name)
+	}
+	return demand, nil
 }
 
 func claimByID(tx *store.Tx, by *store.Actor, in protocol.ClaimByID) (protocol.Claim, error) {

@@ -1,8 +1,6 @@
 package work
 
 import (
-	"cmp"
-
 	"delta/protocol"
 	"delta/store"
 )
@@ -39,5 +37,14 @@ func AddComment(tx *store.Tx, by *store.Actor, t *store.Task, c store.Comment) (
 		c.Author = by.Name
 	}
 	c.ID, c.Task, c.Actor, c.CreatedAt, c.Untrusted = protocol.NewID(), t.Number, by.Number, tx.Now, source != ""
-	return c, cmp.Or(tx.AddComment(c), Record(tx, by, t, protocol.TaskCommented, &protocol.TaskChange{Ref: c.ID}))
+	if err := tx.AddComment(c); err != nil {
+		return c, err
+	}
+	// An answer is heard with its question, and an acceptance ends the work.
+	if by.IsPerson() && (c.Kind == protocol.Remark || c.Kind == protocol.RejectionNote) {
+		if err := tx.AddUnheard(t.Number, c.ID); err != nil {
+			return c, err
+		}
+	}
+	return c, Record(tx, by, t, protocol.TaskCommented, &protocol.TaskChange{Ref: c.ID})
 }

@@ -28,7 +28,7 @@ func complete(tx *store.Tx, by *store.Actor, in protocol.Completion) (protocol.T
 
 // Complete finishes an unfinished task that the actor may write, or hands it in where review was asked for.
 func Complete(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Completion) error {
-	if err := cmp.Or(checkRevision(t, in.ExpectedRevision), checkCompletable(tx, by, t, in.Evidence)); err != nil {
+	if err := checkCompletion(&tx.Reader, by, t, in); err != nil {
 		return err
 	}
 	t.Evidence = Each(in.Evidence, func(item protocol.Evidence) protocol.Evidence {
@@ -48,18 +48,42 @@ func Complete(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Completi
 	return propagate(tx, by, t)
 }
 
-func checkCompletable(tx *store.Tx, by *store.Actor, t *store.Task, evidence []protocol.Evidence) error {
+// checkCompletion says why the actor cannot complete an unfinished task now.
+func checkCompletion(r *store.Reader, by *store.Actor, t *store.Task, in protocol.Completion) error {
+	if err := CheckSettled(r, t, in); err != nil {
+		return err
+	}
+	if by.IsPerson() {
+		return nil
+	}
+	isCheckable := func(e protocol.Evidence) bool { return e.Kind != protocol.EvidenceOutput }
+	if t.NeedsEvidence && !slices.ContainsFunc(in.Evidence, isCheckable) {
+		return protocol.MissingEvidence.Errorf("task %d needs evidence: a commit, pr, ci_check, deploy_sha or artifact_url; command_output alone will not do", t.Number)
+	}
+	return checkUnhindered(r, t)
+}
+
+// CheckSettled refuses a completion that would leave a person's edit, question or words behind.
+func CheckSettled(r *store.Reader, t *store.Task, in protocol.Completion) error {
+	if err := checkRevision(t, in.ExpectedRevision); err != nil {
+		return err
+	}
 	switch {
 	case t.Conversation:
 		return protocol.Conflict.Errorf("task %d is a conversation, which is never completed", t.Number)
 	case t.PendingDecisions > 0:
 		return protocol.NotReady.Errorf("task %d has a question that is still open; wait for its answer, or withdraw it", t.Number)
-	case by.IsPerson():
+	case !in.RequireHeard:
 		return nil
-	case t.NeedsEvidence && !slices.ContainsFunc(evidence, func(e protocol.Evidence) bool { return e.Kind != protocol.EvidenceOutput }):
-		return protocol.MissingEvidence.Errorf("task %d needs evidence: a commit, pr, ci_check, deploy_sha or artifact_url; command_output alone will not do", t.Number)
 	}
-	return checkUnhindered(&tx.Reader, t)
+	unheard, err := r.Unheard(t.Number)
+	if err != nil {
+		return err
+	}
+	if len(unheard) > 0 {
+		return protocol.UnheardWords.Errorf("a person has said something on task %d that you have not had; read it, act on it, and complete the task then", t.Number)
+	}
+	return nil
 }
 
 // judged reports whether a person is reviewing the task, or has accepted it.

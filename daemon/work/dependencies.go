@@ -39,6 +39,16 @@ func required(r *store.Reader, t *store.Task) ([]*store.Task, error) {
 	return slices.DeleteFunc(tasks, isDeleted), err
 }
 
+// Prerequisites returns the tasks that one waits or waited for: its dependencies and its children.
+func Prerequisites(r *store.Reader, t *store.Task) ([]*store.Task, error) {
+	dependencies, err := required(r, t)
+	if err != nil {
+		return nil, err
+	}
+	children, err := r.Children(t)
+	return append(dependencies, children...), err
+}
+
 func isDeleted(t *store.Task) bool { return t.Deleted }
 
 // AddDependency makes the task with that number wait for target. It leaves the check for a cycle, and the task's count of

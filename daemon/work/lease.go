@@ -88,13 +88,18 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 		err = CheckGeneration(&tx.Reader, by, t, in.Generation)
 	}
 	if err == nil {
-		t.State = cmp.Or(in.State, t.State)
-		err = requeue(tx, by, t, ending{kind: protocol.TaskReleased, note: in.Handoff, failed: t.State == protocol.Errored, park: in.Park})
+		err = Release(tx, by, t, in)
 	}
 	if err != nil {
 		return protocol.Task{}, err
 	}
 	return View(&tx.Reader, by, t)
+}
+
+// Release gives a claimed task back. It checks no permission.
+func Release(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Release) error {
+	t.State = cmp.Or(in.State, t.State)
+	return requeue(tx, by, t, ending{kind: protocol.TaskReleased, note: in.Handoff, failed: t.State == protocol.Errored, park: in.Park})
 }
 
 // ReleaseAllOf returns an agent's tasks to the queue.

@@ -96,7 +96,11 @@ func (h Home) RememberOperator(name string) {
 }
 
 // FromEnv returns the options that DELTA_URL, DELTA_KEY and DELTA_AGENT give. With neither of the last two, Key is empty.
+// Under deltad run they lead to the runner's socket, which needs no key.
 func (h Home) FromEnv() (Options, error) {
+	if InRun() {
+		return Options{Socket: DefaultHome().Socket(), Key: keyInRun}, nil
+	}
 	options := Options{Socket: h.Socket(), URL: os.Getenv(EnvURL), Key: strings.TrimSpace(os.Getenv(EnvKey))}
 	var err error
 	if agent := os.Getenv(EnvAgent); options.Key == "" && agent != "" {

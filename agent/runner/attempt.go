@@ -1,0 +1,131 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"delta/agent/lease"
+	"delta/agent/runner/harness"
+	"delta/protocol"
+)
+
+// maxCorrections is how often a command gets to mend its work before the run ends.
+const maxCorrections = 3
+
+func isHandIn(outcome protocol.Outcome) bool {
+	return outcome == protocol.OutcomeInReview || outcome == protocol.OutcomeCompleted
+}
+
+// attempt gives the command turns until its work is handed in, or the run has to end otherwise.
+func (j *job) attempt(working, saving context.Context) ending {
+	talk := j.conversation(working)
+	var feedback string
+	for corrections := 0; ; {
+		failure := j.turn(working, talk, feedback)
+		feedback = ""
+		if ended, over := j.judgeTurn(working, saving, failure); over {
+			return ended
+		}
+		unheard, err := protocol.WordsUnheard.Call(saving, j.site.patient, protocol.AwaitWords{Fence: j.held.Fence()})
+		if err != nil {
+			return j.refused(err)
+		}
+		if len(unheard.Words) > 0 {
+			continue
+		}
+		if err := j.save(saving); err != nil {
+			return ending{protocol.OutcomeOutage, err}
+		}
+		if unfinished := j.saved.Unfinished; len(unfinished) > 0 {
+			if corrections == maxCorrections {
+				return ending{protocol.OutcomeFailed, errors.New(strings.Join(unfinished, " "))}
+			}
+			corrections++
+			feedback = "Your work cannot be handed in yet:\n" + bullets(unfinished, j.task.Untrusted())
+			continue
+		}
+		run, err := j.finishRun(saving, j.handInEnding())
+		switch {
+		case protocol.CodeOf(err) == protocol.UnheardWords: // a person spoke at the last moment
+			continue
+		case err != nil:
+			return j.refused(err)
+		}
+		j.failures.progressed(j.task.ID)
+		return ending{outcome: run.Outcome}
+	}
+}
+
+// judgeTurn says whether the run is over after a turn, and how. failure is nil if the command exited 0.
+func (j *job) judgeTurn(working, saving context.Context, failure error) (ended ending, over bool) {
+	stop := context.Cause(working)
+	if failure != nil && errors.Is(stop, lease.ErrLost) {
+		return ending{protocol.OutcomeLost, stop}, true
+	}
+	// The command's last call may have ended the lease, so ask rather than wait to be told. A lease that could not be
+	// renewed may be live all the same, if the daemon was down.
+	status, err := protocol.LeasesAwait.Call(saving, j.site.patient, protocol.AwaitLease{Fence: j.held.Fence()})
+	if err != nil {
+		return ending{protocol.OutcomeLost, fmt.Errorf("%w: %w", lease.ErrLost, err)}, true
+	}
+	if !status.Live && !status.ByHolder {
+		return j.refused(protocol.LeaseLost.Errorf("it has ended")), true
+	}
+	task, err := protocol.TasksGet.Call(saving, j.site.patient, protocol.ByID{ID: j.task.ID})
+	if !status.Live {
+		return givenUp(task.Task), true
+	}
+	if err != nil {
+		return j.refused(err), true
+	}
+	if err := j.readHandInRequest(saving); err != nil {
+		return j.refused(err), true
+	}
+	var outage outageError
+	switch {
+	case failure != nil && errors.Is(stop, context.Canceled):
+		return ending{protocol.OutcomeStopped, stop}, true
+	case task.PendingDecisions > 0:
+		return ending{outcome: protocol.OutcomeWaiting}, true
+	case failure == nil, j.handIn != nil:
+		return ending{}, false
+	case errors.As(failure, &outage), errors.Is(failure, harness.ErrNotStarted):
+		return ending{protocol.OutcomeOutage, failure}, true
+	}
+	return ending{protocol.OutcomeFailed, failure}, true
+}
+
+func (j *job) readHandInRequest(ctx context.Context) error {
+	run, err := protocol.RunsGet.Call(ctx, j.site.patient, protocol.AwaitRun{RunRef: j.progress.RunRef})
+	j.handIn = run.HandIn
+	return err
+}
+
+// refused judges a call that failed after the command had done its part.
+func (j *job) refused(err error) ending {
+	switch protocol.CodeOf(err) {
+	case protocol.LeaseLost, protocol.NotFound, protocol.Unauthenticated:
+		if how := j.held.Check(); errors.Is(how, lease.ErrLost) {
+			return ending{protocol.OutcomeLost, how}
+		}
+		return ending{protocol.OutcomeLost, fmt.Errorf("%w: %w", lease.ErrLost, err)}
+	case protocol.MissingEvidence:
+		return ending{protocol.OutcomeFailed, err}
+	case protocol.NotReady: // it has been given a dependency or a question meanwhile
+		return ending{outcome: protocol.OutcomeWaiting}
+	}
+	return ending{protocol.OutcomeOutage, err}
+}
+
+// givenUp says how a task stands that its command has let go of.
+func givenUp(task protocol.Task) ending {
+	switch {
+	case task.Status == protocol.Delegated:
+		return ending{outcome: protocol.OutcomeGivenUp}
+	case task.PendingDecisions > 0:
+		return ending{outcome: protocol.OutcomeWaiting}
+	}
+	return ending{protocol.OutcomeGivenUp, errors.New("the command gave the task back")}
+}

@@ -1,0 +1,57 @@
+package runner
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"delta/protocol"
+)
+
+// conversation is what the model has had so far. With no id, the next turn starts a new one.
+type conversation struct {
+	id   string
+	seen *protocol.Seen
+	file string // keeps seen between runs
+}
+
+// resumable are the outcomes of a run whose last turn came to its own end, so that the model has had all its prompts.
+var resumable = []protocol.Outcome{protocol.OutcomeWaiting, protocol.OutcomeInReview, protocol.OutcomeCompleted, protocol.OutcomeGivenUp}
+
+// conversation returns that of the task's last run, if this one can go on in it. A new one is always safe, so any
+// doubt gives that.
+func (j *job) conversation(ctx context.Context) *conversation {
+	talk := &conversation{file: filepath.Join(j.site.taskState(j.name()), "seen.json")}
+	if j.progress.Run == 1 {
+		return talk
+	}
+	last, err := protocol.RunsGet.Call(ctx, j.site.patient, protocol.AwaitRun{RunRef: protocol.RunRef{ID: j.task.ID, Run: j.progress.Run - 1}})
+	if err != nil || last.Agent != j.site.agent || last.Harness != j.harness.Name() || !slices.Contains(resumable, last.Outcome) {
+		return talk
+	}
+	content, err := os.ReadFile(talk.file)
+	if err != nil || last.Conversation == "" {
+		return talk
+	}
+	var seen protocol.Seen
+	if protocol.Unmarshal(content, &seen) == nil {
+		talk.id, talk.seen = string(last.Conversation), &seen
+	}
+	return talk
+}
+
+func (c *conversation) restart() { c.id, c.seen = "", nil }
+
+// keep notes the id that a turn ended with. A command that has no conversations gives none.
+func (c *conversation) keep(id string) {
+	if id == "" {
+		c.restart()
+		return
+	}
+	c.id = id
+	content, err := protocol.Marshal(c.seen)
+	if err == nil && os.MkdirAll(filepath.Dir(c.file), 0o700) == nil {
+		_ = os.WriteFile(c.file, content, 0o600) // without it, the next run starts a new conversation
+	}
+}

@@ -1,0 +1,204 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"delta/agent/runner/sandbox"
+	"delta/agent/runner/workspace"
+	"delta/protocol"
+	"delta/protocol/client"
+)
+
+// place is where a job's command runs: a workspace, a checkout that it shares, or a folder outside git.
+type place struct {
+	policy sandbox.Policy
+	state  string // the harness's
+	branch string // empty without a workspace
+	notes  []string
+
+	// Both are nil outside git.
+	save    func(context.Context) (workspace.Change, error)
+	history history
+
+	cleanups []func()
+}
+
+func (p *place) leave() {
+	for _, cleanup := range slices.Backward(p.cleanups) {
+		cleanup()
+	}
+}
+
+func (j *job) name() string { return shortName(j.task.Number, j.task.ID) }
+
+// enter readies all that the command needs.
+func (j *job) enter(ctx context.Context) (*place, error) {
+	p := &place{}
+	err := j.furnish(ctx, p)
+	if err != nil {
+		p.leave()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (j *job) furnish(ctx context.Context, p *place) error {
+	var err error
+	j.project, err = j.site.settings(ctx, j.task.ProjectID)
+	if err != nil {
+		return err
+	}
+	p.policy, err = j.site.policy(j.project, runCache)
+	if err != nil {
+		return err
+	}
+	port, release, err := reservePort()
+	if err != nil {
+		return err
+	}
+	p.cleanups = append(p.cleanups, release)
+	p.policy.Env = append(p.policy.Env, fmt.Sprint("PORT=", port))
+	if j.site.repository != nil {
+		err = j.enterWorkspace(ctx, p)
+	} else {
+		err = j.enterFolder(ctx, p)
+	}
+	if err != nil {
+		return err
+	}
+	return j.connect(p)
+}
+
+// connect gives the command its way to Delta.
+func (j *job) connect(p *place) error {
+	socket, err := serveRunSocket(j.Daemon, j.task)
+	if err != nil {
+		return err
+	}
+	p.cleanups = append(p.cleanups, socket.close)
+	p.policy.Write = append(p.policy.Write, string(socket.home))
+	p.policy.Sockets = append(p.policy.Sockets, socket.home.Socket())
+	p.policy.Env = append(p.policy.Env,
+		fmt.Sprint(client.EnvHome, "=", socket.home),
+		fmt.Sprint(client.EnvRun, "=", j.progress.Run),
+		fmt.Sprint(client.EnvTaskID, "=", j.task.ID),
+		fmt.Sprint(client.EnvGeneration, "=", j.task.ClaimGeneration),
+	)
+	return nil
+}
+
+func (j *job) enterFolder(ctx context.Context, p *place) error {
+	p.policy.Dir = j.site.Dir
+	p.state = filepath.Join(j.site.taskState(j.name()), "harness")
+	if err := os.MkdirAll(p.state, 0o700); err != nil {
+		return err
+	}
+	if j.site.identity.GitDir == "" {
+		return nil
+	}
+	shared, err := workspace.InPlace(ctx, j.site.Dir, fmt.Sprintf("delta %s claim %d", j.name(), j.task.ClaimGeneration))
+	if err != nil {
+		return err
+	}
+	p.policy.Env = append(p.policy.Env, shared.Env...)
+	p.save, p.history = shared.Save, shared
+	return nil
+}
+
+func (j *job) enterWorkspace(ctx context.Context, p *place) error {
+	request := workspace.Request{Name: j.name(), Policy: p.policy}
+	if err := j.findEarlierWork(ctx, &request); err != nil {
+		return err
+	}
+	if err := j.findRequiredWork(ctx, &request, p); err != nil {
+		return err
+	}
+	space, err := j.site.repository.Enter(ctx, request)
+	if err != nil {
+		return err
+	}
+	p.cleanups = append(p.cleanups, space.Leave)
+	p.policy, p.state, p.branch = space.Policy, space.State, space.Branch
+	p.notes = append(p.notes, space.Notes...)
+	p.save, p.history = space.Save, j.site.repository
+	if !space.Fresh {
+		return nil
+	}
+	err = j.site.setUp(ctx, j.project, space.Policy, j.log)
+	switch {
+	case err == nil:
+		return space.SetupDone(ctx)
+	case ctx.Err() == nil && (request.Earlier != nil || len(request.Requires) > 0):
+		// The work that it starts from may be the cause, and then only an agent can mend it.
+		p.notes = append(p.notes, fmt.Sprintf("%v. The command is: %s", err, j.project.Setup))
+		return nil
+	}
+	return err
+}
+
+func (j *job) findEarlierWork(ctx context.Context, request *workspace.Request) error {
+	change, err := protocol.ChangesGet.Call(ctx, j.site.patient, protocol.ChangeQuery{ID: j.task.ID})
+	if protocol.CodeOf(err) == protocol.NotFound {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	j.earlier = &change
+	if !change.Empty() {
+		request.Earlier = new(j.site.workOf(change, ""))
+	}
+	return nil
+}
+
+func (j *job) findRequiredWork(ctx context.Context, request *workspace.Request, p *place) error {
+	required, err := protocol.ChangesRequired.Call(ctx, j.site.patient, j.held.Fence())
+	if err != nil {
+		return err
+	}
+	for _, found := range required {
+		sameProject := found.ProjectID == j.task.ProjectID
+		branch := workspace.BranchOf(shortName(found.TaskNumber, found.TaskID))
+		switch change := found.Change; {
+		case change != nil && !sameProject && !change.Repository.Matches(j.site.identity):
+			p.notes = append(p.notes, fmt.Sprintf("The work of task %d, which this one waited for, is in another repository.", found.TaskNumber))
+		case change != nil:
+			if !change.Empty() {
+				request.Requires = append(request.Requires, j.site.workOf(*change, j.task.ID))
+			}
+		case j.site.repository.HasBranch(ctx, branch):
+			request.Requires = append(request.Requires, workspace.Work{Task: found.TaskNumber, Branch: branch})
+		case sameProject:
+			for _, commit := range found.Cited {
+				request.Requires = append(request.Requires, workspace.Work{Task: found.TaskNumber, Branch: branch, Commit: commit})
+			}
+		}
+	}
+	return nil
+}
+
+// save takes what the command left to the task's branch and to the daemon.
+func (j *job) save(ctx context.Context) error {
+	if j.place.save == nil {
+		return nil
+	}
+	// Git's part goes on whatever becomes of the daemon.
+	change, err := j.place.save(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	j.saved = change
+	if change.Head == "" || j.place.branch == "" && change.Base == change.Head {
+		return nil // a shared checkout has no one range that is the task's
+	}
+	stored, err := j.site.storeChange(ctx, j.progress.RunRef, j.place.history, change)
+	if err != nil {
+		return err
+	}
+	j.stored = &stored
+	return nil
+}

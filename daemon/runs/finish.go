@@ -1,0 +1,66 @@
+package runs
+
+import (
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+// finish ends a run and its claim in one write, so that nobody sees a hand-in whose run still seems to be going.
+func finish(tx *store.Tx, by *store.Actor, in protocol.RunEnding) (protocol.Run, error) {
+	t, run, err := ownUnfinished(&tx.Reader, by, in.RunRef)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	applyProgress(run, in.RunProgress)
+	run.Outcome, run.Detail, run.EndedAt = in.Outcome, in.Detail, tx.Now
+
+	handsIn := in.Outcome == protocol.OutcomeCompleted || in.Outcome == protocol.OutcomeInReview
+	switch {
+	case handsIn:
+		err = handIn(tx, by, t, run, in)
+	case isLive(t, run):
+		err = giveBack(tx, by, t, run, in)
+	}
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	if err := trackOutage(tx, run); err != nil {
+		return protocol.Run{}, err
+	}
+	tx.Emit(by.Number, protocol.RunFinished, t.Number, protocol.RunChange{Run: run.Number, Outcome: run.Outcome})
+	return view(&tx.Reader, t, run), tx.SaveRun(run)
+}
+
+func handIn(tx *store.Tx, by *store.Actor, t *store.Task, run *store.Run, in protocol.RunEnding) error {
+	if _, err := work.Held(&tx.Reader, by, protocol.Fence{ID: in.ID, Generation: &run.Generation}); err != nil {
+		return err
+	}
+	change, err := tx.Change(t.Number, run.Number)
+	if err != nil {
+		return err
+	}
+	completion := protocol.Completion{Evidence: in.Evidence, Review: in.Outcome == protocol.OutcomeInReview, RequireHeard: true}
+	if err := work.Complete(tx, by, t, completion); err != nil {
+		return err
+	}
+	if t.Status == protocol.InReview {
+		run.Outcome = protocol.OutcomeInReview
+	}
+	if change == nil {
+		return nil
+	}
+	change.Completion = t.Completions
+	return tx.SaveChange(change)
+}
+
+func giveBack(tx *store.Tx, by *store.Actor, t *store.Task, run *store.Run, in protocol.RunEnding) error {
+	release := protocol.Release{Handoff: in.Handoff, State: protocol.Working, Park: in.Outcome == protocol.OutcomeParked}
+	switch {
+	case in.Outcome == protocol.OutcomeFailed:
+		release.State = protocol.Errored
+	case t.PendingDecisions > 0:
+		release.State = protocol.WaitingInput
+	}
+	return work.Release(tx, by, t, release)
+}

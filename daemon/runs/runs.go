@@ -1,0 +1,189 @@
+// Package runs keeps the record of each attempt that a runner makes at a task: its outcome, usage, log and change. It
+// also holds a run's command to its own claim.
+package runs
+
+import (
+	"context"
+
+	"delta/daemon/api"
+	"delta/daemon/work"
+	"delta/protocol"
+	"delta/store"
+)
+
+// Bind serves runs, their logs and their changes. privatePaths are the daemon's own files and folders.
+func Bind(s *api.Server, privatePaths []string) {
+	s.Confine = confine
+	api.Handle(s, protocol.RunsPrivatePaths, func(context.Context, *api.Call, protocol.None) ([]string, error) { return privatePaths, nil })
+
+	api.Write(s, protocol.RunsStart, start)
+	api.Read(s, protocol.RunsList, list)
+	api.Handle(s, protocol.RunsGet, await)
+	api.Write(s, protocol.RunsUpdate, update)
+	api.Write(s, protocol.RunsFinish, finish)
+	api.Write(s, protocol.RunsExcuse, excuse)
+	api.Write(s, protocol.OutagesDismiss, dismissOutage)
+
+	api.Handle(s, protocol.RunsAppendLog, appendLog)
+	api.Handle(s, protocol.RunsLog, readLog)
+
+	api.Handle(s, protocol.ChangesUpload, uploadPiece)
+	api.Handle(s, protocol.ChangesSave, saveChange)
+	api.Read(s, protocol.ChangesGet, getChange)
+	api.Read(s, protocol.ChangesDownload, downloadPiece)
+	api.Read(s, protocol.ChangesRequired, requiredWork)
+}
+
+// isLive reports whether the run's claim is.
+func isLive(t *store.Task, run *store.Run) bool {
+	return t.HeldBy(run.Agent) && t.Generation == run.Generation
+}
+
+// view returns the wire form. A run whose runner never said how it ended is lost once its claim is.
+func view(r *store.Reader, t *store.Task, run *store.Run) protocol.Run {
+	wire := protocol.Run{
+		TaskID: r.TaskID(run.Task), Number: run.Number, Generation: run.Generation, Agent: r.Actor(run.Agent).Name,
+		Harness: run.Harness, Outcome: run.Outcome, Detail: protocol.Text(run.Detail), Summary: protocol.Text(run.Summary),
+		Conversation: protocol.Text(run.Conversation), RunUsage: run.Wire(), StartedAt: run.StartedAt, EndedAt: run.EndedAt,
+		LogBytes: run.LogBytes, Untrusted: t.Untrusted(),
+	}
+	if run.Outcome == protocol.OutcomeRunning && !isLive(t, run) {
+		wire.Outcome = protocol.OutcomeLost
+	}
+	if len(run.HandIn) > 0 {
+		wire.HandIn = &run.HandIn[0]
+	}
+	return wire
+}
+
+// inspectable returns a task whose runs and changes the actor may read. That it could claim the task is not enough.
+func inspectable(r *store.Reader, by *store.Actor, id protocol.ID) (*store.Task, error) {
+	t, err := work.Find(r, by, id)
+	if err != nil {
+		return nil, err
+	}
+	if !by.Role.AtLeast(protocol.Coordinator) && !t.OwnedBy(by.Number) {
+		return nil, protocol.ClaimRequired.Errorf("the runs of task %d are not yours to read; claim it first with %s", t.Number, protocol.ClaimRoute)
+	}
+	return t, nil
+}
+
+func runOf(r *store.Reader, t *store.Task, number int) (*store.Run, error) {
+	run, err := r.Run(t.Number, number)
+	switch {
+	case err != nil:
+		return nil, err
+	case run == nil && number == 0:
+		return nil, protocol.NotFound.Errorf("task %d has had no run; only deltad run makes them", t.Number)
+	case run == nil:
+		return nil, protocol.NotFound.Errorf("task %d has no run %d", t.Number, number)
+	}
+	return run, nil
+}
+
+// find returns a run that the actor may read.
+func find(r *store.Reader, by *store.Actor, ref protocol.RunRef) (*store.Task, *store.Run, error) {
+	t, err := inspectable(r, by, ref.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	run, err := runOf(r, t, ref.Run)
+	return t, run, err
+}
+
+// own returns a run that the actor made, whoever has its task now.
+func own(r *store.Reader, by *store.Actor, ref protocol.RunRef) (*store.Task, *store.Run, error) {
+	t, err := work.Lookup(r, ref.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	run, err := r.Run(t.Number, ref.Run)
+	if err != nil {
+		return nil, nil, err
+	}
+	if run == nil || ref.Run == 0 || run.Agent != by.Number {
+		return nil, nil, protocol.NotFound.Errorf("you have made no run %d of task %.40q", ref.Run, ref.ID)
+	}
+	return t, run, nil
+}
+
+// ownUnfinished is [own] for a write. What a finished run has stored never changes, since a person may have judged it.
+func ownUnfinished(r *store.Reader, by *store.Actor, ref protocol.RunRef) (*store.Task, *store.Run, error) {
+	t, run, err := own(r, by, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	if run.Outcome != protocol.OutcomeRunning {
+		return nil, nil, protocol.Conflict.Errorf("run %d of task %d has ended, and cannot be changed", run.Number, t.Number)
+	}
+	return t, run, nil
+}
+
+func start(tx *store.Tx, by *store.Actor, in protocol.NewRun) (protocol.Run, error) {
+	t, err := work.Held(&tx.Reader, by, in.Fence)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	last, err := tx.Run(t.Number, 0)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	run := &store.Run{
+		Task: t.Number, Number: 1, Generation: t.Generation, Agent: by.Number, Harness: in.Harness,
+		Outcome: protocol.OutcomeRunning, Usage: store.UsageOf(protocol.RunUsage{}), StartedAt: tx.Now,
+	}
+	if last != nil {
+		if last.Generation == t.Generation {
+			return protocol.Run{}, protocol.Conflict.Errorf("this claim on task %d has a run already", t.Number)
+		}
+		run.Number = last.Number + 1
+	}
+	tx.Emit(by.Number, protocol.RunStarted, t.Number, protocol.RunChange{Run: run.Number, Harness: run.Harness})
+	return view(&tx.Reader, t, run), tx.SaveRun(run)
+}
+
+func list(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Run, error) {
+	t, err := inspectable(r, by, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := r.Runs(t.Number)
+	if err != nil {
+		return nil, err
+	}
+	views := make([]protocol.Run, len(runs))
+	for i := range runs {
+		views[i] = view(r, t, &runs[i])
+	}
+	return views, nil
+}
+
+func await(ctx context.Context, call *api.Call, in protocol.AwaitRun) (protocol.Run, error) {
+	return api.AwaitTask(ctx, call, in.ID, in.Wait, func(r *store.Reader) (protocol.Run, bool, error) {
+		t, run, err := find(r, call.By, in.RunRef)
+		if err != nil {
+			return protocol.Run{}, false, err
+		}
+		wire := view(r, t, run)
+		return wire, wire.Outcome != protocol.OutcomeRunning || wire.HandIn != nil, nil
+	})
+}
+
+func update(tx *store.Tx, by *store.Actor, in protocol.RunProgress) (protocol.Run, error) {
+	t, run, err := ownUnfinished(&tx.Reader, by, in.RunRef)
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	applyProgress(run, in)
+	tx.Signal(protocol.RunUpdated, t.Number, protocol.RunChange{Run: run.Number})
+	return view(&tx.Reader, t, run), tx.SaveRun(run)
+}
+
+func applyProgress(run *store.Run, in protocol.RunProgress) {
+	run.Usage = store.UsageOf(in.RunUsage)
+	run.Summary = in.Summary
+	run.Conversation = in.Conversation
+	if in.Resumed {
+		run.HandIn = nil
+	}
+}
