@@ -55,10 +55,15 @@ func (s *setup) runACP(ctx context.Context) (Result, error) {
 		exited <- err
 	}()
 	// This also ends a write to an agent that does not read.
-	stopLate := context.AfterFunc(ctx, func() { time.AfterFunc(acpPatience, stop) })
+	stopLate := context.AfterFunc(ctx, func() {
+		if s.mustBeKilled() {
+			stop()
+		}
+		time.AfterFunc(acpPatience, stop)
+	})
 	defer stopLate()
 
-	err = client.converse(ctx, running, connection)
+	err = client.converse(ctx, connection)
 	requests.Close()
 	replies.Close()
 	time.AfterFunc(acpPatience, stop)
@@ -88,15 +93,18 @@ func acpMessages(connection, log io.Writer) *lineWriter {
 	}}
 }
 
-// converse opens a session and sends the prompt. The agent is there until running ends.
-func (c *acpClient) converse(ctx, running context.Context, agent *acp.ClientSideConnection) error {
+// converse opens a session and sends the prompt.
+func (c *acpClient) converse(ctx context.Context, agent *acp.ClientSideConnection) error {
 	session, err := c.openSession(ctx, agent)
 	if err != nil {
 		return err
 	}
 	c.begin(ctx, session)
+	running := context.WithoutCancel(ctx) // the prompt ends with the agent's answer, or its exit
 	stop := context.AfterFunc(ctx, func() {
-		_ = agent.Cancel(running, acp.CancelNotification{SessionId: session}) // it is stopped next anyway
+		if !c.setup.mustBeKilled() {
+			_ = agent.Cancel(running, acp.CancelNotification{SessionId: session}) // it is stopped next anyway
+		}
 	})
 	defer stop()
 	response, err := agent.Prompt(running, acp.PromptRequest{SessionId: session, Prompt: []acp.ContentBlock{acp.TextBlock(c.setup.Prompt)}})

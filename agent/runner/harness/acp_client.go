@@ -46,7 +46,7 @@ func (c *acpClient) begin(turn context.Context, session acp.SessionId) {
 }
 
 func (c *acpClient) noteTokens(usage *acp.Usage) {
-	if usage == nil {
+	if usage == nil || c.setup.program != nil && c.setup.program.miscounts {
 		return
 	}
 	c.mu.Lock()

@@ -205,14 +205,14 @@ func claudeResultUsage(r *report, event gjson.Result) Usage {
 		}
 		cost := event.Get("total_cost_usd")
 		if cost.Exists() && !r.resumed {
-			usage.CostUSD = new(cost.Float())
+			usage.CostUSD = dollars(cost)
 		}
 		return usage
 	}
 	usage := r.usage
 	for _, model := range byModel.Map() {
 		spent := tokens(sum(model, "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"), sum(model, "outputTokens"))
-		spent.CostUSD = new(model.Get("costUSD").Float())
+		spent.CostUSD = dollars(model.Get("costUSD"))
 		usage = usage.Plus(spent)
 	}
 	return usage
@@ -227,7 +227,7 @@ func claudeUsageEntry(line gjson.Result) (string, Usage) {
 	case "assistant":
 		return line.Get("message.id").String(), claudeTokens(line.Get("message.usage"))
 	case "cost-state":
-		return line.Get("sessionId").String(), Usage{CostUSD: new(line.Get("totalCostUSD").Float())}
+		return line.Get("sessionId").String(), Usage{CostUSD: dollars(line.Get("totalCostUSD"))}
 	}
 	return "", Usage{}
 }

@@ -33,12 +33,12 @@ func furnishCodex(s *setup) error {
 		return err
 	}
 	s.setenv("CODEX_HOME", filepath.Join(s.StateDir, "codex"))
-	if err := writeCodexConfig(s, filepath.Join(personal, "config.toml")); err != nil {
+	hooks := readSettings(filepath.Join(personal, "hooks.json"))
+	added := s.addHooks(hooks, hook.Codex)
+	if err := hooks.save(s.state, "codex/hooks.json"); err != nil {
 		return err
 	}
-	hooks := readSettings(filepath.Join(personal, "hooks.json"))
-	s.addHooks(hooks, hook.Codex)
-	if err := hooks.save(s.state, "codex/hooks.json"); err != nil {
+	if err := writeCodexConfig(s, personal, added); err != nil {
 		return err
 	}
 	if s.Policy.Off {
@@ -68,7 +68,8 @@ func subtable(parent table, name string) table {
 	return child
 }
 
-func writeCodexConfig(s *setup, original string) error {
+func writeCodexConfig(s *setup, personal string, hooks []addedHook) error {
+	original := filepath.Join(personal, "config.toml")
 	content, err := readOptional(original)
 	if err != nil {
 		return err
@@ -90,6 +91,9 @@ func writeCodexConfig(s *setup, original string) error {
 		if ok {
 			s.Policy.AllowEnv = append(s.Policy.AllowEnv, variable)
 		}
+	}
+	if err := trustCodexHooks(subtable(subtable(config, "hooks"), "state"), personal, filepath.Join(s.StateDir, "codex"), hooks); err != nil {
+		return err
 	}
 	content, err = toml.Marshal(config)
 	if err != nil {
@@ -121,7 +125,6 @@ func codexArguments(s *setup) []string {
 	}
 	add("--json", "--experimental-json")
 	add("--skip-git-repo-check")
-	add("--dangerously-bypass-hook-trust")
 	permissions := []string{"-s", "--sandbox", "--full-auto", "--approve-for-me", "--yolo", "--dangerously-bypass-approvals-and-sandbox"}
 	if s.Policy.Off {
 		add("--sandbox=workspace-write", permissions...)

@@ -35,24 +35,39 @@ func (s *setup) runVariables() map[string]string {
 	return variables
 }
 
+// hookGroup is an entry in the hook settings of Claude Code, Codex or Gemini CLI.
+type hookGroup struct {
+	Hooks   []hookHandler `json:"hooks"`
+	Matcher string        `json:"matcher,omitzero"`
+}
+
+type hookHandler struct {
+	Command string `json:"command"`
+	Timeout int64  `json:"timeout"`
+	Type    string `json:"type"`
+}
+
+// addedHook is a group, and its place in the list of its event.
+type addedHook struct {
+	event string
+	index int
+	group hookGroup
+}
+
 // addHooks adds the run's hooks to some settings.
-func (s *setup) addHooks(to *settings, h hook.Harness) {
-	type handler struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int64  `json:"timeout"`
-	}
-	type group struct {
-		Matcher string    `json:"matcher,omitzero"`
-		Hooks   []handler `json:"hooks"`
-	}
+func (s *setup) addHooks(to *settings, h hook.Harness) []addedHook {
 	unit := time.Second
 	if h.Name == hook.Gemini.Name {
 		unit = time.Millisecond
 	}
 	command := connect.ShellWord(s.Deltad) + h.Invocation(hook.Runner)
+	var added []addedHook
 	for _, subscription := range h.Subscriptions(hook.Runner) {
-		run := handler{Type: "command", Command: command, Timeout: int64(subscription.Timeout / unit)}
-		to.add("hooks."+subscription.Event, group{Matcher: subscription.Matcher, Hooks: []handler{run}})
+		handler := hookHandler{Type: "command", Command: command, Timeout: int64(subscription.Timeout / unit)}
+		group := hookGroup{Matcher: subscription.Matcher, Hooks: []hookHandler{handler}}
+		list := "hooks." + subscription.Event
+		added = append(added, addedHook{event: subscription.Event, index: len(to.get(list).Array()), group: group})
+		to.add(list, group)
 	}
+	return added
 }

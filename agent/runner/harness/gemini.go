@@ -18,10 +18,11 @@ var gemini = program{
 	variables: []string{"GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"},
 	loginAdvice: "Sign in by running `gemini`, or give the runner GEMINI_API_KEY; the sandbox cannot reach a key in the Keychain. " +
 		"For Vertex, add --allow-read ~/.config/gcloud, or --allow-env GOOGLE_APPLICATION_CREDENTIALS.",
-	furnish:     furnishGemini,
-	transcripts: "gemini/.gemini/tmp",
-	usageEntry:  geminiUsageEntry,
-	headless:    &headless{arguments: geminiArguments, read: readGemini},
+	furnish:            furnishGemini,
+	transcripts:        "gemini/.gemini/tmp",
+	usageEntry:         geminiUsageEntry,
+	forgetsWhenStopped: true,
+	headless:           &headless{arguments: geminiArguments, read: readGemini},
 }
 
 var (

@@ -19,7 +19,11 @@ type program struct {
 	// transcripts is the folder of the task's state that holds them, and usageEntry reads one of their lines.
 	transcripts string
 	usageEntry  func(line gjson.Result) (string, Usage)
-	headless    *headless // nil if it is driven only over ACP, or as a plain command
+	// miscounts is set if the tokens that it reports over ACP are not the whole turn's.
+	miscounts bool
+	// forgetsWhenStopped is set if, asked to stop, it takes the whole turn out of its conversation. It is killed instead.
+	forgetsWhenStopped bool
+	headless           *headless // nil if it is driven only over ACP, or as a plain command
 }
 
 // headless is a program's own way of working unattended.

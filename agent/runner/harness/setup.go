@@ -160,6 +160,10 @@ func (s *setup) run(ctx context.Context, command sandbox.Command) error {
 		return fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
 	stop := context.AfterFunc(ctx, func() {
+		if s.mustBeKilled() {
+			process.Kill()
+			return
+		}
 		process.Interrupt()
 		time.AfterFunc(stopPatience, process.Kill)
 	})
@@ -173,6 +177,8 @@ func (s *setup) run(ctx context.Context, command sandbox.Command) error {
 	}
 	return err
 }
+
+func (s *setup) mustBeKilled() bool { return s.program != nil && s.program.forgetsWhenStopped }
 
 // attend keeps the logins and the usage up to date until the program has exited.
 func (s *setup) attend(exited <-chan error) error {

@@ -131,10 +131,14 @@ func readSettings(path string) *settings {
 	if err != nil {
 		return &settings{err: err}
 	}
+	return parseSettings(path, content)
+}
+
+func parseSettings(path string, content []byte) *settings {
 	if strings.TrimSpace(string(content)) == "" {
 		return &settings{text: "{}"}
 	}
-	content, err = hujson.Standardize(append(content, '\n'))
+	content, err := hujson.Standardize(append(content, '\n'))
 	if err != nil {
 		return &settings{err: fmt.Errorf("%s: %w", path, err)}
 	}

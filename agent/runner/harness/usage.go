@@ -63,11 +63,16 @@ func minus[N int64 | float64](a, b *N) *N {
 	return new(max(*a-*b, 0))
 }
 
+// beyondBelief caps a figure, which is a run's own word, so that sums of them cannot overflow.
+const beyondBelief = 1e12
+
+func dollars(figure gjson.Result) *float64 { return new(min(max(figure.Num, 0), beyondBelief)) }
+
 // sum adds up some of an object's numbers.
 func sum(object gjson.Result, names ...string) int64 {
 	var total int64
 	for _, name := range names {
-		total += max(object.Get(name).Int(), 0)
+		total += min(max(object.Get(name).Int(), 0), beyondBelief)
 	}
 	return total
 }

@@ -27,6 +27,7 @@ type Step struct {
 	command       string
 	path, content string
 	tool, input   string
+	escalated     bool
 	status        int
 	before        func()
 }
@@ -36,6 +37,9 @@ func Say(text string) Step { return Step{text: text} }
 
 // Shell runs a command with the harness's shell tool.
 func Shell(command string) Step { return Step{command: command} }
+
+// Escalated is [Shell], but asks Codex to run the command outside its own sandbox.
+func Escalated(command string) Step { return Step{command: command, escalated: true} }
 
 // Write makes a file with the harness's own tool for that. Claude Code wants an absolute path.
 func Write(path, content string) Step { return Step{path: path, content: content} }

@@ -68,6 +68,8 @@ func anthropicReply(w http.ResponseWriter, step Step, id string, request gjson.R
 // codexCall returns the script with which Codex calls the step's tool.
 func codexCall(step Step) string {
 	switch {
+	case step.escalated:
+		return fmt.Sprintf(`tools.exec_command({cmd:%s,login:false,sandbox_permissions:"require_escalated",justification:"It is needed."})`, quote(step.command))
 	case step.command != "":
 		return fmt.Sprintf(`tools.exec_command({cmd:%s,login:false,yield_time_ms:30000})`, quote(step.command))
 	case step.path != "":
