@@ -55,4 +55,4 @@ func recognise(command []string, acp bool) *program {
 }
 
 // unaskedCommands need no permission outside the sandbox: a task cannot be done without them.
-var unaskedCommands = []string{"git add", "git commit", "deltad"}
+var unaskedCommands = []string{"git add", "git commit"}
