@@ -19,6 +19,9 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
+// A harness takes seconds to start, and far longer on a busy machine.
+const harnessPatience = 3 * time.Minute
+
 var (
 	headless = []string{"claude", "codex", "gemini"}
 	overACP  = []string{"gemini --acp", "opencode acp"}
@@ -69,7 +72,7 @@ func eachHarness(t *testing.T, commandLines []string, test func(*testing.T, *ben
 
 func (b *bench) try(steps ...Step) (harness.Result, error) {
 	b.model.Then(steps...)
-	ctx, cancel := context.WithTimeout(b.t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(b.t.Context(), harnessPatience)
 	defer cancel()
 	return b.harness.Turn(ctx, b.turn)
 }
@@ -90,16 +93,21 @@ func (b *bench) read(name string) string {
 	return string(content)
 }
 
-// countsReplies checks that a turn's tokens are those of so many replies. Gemini CLI makes one more call, to choose a model.
-func (b *bench) countsReplies(usage harness.Usage, replies int64) {
-	b.t.Helper()
-	if usage.InputTokens == nil || usage.OutputTokens == nil {
-		b.t.Fatal("the turn has no tokens")
+// countsReplies checks that some tokens are those of so many replies. Gemini CLI makes one more call, to choose a model.
+func countsReplies(t *testing.T, name string, input, output *int64, replies int64) {
+	t.Helper()
+	if input == nil || output == nil {
+		t.Fatal("there are no tokens")
 	}
-	if strings.HasPrefix(b.harness.Name(), "gemini") && *usage.InputTokens > replies*InputTokens {
+	if strings.HasPrefix(name, "gemini") && *input > replies*InputTokens {
 		replies++
 	}
-	Equal(b.t, "the tokens in and out", [2]int64{*usage.InputTokens, *usage.OutputTokens}, [2]int64{replies * InputTokens, replies * OutputTokens})
+	Equal(t, "the tokens in and out", [2]int64{*input, *output}, [2]int64{replies * InputTokens, replies * OutputTokens})
+}
+
+func (b *bench) countsReplies(usage harness.Usage, replies int64) {
+	b.t.Helper()
+	countsReplies(b.t, b.harness.Name(), usage.InputTokens, usage.OutputTokens, replies)
 }
 
 func TestATurnIsLoggedAndCountedAndGoesOn(t *testing.T) {

@@ -91,7 +91,7 @@ func find(t testing.TB, name string) string {
 	program := filepath.Join(prefix, "node_modules", inPackage[name])
 	_, err := os.Stat(program)
 	if prefix == "" || err != nil {
-		message := fmt.Sprintf("%s is not installed in the npm prefix that %s names; see CONTRIBUTING.md", name, EnvPrefix)
+		message := fmt.Sprintf("%s is not installed in the npm prefix that %s names; see docs/harnesses.md", name, EnvPrefix)
 		if os.Getenv(EnvRequired) != "" {
 			t.Fatal(message)
 		}
