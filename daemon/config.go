@@ -20,7 +20,7 @@ type Config struct {
 	Listen    string `toml:"listen"`
 	DB        string `toml:"db"`         // a SQLite file or a postgres:// URL; by default delta.db in Home
 	PublicURL string `toml:"public_url"` // where people's phones reach the daemon; by default the listen address
-	Timezone  string `toml:"timezone"`   // of briefings; by default the system's
+	Timezone  string `toml:"timezone"`   // of briefings and "today"; by default the system's
 
 	TLSCert     string `toml:"tls_cert"`
 	TLSKey      string `toml:"tls_key"`

@@ -2,6 +2,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"delta/daemon/api"
+	"delta/protocol"
 	"delta/store"
 )
 
@@ -44,13 +46,17 @@ func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 			d.unlock()
 		}
 	}()
+	zone, err := protocol.LoadZone(cmp.Or(d.config.Timezone, "Local"))
+	if err != nil {
+		return nil, err
+	}
 	// The address comes first, so that a refused one leaves no new database behind.
 	tcp, err := d.listenTCP()
 	if err != nil {
 		return nil, err
 	}
 	staleAfter := time.Duration(d.config.StaleAfterDays) * 24 * time.Hour
-	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock, StaleAfter: staleAfter}); err != nil {
+	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock, StaleAfter: staleAfter, Zone: zone}); err != nil {
 		return nil, errors.Join(err, tcp.Close())
 	}
 	var socket net.Listener

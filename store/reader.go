@@ -21,6 +21,7 @@ type Reader struct {
 	staleAfter time.Duration
 	tx         *Tx                     // nil in a snapshot
 	staged     remembered[stagedRange] // in a snapshot
+	zone       *time.Location
 }
 
 // one scans the first row, if there is one.

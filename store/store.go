@@ -6,6 +6,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -30,11 +31,14 @@ type Options struct {
 	Clock    clock.Clock
 	// StaleAfter is how long a fact stays fresh.
 	StaleAfter time.Duration
+	// Zone says when a day begins; by default UTC.
+	Zone *time.Location
 }
 
 // DB is an open database.
 type DB struct {
 	Clock clock.Clock
+	Zone  *time.Location
 
 	staleAfter time.Duration
 	engine     engine.Engine
@@ -50,7 +54,7 @@ type DB struct {
 
 // Open opens the database, and creates or migrates it as needed.
 func Open(ctx context.Context, options Options) (*DB, error) {
-	db := &DB{Clock: options.Clock, staleAfter: options.StaleAfter, longReads: make(chan struct{}, maxLongReads)}
+	db := &DB{Clock: options.Clock, Zone: cmp.Or(options.Zone, time.UTC), staleAfter: options.StaleAfter, longReads: make(chan struct{}, maxLongReads)}
 	if err := db.openEngine(ctx, options.Location); err != nil {
 		return nil, err
 	}
@@ -100,7 +104,7 @@ func (db *DB) ReadLong(ctx context.Context, look func(*Reader) error) error {
 }
 
 func (db *DB) reader(c engine.Conn) Reader {
-	return Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: conn{c}, dialect: db.dialect, staleAfter: db.staleAfter}
+	return Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: conn{c}, dialect: db.dialect, staleAfter: db.staleAfter, zone: db.Zone}
 }
 
 // Reading is [DB.Read] with a result.

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"delta/protocol"
 	"delta/task"
@@ -19,18 +20,25 @@ type tally struct {
 	project protocol.ID
 }
 
-// period is what a tally spans: the present, the day on which tasks were completed (YYYYMMDD), or the month in which
-// they were created (YYYYMM).
+// period is what a tally spans: the present, the month in which tasks were created (YYYYMM), or the quarter of an hour
+// in which they were completed. Those add up to a day in any time zone.
 type period int64
 
-const present period = 0
+const (
+	present      period = 0
+	firstQuarter period = 1_000_000_000 // that of 1970
+)
 
-func dayOf(at protocol.Time) period {
-	year, month, day := at.Time().Date()
-	return period(year*10000 + int(month)*100 + day)
+func quarterOf(at protocol.Time) period { return firstQuarter + period(at.Sub(0)/(15*time.Minute)) }
+
+func monthOf(at protocol.Time) period {
+	year, month, _ := at.Time().Date()
+	return period(year*100 + int(month))
 }
 
-func monthOf(at protocol.Time) period { return dayOf(at) / 100 }
+// isFormat9Day tells a tally of a day (YYYYMMDD). The migration to quarters counted those anew, but cannot reach into
+// the changes that were waiting.
+func (p period) isFormat9Day() bool { return p >= 10_000_000 && p < 100_000_000 }
 
 // counts holds tallies, or changes to them.
 type counts map[tally]int
@@ -49,7 +57,7 @@ func (c counts) addFor(agent ActorNumber, t *Task, change int) {
 	stage := t.Stage()
 	c[tally{agent: agent, stage: stage, project: t.Project}] += change
 	if stage == task.Finished {
-		c[tally{agent: agent, period: dayOf(t.CompletedAt)}] += change
+		c[tally{agent: agent, period: quarterOf(t.CompletedAt)}] += change
 	}
 }
 
@@ -73,7 +81,6 @@ func (tx *Tx) pendingTallies() counts {
 
 // Tallies count an agent's own tasks, or all tasks.
 type Tallies struct {
-	CompletedToday   int
 	CreatedThisMonth int // by anyone, deleted ones too; not kept for an agent
 	present          counts
 }
@@ -94,14 +101,12 @@ func (r *Reader) Tallies() (Tallies, error) { return r.TalliesOf(Daemon) }
 // TalliesOf counts an agent's own tasks, or all tasks for [Daemon].
 func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 	tallies := Tallies{present: counts{}}
-	today, month := dayOf(r.Now), monthOf(r.Now)
+	month := monthOf(r.Now)
 	add := func(t tally, count int) {
 		switch {
 		case t.agent != agent:
 		case t.period == present:
 			tallies.present[t] += count
-		case t.period == today:
-			tallies.CompletedToday += count
 		case t.period == month:
 			tallies.CreatedThisMonth += count
 		}
@@ -112,13 +117,39 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 		}
 	}
 	t, count := tally{agent: agent}, 0
-	err := r.conn.query("SELECT period, stage, project, total FROM tallies WHERE agent = ? AND period IN (0, ?, ?)",
-		[]any{int64(agent), int64(today), int64(month)}, func(row row) error {
+	err := r.conn.query("SELECT period, stage, project, total FROM tallies WHERE agent = ? AND period IN (0, ?)",
+		[]any{int64(agent), int64(month)}, func(row row) error {
 			err := row.Scan((*int64)(&t.period), &t.stage, &t.project, &count)
 			add(t, count)
 			return err
 		})
 	return tallies, cmp.Or(err, r.eachTallyChange(add))
+}
+
+// Today is the day in the daemon's time zone.
+func (r *Reader) Today() protocol.Day {
+	if r.tx != nil {
+		return r.Now.DayIn(r.tx.db.Zone)
+	}
+	return r.Now.DayIn(r.zone)
+}
+
+// CompletedToday counts an agent's own tasks, or all for [Daemon], that are done and were handed in today. It reads
+// what has been committed.
+func (r *Reader) CompletedToday(agent ActorNumber) (int, error) {
+	today := r.Today()
+	from, until := quarterOf(today.Start()), quarterOf(today.Plus(1).Start())
+	total, err := scalar[int](r, "SELECT CAST(coalesce(sum(total), 0) AS BIGINT) FROM tallies WHERE agent = ? AND period >= ? AND period < ?",
+		int64(agent), int64(from), int64(until))
+	if err != nil {
+		return 0, err
+	}
+	err = r.eachTallyChange(func(t tally, change int) {
+		if t.agent == agent && t.period >= from && t.period < until {
+			total += change
+		}
+	})
+	return total, err
 }
 
 const addToTallies = " ON CONFLICT (agent, period, stage, project) DO UPDATE SET total = tallies.total + excluded.total"

@@ -84,7 +84,10 @@ func decodeCounts(encoded []byte, each func(tally, int)) error {
 		if n[4] < 0 || n[4] > int64(len(encoded)) {
 			return errDamagedTallies
 		}
-		each(tally{agent: ActorNumber(n[0]), period: period(n[1]), stage: Stage(n[2]), project: protocol.ID(encoded[:n[4]])}, int(n[3]))
+		t := tally{agent: ActorNumber(n[0]), period: period(n[1]), stage: Stage(n[2]), project: protocol.ID(encoded[:n[4]])}
+		if !t.period.isFormat9Day() {
+			each(t, int(n[3]))
+		}
 		encoded = encoded[n[4]:]
 	}
 	return nil

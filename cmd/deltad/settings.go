@@ -29,7 +29,7 @@ func (a *app) databaseFlag(cmd *cobra.Command) settingFlags {
 func (a *app) daemonFlags(cmd *cobra.Command) settingFlags {
 	s := a.databaseFlag(cmd)
 	s.flags.String("listen", "", "the TCP `address` (default: "+daemon.DefaultListen+", or a free port if that is taken)")
-	s.flags.String("timezone", "", "the time `zone` of briefings, such as Europe/Berlin (default: the system's)")
+	s.flags.String("timezone", "", "the time `zone` of briefings and of \"today\", such as Europe/Berlin (default: the system's)")
 	s.flags.String("public-url", "", "the `URL` in answer links (default: the listen address)")
 	s.flags.String("tls-cert", "", "serve TLS with the certificate in this PEM `file`")
 	s.flags.String("tls-key", "", "the PEM `file` with the certificate's private key")

@@ -36,7 +36,11 @@ func report(r *store.Reader, l *ledger) (protocol.Activity, error) {
 		return protocol.Activity{}, err
 	}
 	out := l.series(r, tallies.InStages("", store.UnfinishedStages...))
-	out.FinishedToday = tallies.CompletedToday
+	out.TodayEnds = r.Today().Plus(1).Start()
+	out.FinishedToday, err = r.CompletedToday(store.Daemon)
+	if err != nil {
+		return protocol.Activity{}, err
+	}
 	quietest, err := r.QuietestSince(r.Now.Add(-protocol.SilentAfter))
 	if quietest != 0 {
 		out.NextSilence = quietest.Add(protocol.SilentAfter)

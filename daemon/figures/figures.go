@@ -2,7 +2,6 @@
 package figures
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -28,30 +27,40 @@ func (f Service) Bind(s *api.Server) {
 	})
 }
 
-func stats(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Stats, err error) {
-	tallies, err := r.TalliesOf(work.Own(by, store.TaskQuery{}).Involving)
-	count := func(q store.TaskQuery) int {
-		n, countErr := r.CountTasks(work.Own(by, q))
-		err = cmp.Or(err, countErr)
-		return n
+func stats(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Stats, error) {
+	agent := work.Own(by, store.TaskQuery{}).Involving
+	tallies, err := r.TalliesOf(agent)
+	if err != nil {
+		return protocol.Stats{}, err
 	}
-	out.ByStatus, out.ByProject = map[protocol.Status]int{}, map[string]int{}
+	out := protocol.Stats{
+		PendingTasks: tallies.InStages("", store.UnfinishedStages...), CompletedTasks: tallies.InStages("", store.Finished),
+		ByStatus: map[protocol.Status]int{}, ByProject: map[string]int{},
+	}
+	out.Total = out.PendingTasks + out.CompletedTasks
+	out.TotalTasks = out.Total
 	for _, stage := range store.ListedStages {
 		out.ByStatus[stage.Status()] += tallies.InStages("", stage)
 	}
 	for _, project := range r.Projects() {
 		out.ByProject[project.Name] = tallies.InStages(project.ID, store.UnfinishedStages...)
 	}
-	out.PendingTasks, out.CompletedTasks = tallies.InStages("", store.UnfinishedStages...), tallies.InStages("", store.Finished)
-	out.Total, out.CompletedToday = out.PendingTasks+out.CompletedTasks, tallies.CompletedToday
-	out.TotalTasks = out.Total
-	out.DueToday = count(store.TaskQuery{Stages: store.UnfinishedStages, DueFrom: r.Now.Date(), DueTo: r.Now.Date()})
-	out.Overdue = count(work.Overdue(r.Now))
 	for _, agent := range r.Agents() {
-		if out.TotalAgents++; agent.Active {
+		out.TotalAgents++
+		if agent.Active {
 			out.ActiveAgents++
 		}
 	}
+	out.CompletedToday, err = r.CompletedToday(agent)
+	if err != nil {
+		return out, err
+	}
+	today := r.Today()
+	out.DueToday, err = r.CountTasks(work.Own(by, store.TaskQuery{Stages: store.UnfinishedStages, DueFrom: today.Date(), DueTo: today.Date()}))
+	if err != nil {
+		return out, err
+	}
+	out.Overdue, err = r.CountTasks(work.Own(by, work.Overdue(today)))
 	return out, err
 }
 

@@ -112,6 +112,7 @@ var enums = map[string][]any{
 		"evidence.check_requested",
 		"evidence.checked",
 		"evidence.contradicted",
+		"follow_up.started",
 		"ingress.created",
 		"ingress.deleted",
 		"ingress.received",

@@ -15,8 +15,8 @@ func silent(now protocol.Time) store.TaskQuery {
 }
 
 // Overdue selects the unfinished tasks whose due date has passed.
-func Overdue(now protocol.Time) store.TaskQuery {
-	return store.TaskQuery{Stages: store.UnfinishedStages, DueTo: now.Add(-day).Date()}
+func Overdue(today protocol.Day) store.TaskQuery {
+	return store.TaskQuery{Stages: store.UnfinishedStages, DueTo: today.Plus(-1).Date()}
 }
 
 func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Attention, err error) {
@@ -25,7 +25,7 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.
 		&out.Buckets.SilentHolders:   silent(r.Now),
 		&out.Buckets.Errored:         {Stages: leased, State: protocol.Errored},
 		&out.Buckets.WaitingInput:    {Stages: leased, State: protocol.WaitingInput},
-		&out.Buckets.Overdue:         Overdue(r.Now),
+		&out.Buckets.Overdue:         Overdue(r.Today()),
 		&out.Buckets.Looping:         {Stages: store.UnfinishedStages, Reopened: loopingAfter},
 	} {
 		q.Limit = protocol.MaxPage

@@ -2,13 +2,10 @@ package work
 
 import (
 	"slices"
-	"time"
 
 	"delta/protocol"
 	"delta/store"
 )
-
-const day = 24 * time.Hour
 
 // Own limits a query to a worker's own work, and leaves it whole for those who see everything.
 func Own(by *store.Actor, q store.TaskQuery) store.TaskQuery {
@@ -47,7 +44,8 @@ func taskQuery(r *store.Reader, in protocol.TaskFilter) (q store.TaskQuery, err 
 	if in.Priority != nil {
 		q.Priority = *in.Priority
 	}
-	if q.DueFrom, q.DueTo = dueRange(in, r.Now); in.Due == protocol.DueOverdue {
+	q.DueFrom, q.DueTo = dueRange(in, r.Today())
+	if in.Due == protocol.DueOverdue {
 		q.Stages = slices.DeleteFunc(q.Stages, func(s store.Stage) bool { return s == store.Finished })
 	}
 	if q.Project, err = ProjectID(r.Directory, in.ProjectID); err != nil {
@@ -75,14 +73,14 @@ func stagesOf(in protocol.TaskFilter) []store.Stage {
 }
 
 // dueRange returns the first and last date that match; either is empty for no bound.
-func dueRange(in protocol.TaskFilter, now protocol.Time) (from, to string) {
+func dueRange(in protocol.TaskFilter, today protocol.Day) (from, to string) {
 	switch in.Due {
 	case protocol.DueToday:
-		from, to = now.Date(), now.Date()
+		from, to = today.Date(), today.Date()
 	case protocol.DueOverdue:
-		to = now.Add(-day).Date()
+		to = today.Plus(-1).Date()
 	case protocol.DueUpcoming:
-		from, to = now.Date(), now.Add(7*day).Date()
+		from, to = today.Date(), today.Plus(7).Date()
 	default:
 		from, to = in.Due, in.Due
 	}
