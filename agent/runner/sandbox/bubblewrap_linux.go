@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +45,7 @@ func (p Policy) confined(v *view) (launcher, error) {
 }
 
 func (b *bubblewrap) build() error {
-	for _, folder := range b.view.foldersAboveHidden() {
+	for _, folder := range b.view.foldersToPin() {
 		b.view.rules[folder] = writable // a mount point cannot be renamed
 	}
 	b.view.leaveOutHidden()
@@ -118,11 +119,11 @@ func (b *bubblewrap) mountAll() error {
 			b.confines.Writable = append(b.confines.Writable, path)
 		case access == readable:
 			b.add("--ro-bind-try", path, path)
-		case v.inEmptyFolder(path) || !exists(path):
+		case v.at(filepath.Dir(path)) == hidden: // left out already
 		case isFolder(path):
 			b.add("--tmpfs", path)
 			emptied = append(emptied, path)
-		default:
+		case exists(path) && !v.inEmptyFolder(path):
 			b.add("--ro-bind", os.DevNull, path)
 		}
 	}

@@ -5,13 +5,15 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"delta/agent/runner/git"
 )
 
 // outsideVariables describe or lead to what a confined command cannot reach.
 var outsideVariables = []string{
 	"SSH_*", "GPG_*", "TMUX*", "STY", "ZELLIJ*", "KITTY_*", "WEZTERM_*", "NVIM", "VSCODE_*", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_*",
 	"XDG_RUNTIME_DIR", "DOCKER_*", "SUDO_*", "KRB5CCNAME", "OP_SESSION*", "BW_SESSION", "AWS_CONTAINER_*", "OLDPWD", "TMP", "TEMP",
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_ASKPASS", "GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_*", "GIT_CONFIG_PARAMETERS",
+	"GIT_ASKPASS", "GIT_CONFIG_COUNT", "GIT_CONFIG_VALUE_*", "GIT_CONFIG_PARAMETERS",
 }
 
 // environment is the command's whole environment, in which each name appears once.
@@ -40,7 +42,7 @@ func (p Policy) withholds(variable string) bool {
 	name, value, _ := strings.Cut(variable, "=")
 	upper := strings.ToUpper(name)
 	switch {
-	case strings.HasPrefix(upper, "DELTA_"):
+	case strings.HasPrefix(upper, "DELTA_") || git.NamesRepository(variable):
 		return true
 	case p.Off || p.allowsEnv(name):
 		return false
@@ -59,10 +61,11 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
+// lookup returns the first value of a variable that is not empty.
 func lookup(environment []string, name string) string {
 	for _, variable := range environment {
 		value, found := strings.CutPrefix(variable, name+"=")
-		if found {
+		if found && value != "" {
 			return value
 		}
 	}

@@ -77,6 +77,29 @@ func inHome(home string, names []string) []string {
 	return paths
 }
 
+// maxSearched bounds the time that [gitFolders] takes.
+const maxSearched = 500
+
+// gitFolders finds the .git of the repositories below a folder, nearest first.
+func gitFolders(top string) []string {
+	var found []string
+	queue := []string{top}
+	for i := 0; i < min(len(queue), maxSearched); i++ {
+		dotGit := filepath.Join(queue[i], ".git")
+		if i > 0 && exists(dotGit) {
+			found = append(found, dotGit)
+			continue
+		}
+		entries, _ := os.ReadDir(queue[i]) // what cannot be read cannot be changed
+		for _, entry := range entries {
+			if entry.IsDir() && entry.Name() != ".git" {
+				queue = append(queue, filepath.Join(queue[i], entry.Name()))
+			}
+		}
+	}
+	return found
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

@@ -30,7 +30,7 @@ type Policy struct {
 	AllowEnv []string // inherited variables that are kept though they look like credentials; * matches any text
 	Env      []string // NAME=value, added as they are
 
-	Off bool // no confinement: only DELTA_* is dropped, and the command's processes still end with it
+	Off bool // no confinement: only DELTA_* and GIT_DIR and its like are dropped, and the command's processes still end with it
 }
 
 // Command is a program to run. Its streams are as in [exec.Cmd], but a confined command is never given a terminal.

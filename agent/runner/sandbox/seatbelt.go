@@ -66,7 +66,7 @@ func seatbeltArgs(v *view) []string {
 			rule("(deny file-read-data file-read-xattr file-write* "+sockets+" (subpath PATH))", path)
 		}
 	}
-	for _, folder := range v.foldersAboveHidden() {
+	for _, folder := range v.foldersToPin() {
 		rule("(deny file-write-unlink (literal PATH))", folder)
 	}
 	for _, socket := range append(v.sockets, "/private/var/run/mDNSResponder") {

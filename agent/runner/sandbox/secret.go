@@ -22,6 +22,7 @@ var (
 	// Only a literal value: one that a shell would compute is no secret yet.
 	assignment = pattern("([\\w.-]+)([ \\t]*=[ \\t]*|: +)(\"[^\"\\n$`]+\"|'[^'\\n]+'|[^\\s\"'$`(){};=:\\[][^\\s\"'$`(){};]*)")
 	fishSet    = pattern(`(set +(?:-\w+ +)*(\w+)) +[^\n(;]+`)
+	header     = pattern(`(?i)(authorization: *)\w+ +[\w.~+/=-]+`)
 	xmlSecret  = pattern(`(<(?:password|passphrase)>)[^<]+`)
 )
 
@@ -48,6 +49,7 @@ func scrub(text string) string {
 		}
 		return parts[1] + ` ""`
 	})
+	text = header().ReplaceAllString(text, "$1")
 	text = xmlSecret().ReplaceAllString(text, "$1")
 	for _, found := range slices.Backward(credential.Find(text)) {
 		text = text[:found.Start] + text[found.End:]

@@ -51,8 +51,12 @@ func (p Policy) view(command Command) (*view, error) {
 	if v.rules[resolve(p.Dir).path] == hidden {
 		return nil, fmt.Errorf("a command cannot work in %s, which the sandbox hides: start it in another folder", p.Dir)
 	}
+	err := v.protectWithin(resolve(p.Dir).path, home)
+	if err != nil {
+		return nil, err
+	}
 
-	err := p.makeCache(home)
+	err = p.makeCache(home)
 	if err != nil {
 		return nil, fmt.Errorf("making the sandbox's cache: %w", err)
 	}
@@ -75,6 +79,28 @@ func (v *view) makePrivate(home string) {
 			v.rules[found.path] = private
 		}
 	}
+}
+
+// protectWithin keeps read-only what, in a working folder, the person would later run outside the sandbox: their home
+// folder, the folders on their PATH, and the hooks and settings of their repositories.
+func (v *view) protectWithin(dir, home string) error {
+	if dir == "/" || home != "" && dir == resolve(home).path {
+		return fmt.Errorf("a command that works in %s could change your shell's settings: start it in a folder of its own", dir)
+	}
+	paths := append(filepath.SplitList(os.Getenv("PATH")), home)
+	if v.at(dir) != hidden { // else it is a workspace, and what is in it is the run's
+		paths = append(paths, gitFolders(dir)...)
+	}
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			continue
+		}
+		path = resolve(path).path
+		if path != dir && within(path, dir) && exists(path) && v.at(path) != hidden {
+			v.rules[path] = readable
+		}
+	}
+	return nil
 }
 
 // open applies the paths that the policy allows.
@@ -182,12 +208,12 @@ func (v *view) scrubSettings(home string) {
 	}
 }
 
-// foldersAboveHidden lists the writable folders that hold a hidden path. Renaming one would move the path out from
-// under its rule.
-func (v *view) foldersAboveHidden() []string {
+// foldersToPin lists the writable folders that hold a hidden or read-only path. Renaming one would move the path out
+// from under its rule.
+func (v *view) foldersToPin() []string {
 	var folders []string
 	for _, path := range v.paths() {
-		if v.rules[path] != hidden || !exists(path) {
+		if v.rules[path] == writable || !exists(path) {
 			continue
 		}
 		for folder := filepath.Dir(path); folder != "/" && v.at(folder) == writable; folder = filepath.Dir(folder) {
