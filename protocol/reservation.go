@@ -27,6 +27,7 @@ const (
 	MaxReservations = 50 // of one task
 	MaxPattern      = 200
 	MaxPatternStars = 10
+	MaxFilePath     = 4096
 )
 
 // ReservationChange is the data of an event about reservations.
@@ -49,9 +50,13 @@ type Reservation struct {
 
 // ReservationFilter selects reservations.
 type ReservationFilter struct {
-	TaskID    ID `json:"task_id,omitzero"`
-	ProjectID ID `json:"project_id,omitzero"`
+	TaskID    ID     `json:"task_id,omitzero"`
+	ProjectID ID     `json:"project_id,omitzero"`
+	Path      string `json:"path,omitzero"` // only those that cover this path from the repository's root
 }
+
+// Validate implements [Validator].
+func (f ReservationFilter) Validate() error { return CheckText("path", f.Path, MaxFilePath) }
 
 // ReservedPaths names paths from the repository's root: "go.mod", "store/" for a folder, "docs/*.md", "**/*.sql".
 type ReservedPaths struct {

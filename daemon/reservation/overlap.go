@@ -17,6 +17,11 @@ func (p pattern) overlaps(other pattern) bool {
 	return intersect(p, other, anyFolders, segmentsMeet) || p.holds(other) || other.holds(p)
 }
 
+// covers reports whether p matches a file, or a folder that it is in.
+func (p pattern) covers(file pattern) bool {
+	return intersect(p, file, anyFolders, segmentsMeet) || p.holds(file)
+}
+
 // holds reports whether p matches a folder that inner spells out, as "store" does for "store/*.go".
 func (p pattern) holds(inner pattern) bool {
 	spelled := 0

@@ -75,6 +75,10 @@ func list(r *store.Reader, by *store.Actor, in protocol.ReservationFilter) ([]pr
 		return nil, err
 	}
 	live, err := r.Reservations()
+	if in.Path != "" {
+		path := parse(protocol.CleanPattern(in.Path))
+		live = slices.DeleteFunc(live, func(v store.Reservation) bool { return !parse(v.Pattern).covers(path) })
+	}
 	return work.Each(slices.DeleteFunc(live, func(v store.Reservation) bool {
 		return task != 0 && v.Task != task || project != "" && v.Project != project ||
 			!by.Role.AtLeast(protocol.Coordinator) && !slices.Contains(working, v.Project)

@@ -105,3 +105,12 @@ func TestBadPatternsAreRefused(t *testing.T) {
 	}
 	Refused(w, protocol.ReservationsAdd, paths(task, "one more"), protocol.Invalid, "at most 50")
 }
+
+func TestAListCanAskWhoHasAFile(t *testing.T) {
+	d := Start(t)
+	agent := d.Worker("api-1")
+	Call(agent, protocol.ReservationsAdd, paths(agent.Claim(d.Operator.NewTask("Migrate")), "store", "docs/*.md", "**/*.sql"))
+	for path, want := range map[string]int{"store/a/b.go": 1, "store/a.sql": 2, "./Docs/a.md": 1, "docs/a/b.md": 0, "docs": 0, "stores.go": 0} {
+		Equal(t, path, len(Call(agent, protocol.ReservationsList, protocol.ReservationFilter{Path: path})), want)
+	}
+}
