@@ -154,7 +154,16 @@ func (s *Store) Merge(ctx context.Context, ours, theirs string) (tree string, co
 
 // CommitTree makes a commit, and moves no ref.
 func (g Git) CommitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	args := []string{"commit-tree", tree}
+	return g.commitTree(ctx, "--no-gpg-sign", tree, message, parents)
+}
+
+// SignedCommitTree is CommitTree with the person's signature.
+func (g Git) SignedCommitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	return g.commitTree(ctx, "--gpg-sign", tree, message, parents)
+}
+
+func (g Git) commitTree(ctx context.Context, signing, tree, message string, parents []string) (string, error) {
+	args := []string{"commit-tree", signing, tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}

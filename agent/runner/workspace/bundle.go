@@ -107,7 +107,7 @@ func (r *Repository) unbundle(ctx context.Context, work Work) error {
 		return err
 	}
 	if len(needs) > 0 && r.Store.CheckWhole(ctx, needs...) != nil {
-		return fmt.Errorf("it builds on commits that are not here (%s); push them from the machine that made it", named(needs))
+		return fmt.Errorf("it builds on commits that are not here (%s); push them from the machine that made it", Named(needs))
 	}
 	return r.Store.Receive(ctx, bundle, []string{work.Commit})
 }

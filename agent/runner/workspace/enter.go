@@ -17,6 +17,8 @@ type Request struct {
 	Earlier  *Work  // the task's last hand-in
 	// MergeBase asks for the current base to be merged in, as after a failed landing.
 	MergeBase bool
+	// MergeUpstream asks the same for its upstream, where changes land there. The two differ if each has commits of its own.
+	MergeUpstream bool
 	// Restart asks for a clean workspace. The old work is kept.
 	Restart bool
 	// Revert is a landed commit to revert, once.
@@ -77,7 +79,11 @@ func (w *Workspace) prepare(ctx context.Context, request Request) error {
 	if err := w.showBase(ctx, head); err != nil {
 		return err
 	}
-	head, err = w.bringIn(ctx, head, own, dependencies, request.MergeBase)
+	bases, err := w.basesToMerge(ctx, request)
+	if err != nil {
+		return err
+	}
+	head, err = w.bringIn(ctx, head, own, append(bases, dependencies...))
 	if err != nil {
 		return err
 	}

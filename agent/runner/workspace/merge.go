@@ -9,25 +9,41 @@ import (
 	"delta/agent/runner/git"
 )
 
+func (w *Workspace) base() requirement {
+	return requirement{What: "the base branch " + w.repository.Base, Commit: w.record.Start}
+}
+
+func (w *Workspace) basesToMerge(ctx context.Context, request Request) ([]requirement, error) {
+	var bases []requirement
+	if request.MergeBase {
+		bases = append(bases, w.base())
+	}
+	if !request.MergeUpstream {
+		return bases, nil
+	}
+	upstream := w.repository.Upstream
+	commit, err := w.repository.Store.Commit(ctx, upstream.Tracking)
+	if err != nil || commit == "" {
+		return bases, err
+	}
+	return append(bases, requirement{What: "the upstream " + upstream.String(), Commit: commit}), w.borrow(ctx, commit)
+}
+
 // bringIn merges what the task must have, up to the first conflict, and returns the new head.
-func (w *Workspace) bringIn(ctx context.Context, head string, own, dependencies []requirement, mergeBase bool) (string, error) {
+func (w *Workspace) bringIn(ctx context.Context, head string, own, required []requirement) (string, error) {
 	store := w.repository.Store
-	base := requirement{What: "the base branch " + w.repository.Base, Commit: w.record.Start}
+	w.record.Required = slices.Clone(required)
+	wanted := slices.Clone(own)
 	// A task with no commits of its own has no reason to stay behind.
-	behind, err := store.Contains(ctx, base.Commit, head)
+	behind, err := store.Contains(ctx, w.record.Start, head)
 	if err != nil {
 		return "", err
 	}
-	wanted := slices.Clone(own)
-	w.record.Required = slices.Clone(dependencies)
-	if behind || mergeBase {
-		wanted = append(wanted, base)
-	}
-	if mergeBase {
-		w.record.Required = append(w.record.Required, base)
+	if behind && !slices.Contains(required, w.base()) {
+		wanted = append(wanted, w.base())
 	}
 
-	for _, work := range append(wanted, dependencies...) {
+	for _, work := range append(wanted, required...) {
 		has, err := store.Contains(ctx, head, work.Commit)
 		if err != nil {
 			return "", err
@@ -105,7 +121,7 @@ func (w *Workspace) attempt(ctx context.Context, head, doing string, args ...str
 func (w *Workspace) leaveConflicts(what string, files []string) {
 	w.Conflicts = files
 	w.record.Conflicted = including(w.record.Conflicted, files...)
-	w.note("%s, with conflicts in %s. First resolve them, keeping the purpose of both sides, then `git add` the files and `git commit`.", what, named(files))
+	w.note("%s, with conflicts in %s. First resolve them, keeping the purpose of both sides, then `git add` the files and `git commit`.", what, Named(files))
 }
 
 // receiveHead brings the workspace's HEAD into the person's repository.
@@ -121,8 +137,8 @@ func (w *Workspace) receiveHead(ctx context.Context) (string, error) {
 	return head, w.receive(ctx, ".", w.repository.Store, []string{head}, known)
 }
 
-// named lists files in a sentence.
-func named(files []string) string {
+// Named lists files in a sentence.
+func Named(files []string) string {
 	const most = 20
 	if len(files) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(files[:most], ", "), len(files)-most)

@@ -149,7 +149,7 @@ func (w *Workspace) unfinished(ctx context.Context, found snapshot, change Chang
 		return nil, err
 	}
 	if files := including(found.unresolved, marked...); len(files) > 0 {
-		reasons = append(reasons, fmt.Sprintf("Conflicts remain in %s. Resolve them, `git add` the files and commit.", named(files)))
+		reasons = append(reasons, fmt.Sprintf("Conflicts remain in %s. Resolve them, `git add` the files and commit.", Named(files)))
 	}
 	for _, required := range w.record.Required {
 		has, err := w.repository.Store.Contains(ctx, change.Head, required.Commit)
@@ -162,7 +162,7 @@ func (w *Workspace) unfinished(ctx context.Context, found snapshot, change Chang
 	}
 	secret, err := w.committedIncluded(ctx, change)
 	if len(secret) > 0 {
-		reasons = append(reasons, fmt.Sprintf("A commit adds %s, which .worktreeinclude names and which must stay out of git. Rewrite the commits without it.", named(secret)))
+		reasons = append(reasons, fmt.Sprintf("A commit adds %s, which .worktreeinclude names and which must stay out of git. Rewrite the commits without it.", Named(secret)))
 	}
 	return reasons, err
 }
