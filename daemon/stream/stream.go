@@ -2,7 +2,6 @@
 package stream
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -82,9 +81,15 @@ func (l eventLog) subscribe(ctx context.Context, call *api.Call, sub protocol.Su
 		return protocol.Subscribed{}, nil, err
 	}
 	head := l.db.Head()
-	started := protocol.Subscribed{After: *cmp.Or(sub.After, &head), Head: head, Now: l.db.Clock.Now()}
+	started := protocol.Subscribed{After: head, Head: head, Now: l.db.Clock.Now()}
+	if sub.After != nil {
+		started.After = *sub.After
+	}
 	if started.After > head {
 		return started, nil, protocol.Conflict.Errorf("the history ends at %d, before %d; it was restored or replaced, so load everything again", head, started.After)
+	}
+	if err := protocol.CheckRange("after", started.After, 0, head); err != nil {
+		return started, nil, err
 	}
 	var signals <-chan protocol.Signal
 	if sub.Signals {
@@ -93,20 +98,23 @@ func (l eventLog) subscribe(ctx context.Context, call *api.Call, sub protocol.Su
 		context.AfterFunc(ctx, stop)
 	}
 	stream := func(notify api.Notify) error { return l.stream(ctx, call, started.After, sub.Batch, signals, notify) }
-	return started, stream, protocol.CheckRange("after", started.After, 0, head)
+	return started, stream, nil
 }
 
 func (l eventLog) stream(ctx context.Context, call *api.Call, after int64, batch bool, signals <-chan protocol.Signal, notify api.Notify) error {
-	more := make(chan struct{})
-	close(more)
+	atOnce := make(chan struct{})
+	close(atOnce)
 	for {
 		events, grown, err := l.db.EventsAfter(ctx, after)
-		if err == nil && len(events) > 0 {
-			after, grown = events[len(events)-1].Seq, more
-			err = l.send(ctx, call, events, batch, notify)
-		}
 		if err != nil {
 			return err
+		}
+		if len(events) > 0 {
+			if err := l.send(ctx, call, events, batch, notify); err != nil {
+				return err
+			}
+			after = events[len(events)-1].Seq
+			grown = atOnce // there may be more, but a signal gets its turn too
 		}
 		select {
 		case <-grown:
@@ -122,19 +130,19 @@ func (l eventLog) stream(ctx context.Context, call *api.Call, after int64, batch
 
 func (l eventLog) send(ctx context.Context, call *api.Call, events []*store.Event, batch bool, notify api.Notify) error {
 	by, err := call.Current()
-	if err == nil {
-		events, err = l.visible(ctx, by, events)
-	}
-	if err != nil || len(events) == 0 {
+	if err != nil {
 		return err
+	}
+	events, err = l.visible(ctx, by, events)
+	if err != nil {
+		return err
+	}
+	if len(events) == 0 {
+		return nil
 	}
 	directory := l.db.Directory()
 	if batch {
-		params := append(make([]byte, 0, 320*len(events)), `{"events":[`...)
-		for _, e := range events {
-			params = append(append(params, directory.EncodedEvent(e)...), ',')
-		}
-		return notify(protocol.NotifyEvents, append(params[:len(params)-1], "]}"...))
+		return notify(protocol.NotifyEvents, encodeBatch(directory, events))
 	}
 	for _, e := range events {
 		if err := notify(protocol.NotifyEvent, directory.EncodedEvent(e)); err != nil {
@@ -144,10 +152,27 @@ func (l eventLog) send(ctx context.Context, call *api.Call, events []*store.Even
 	return nil
 }
 
+// encodeBatch joins the events' own encodings, which all subscribers share.
+func encodeBatch(directory *store.Directory, events []*store.Event) []byte {
+	const usualEventBytes = 320
+	params := make([]byte, 0, usualEventBytes*len(events))
+	params = append(params, `{"events":[`...)
+	for i, e := range events {
+		if i > 0 {
+			params = append(params, ',')
+		}
+		params = append(params, directory.EncodedEvent(e)...)
+	}
+	return append(params, "]}"...)
+}
+
 func sendSignal(call *api.Call, signal protocol.Signal, notify api.Notify) error {
 	by, err := call.Current()
-	if err != nil || !by.Role.AtLeast(protocol.Coordinator) {
+	if err != nil {
 		return err
+	}
+	if !by.Role.AtLeast(protocol.Coordinator) {
+		return nil
 	}
 	params, err := protocol.Marshal(signal)
 	if err != nil {

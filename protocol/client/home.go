@@ -57,8 +57,14 @@ func WriteSecret(path, secret string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.WriteString(secret + "\n")
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	defer func() { _ = draft.Close() }() // after a failure
+	if _, err := draft.WriteString(secret + "\n"); err != nil {
+		return err
+	}
+	if err := draft.Sync(); err != nil {
+		return err
+	}
+	if err := draft.Close(); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), path)
@@ -73,11 +79,14 @@ func (h Home) Key(agent string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("there is no key file %s; make it with: deltad agent add %s", h.KeyFile(agent), agent)
 	}
+	if err != nil {
+		return "", err
+	}
 	key := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
-	if err == nil && key == "" {
+	if key == "" {
 		return "", fmt.Errorf("the key file %s is empty; get a new key with: deltad agent rotate %s", h.KeyFile(agent), agent)
 	}
-	return key, err
+	return key, nil
 }
 
 const operatorFile = "operator"
