@@ -249,17 +249,29 @@ func TestRealBacklogsHoweverTheyAreSaved(t *testing.T) {
 			if err != nil {
 				t.Skip("the sample backlogs are not here")
 			}
-			d := Start(t)
-			clean, windows := importFile(d, "?dry_run=true", string(content)), "\ufeff"+strings.ReplaceAll(string(content), "\n", "\r\n")+"\r\n"
-			wide, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(windows)
-			Must(t, err)
-			Equal(t, "as UTF-16", importFile(d, "?dry_run=true", wide), clean)
-
-			r := importFile(d, "", windows)
-			Equal(t, "totals", r.ImportTotals, want.totals)
-			whole := slices.DeleteFunc(r.skipped, func(line string) bool { return !strings.Contains(line, "||") })
-			Equal(t, "records accounted for", r.Tasks+len(whole), want.records)
-			Equal(t, "tasks that could be done", len(drain(d.Worker("agent"))), r.Tasks-r.Completed-r.Parked)
+			expectHoweverSaved(t, string(content), want.records, want.totals)
 		})
 	}
+}
+
+func TestASampleBacklogHoweverItIsSaved(t *testing.T) {
+	t.Parallel()
+	content, err := os.ReadFile("testdata/backlog.jsonl")
+	Must(t, err)
+	expectHoweverSaved(t, string(content), 7, protocol.ImportTotals{Tasks: 4, Completed: 1, Children: 2, Comments: 2, Dependencies: 2})
+}
+
+func expectHoweverSaved(t *testing.T, content string, records int, totals protocol.ImportTotals) {
+	d := Start(t)
+	clean := importFile(d, "?dry_run=true", content)
+	windows := "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n") + "\r\n"
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(windows)
+	Must(t, err)
+	Equal(t, "as UTF-16", importFile(d, "?dry_run=true", wide), clean)
+
+	r := importFile(d, "", windows)
+	Equal(t, "totals", r.ImportTotals, totals)
+	whole := slices.DeleteFunc(r.skipped, func(line string) bool { return !strings.Contains(line, "||") })
+	Equal(t, "records accounted for", r.Tasks+len(whole), records)
+	Equal(t, "tasks that could be done", len(drain(d.Worker("agent"))), r.Tasks-r.Completed-r.Parked)
 }
