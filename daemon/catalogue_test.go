@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math/rand/v2"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -52,8 +52,8 @@ func TestSeeingIsNotOwning_EveryOperationAsEveryCaller(t *testing.T) {
 				switch code, allowed := protocol.CodeOf(err), strings.ContainsRune(r.allowed, who); {
 				case allowed && err != nil && (code == "" || code != r.orElse):
 					t.Errorf("%s is refused to %c: %v", op.Name, who, err)
-				case !allowed && code.Status() >= http.StatusInternalServerError:
-					t.Errorf("%s is not refused to %c: %.200s", op.Name, who, reply)
+				case !allowed && code != w.refusalFor(op, who):
+					t.Errorf("%s gives %c the code %q, want %q: %.200s", op.Name, who, code, w.refusalFor(op, who), reply)
 				case !allowed && len(w.changesSince(before)) > 0:
 					t.Errorf("%s is refused to %c, yet caused %v", op.Name, who, w.changesSince(before))
 				}
@@ -81,6 +81,32 @@ func TestSeeingIsNotOwning_EveryOperationAsEveryCaller(t *testing.T) {
 	})
 }
 
+func TestEveryReplyFitsTheOpenAPIDocument(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, Start(t))
+	doc := w.OpenAPI()
+	for _, state := range []string{"disputed", "remembering", "decision", "link", "recurrence"} {
+		w.get(state) // so that lists are not empty
+	}
+	for _, op := range protocol.Catalogue() {
+		r := rows[op.Name]
+		if r.allowed == "" || r.orElse != "" {
+			continue
+		}
+		clear(w.made)
+		who := rune(r.allowed[len(r.allowed)-1])
+		sparse, err := w.call(op, who, w.typed(op, w.params(r, who)))
+		Must(t, err)
+		out := reflect.New(op.Out).Interface()
+		Must(t, protocol.Unmarshal([]byte(sparse), out))
+		reply, err := protocol.Marshal(out)
+		Must(t, err)
+		if err := doc.Check(op, "responses.2*", string(reply)); err != nil {
+			t.Errorf("%s: %v", op.Name, err)
+		}
+	}
+}
+
 var oddValues = []string{
 	`null`, `true`, `0`, `-1`, `0.001`, `1e400`, `9223372036854775807`, `-9223372036854775808`, `""`, `" "`, `"\u0000"`, `"\ud800"`,
 	`"' OR 1=1; --"`, `"\" * NOT ( %_ [ \\"`, `"{{"`, `"9999-99-99"`, `"0001-01-01T00:00:00Z"`, `"` + strings.Repeat("é", 60000) + `"`,
@@ -91,10 +117,12 @@ var oddValues = []string{
 func TestOddInputCausesNoFailureAndARefusalNoChange(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, Start(t))
-	random, calls := rand.New(rand.NewPCG(4, 2)), 0
+	random := Varying(t)
+	calls := 0
 	for _, op := range protocol.Catalogue() {
 		r := rows[op.Name]
-		if clear(w.made); op.Role == protocol.Anyone {
+		clear(w.made)
+		if op.Role == protocol.Anyone {
 			continue // the websocket, which carries params as they are, needs a caller
 		}
 		who := 'o'

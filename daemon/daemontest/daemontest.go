@@ -46,6 +46,9 @@ type Option func(*Daemon)
 // OverREST makes callers use REST over TCP instead of the websocket over the unix socket.
 func OverREST(d *Daemon) { d.rest = true }
 
+// UsesREST reports whether the daemon was started with [OverREST].
+func (d *Daemon) UsesREST() bool { return d.rest }
+
 // RealClock runs the daemon on the system's clock.
 func RealClock(d *Daemon) { d.Clock, d.Config.Clock = nil, &clock.System{} }
 
