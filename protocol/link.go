@@ -16,11 +16,14 @@ var (
 		Help: "Remove a link."})
 )
 
+// LinkKinds lists what a link may point at.
+var LinkKinds = []string{"branch", "commit", "pr", "url"}
+
 // Link ties a task to something outside Delta.
 type Link struct {
 	ID        ID     `json:"id"`
 	TaskID    ID     `json:"task_id"`
-	Kind      string `json:"kind"`
+	Kind      string `json:"kind" openapi:"link_kind"`
 	Ref       string `json:"ref"`
 	Repo      Text   `json:"repo"`
 	URL       Text   `json:"url"`
@@ -41,7 +44,7 @@ func (l Link) HTTPStatus() int {
 // NewLink adds a link to the fenced task.
 type NewLink struct {
 	Fence
-	Kind string `json:"kind"`
+	Kind string `json:"kind" openapi:"link_kind"`
 	Ref  string `json:"ref"`
 	Repo string `json:"repo,omitzero"`
 	URL  string `json:"url,omitzero"`
@@ -53,7 +56,7 @@ func (l NewLink) Validate() error {
 		return Invalid.Errorf("repo must be owner/name, not %.80q", l.Repo)
 	}
 	return cmp.Or(
-		RequireOneOf("kind", l.Kind, "branch", "commit", "pr", "url"),
+		RequireOneOf("kind", l.Kind, LinkKinds...),
 		RequireLine("ref", l.Ref, MaxURL),
 		CheckText("repo", l.Repo, 2*MaxName),
 		CheckText("url", l.URL, MaxURL),

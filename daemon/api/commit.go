@@ -18,13 +18,14 @@ type Recaller func(r *store.Reader, by *store.Actor, task, generation int64) (pr
 
 // Commit runs a call's write. The caller is checked again inside the transaction, so that nothing is written after a
 // revocation. If the call has an idempotency key, a repeat gets the first answer and changes nothing.
-func Commit[Out any](ctx context.Context, call *Call, change func(*store.Tx, *store.Actor) (Out, error)) (out Out, err error) {
+func Commit[Out any](ctx context.Context, call *Call, change func(*store.Tx, *store.Actor) (Out, error)) (Out, error) {
+	var out Out
 	attempt, err := call.attempt()
 	if err != nil {
 		return out, err
 	}
 	err = call.server.DB.Write(ctx, func(tx *store.Tx) error {
-		by, err := call.within(tx)
+		by, err := call.callerIn(tx)
 		if err != nil {
 			return err
 		}
@@ -33,12 +34,17 @@ func Commit[Out any](ctx context.Context, call *Call, change func(*store.Tx, *st
 			return err
 		}
 		return tx.Once(attempt, func() (store.Reply, error) {
-			if out, err = change(tx, by); err != nil || call.Op.Secret {
+			out, err = change(tx, by)
+			if err != nil {
 				return store.Reply{}, err
+			}
+			if call.Op.Secret {
+				return store.Reply{}, nil
 			}
 			return keep(&out)
 		}, func(kept store.Reply) error {
-			out = *new(Out)
+			var empty Out
+			out = empty // a run that was undone may have filled it
 			return call.replay(&tx.Reader, by, kept, &out)
 		})
 	})
@@ -51,7 +57,7 @@ func CommitRepeatable(ctx context.Context, call *Call, change func(*store.Tx, *s
 	return Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.OK, error) { return protocol.Done, change(tx, by) })
 }
 
-func (c *Call) within(tx *store.Tx) (*store.Actor, error) {
+func (c *Call) callerIn(tx *store.Tx) (*store.Actor, error) {
 	if c.By == nil {
 		return tx.Actor(store.Daemon), nil
 	}
@@ -106,11 +112,14 @@ func (c *Call) replay(r *store.Reader, by *store.Actor, kept store.Reply, out an
 		return protocol.AlreadyDone.Errorf("this %s took effect the first time, and its answer was not kept; a secret that it held must be rotated", c.Op.Name)
 	}
 	task, err := c.server.Recall(r, by, kept.Task, kept.Generation)
+	if err != nil {
+		return err
+	}
 	switch out := out.(type) {
 	case *protocol.Task:
 		*out = task
 	case *protocol.Claim:
 		out.Task = &task
 	}
-	return err
+	return nil
 }

@@ -119,8 +119,10 @@ func TestTheDocumentRefusesWhatTheDaemonNeverSends(t *testing.T) {
 	task := d.Operator.NewTask("Migrate")
 	_, reply := d.HTTP("GET", "/v1/tasks/1", "", protocol.KeyHeader, d.Operator.Key)
 	Must(t, doc.Check(protocol.TasksGet.Spec, "responses.200", reply))
+	Equal(t, "an unknown kind of link is refused", doc.Check(protocol.LinksCreate.Spec, "requestBody", `{"kind":"chain","ref":"x"}`) != nil, true)
 	for right, wrong := range map[string]string{
 		`"id":"` + string(task.ID) + `"`: `"id":null`,
+		`"evidence_policy":null`:         `"evidence_policy":"sometimes"`,
 		`"status":"open"`:                `"status":"asleep"`,
 		`"session_state":null`:           `"session_state":"asleep"`,
 	} {

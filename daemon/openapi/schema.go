@@ -103,6 +103,25 @@ func referTo(t reflect.Type) *jsonschema.Schema {
 	return &jsonschema.Schema{Ref: "#/components/schemas/" + t.Name()}
 }
 
+// plainStringValues returns the enum of a field whose type has no constants of its own, or nil.
+func plainStringValues(name string, field reflect.StructField) []any {
+	var values []any
+	switch {
+	case field.Tag.Get("openapi") == "link_kind":
+		for _, kind := range protocol.LinkKinds {
+			values = append(values, kind)
+		}
+	case name == "evidence_policy":
+		values = append(values, protocol.EvidenceRequired)
+	default:
+		return nil
+	}
+	if nullable(field.Type) {
+		values = append(values, nil)
+	}
+	return values
+}
+
 // alwaysSet reports whether a field is never empty, although its type is null when it is.
 func alwaysSet(name string, field reflect.StructField) bool {
 	if field.Tag.Get("openapi") == "nullable" {
@@ -121,10 +140,13 @@ func (s schemas) object(fields []reflect.StructField) *jsonschema.Schema {
 		optional := strings.Contains(options, "omit") || nullable(field.Type) && !alwaysSet(name, field)
 		if optional {
 			object.Properties[name] = s.of(field.Type)
-			continue
+		} else {
+			object.Properties[name] = s.unlessNull(field.Type)
+			object.Required = append(object.Required, name)
 		}
-		object.Properties[name] = s.unlessNull(field.Type)
-		object.Required = append(object.Required, name)
+		if values := plainStringValues(name, field); values != nil {
+			object.Properties[name].Enum = values
+		}
 	}
 	return object
 }
