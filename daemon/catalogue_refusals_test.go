@@ -61,6 +61,10 @@ var unusualRefusals = map[string]codes{
 	"tasks.delegate":    heldByOther,
 	"tasks.update":      heldByOther,
 
+	"changes.required":     needsLease,
+	"runs.start":           needsLease,
+	"words.heard":          needsLease,
+	"words.unheard":        needsLease,
 	"output.show":          needsLease,
 	"reservations.add":     needsLease,
 	"reservations.remove":  needsLease,
@@ -70,6 +74,12 @@ var unusualRefusals = map[string]codes{
 	"workflows.close":      needsLease,
 	"workflows.start":      needsLease,
 
+	"changes.save":    holdersAlone,
+	"changes.upload":  holdersAlone,
+	"runs.append_log": holdersAlone,
+	"runs.excuse":     holdersAlone,
+	"runs.finish":     holdersAlone,
+	"runs.update":     holdersAlone,
 	"commits.reads":   holdersAlone,
 	"leases.await":    holdersAlone,
 	"memories.forget": holdersAlone,
