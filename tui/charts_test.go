@@ -31,3 +31,15 @@ func TestDoneTodayStartsAgainAtMidnight(t *testing.T) {
 	d.Clock.Advance(time.Hour)
 	p.sees("0 done today")
 }
+
+func TestDoneTodayFollowsTheDaemonsTimeZone(t *testing.T) {
+	t.Parallel()
+	d := Start(t, func(d *Daemon) { d.Config.Timezone = "Asia/Tokyo" })
+	d.Advance(2 * time.Hour) // 23:00 there, and 14:00 in UTC
+	worker := d.Worker("api-1")
+	finish(worker, worker.Claim(d.Operator.NewTask("Done late")))
+	p := watch(d, 140, 36)
+	p.sees("1 done today")
+	d.Clock.Advance(time.Hour)
+	p.sees("0 done today")
+}

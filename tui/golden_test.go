@@ -11,6 +11,7 @@ import (
 	"time"
 
 	. "delta/daemon/daemontest"
+	"delta/tui"
 )
 
 var update = flag.Bool("update", false, "write the golden frames again")
@@ -23,9 +24,9 @@ func TestGoldenFrames(t *testing.T) {
 			d := Start(t)
 			newOffice(d)
 			p := watch(d, size[0], size[1])
-			for i, screen := range []string{"inbox", "leases", "tasks", "agents", "memory", "rules", "activity"} {
+			for i, screen := range tui.Screens() {
 				p.types(strconv.Itoa(i + 1))
-				p.seesGolden(fmt.Sprintf("testdata/%s-%dx%d.txt", screen, size[0], size[1]))
+				p.seesGolden(fmt.Sprintf("testdata/%s-%dx%d.txt", strings.ToLower(screen.Name), size[0], size[1]))
 			}
 		})
 	}
@@ -43,7 +44,9 @@ func (p person) seesGolden(path string) {
 		Must(p.t, os.WriteFile(path, []byte(p.frame()), 0o644))
 	}
 	golden, err := os.ReadFile(path)
-	Must(p.t, err)
+	if err != nil {
+		p.t.Fatalf("%v (go test ./tui -run Golden -update writes it)", err)
+	}
 	if p.Await(p.patience(), func() bool { return p.frame() == string(golden) }) != nil {
 		Equal(p.t, path+" (go test ./tui -run Golden -update writes it again)", strings.Split(p.frame(), "\n"), strings.Split(string(golden), "\n"))
 	}

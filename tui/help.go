@@ -1,71 +1,98 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"delta/tui/look"
+	"delta/tui/widget"
 )
 
-func (c *console) openPalette() {
-	var choices []choice
-	for _, a := range slices.Concat(c.sectionActions(), c.generalActions()) {
-		if !a.off && a.keys[0] != ":" && a.keys[0] != "esc" {
-			on := c.section().list().targetOf(a)
-			choices = append(choices, choice{look.Plain.Text(capital(a.label)), look.Accent.Text(keyName(a.keys[0])), func() {
-				if on.gone() {
-					c.complain(goneNotice)
-				} else {
-					c.run(a)
-				}
-			}})
+func (r *root) openPalette() {
+	keys := r.keyMap()
+	var choices []widget.Choice
+	for _, action := range slices.Concat(keys.section, keys.general) {
+		if !action.Disabled && action.Keys[0] != ":" && action.Keys[0] != "esc" {
+			choices = append(choices, r.commandChoice(action))
 		}
 	}
-	for i, s := range c.screens {
-		for j, section := range s.sections {
-			label := look.Muted.Text("Go to ") + look.Plain.Text(s.name)
-			if j > 0 {
-				label += look.Muted.Text(" › ") + look.Plain.Text(section.list().name)
-			}
-			choices = append(choices, choice{label, pick(j == 0, look.Accent.Textf("%d", i+1), ""), func() { c.show(i, j) }})
-		}
-	}
-	c.choose("Commands", choices).searchable()
+	choices = append(choices, r.nav.goToChoices()...)
+	r.Open(&widget.Menu{Title: "Commands", Choices: choices, Searchable: true})
 }
 
-func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+// commandChoice is bound to the rows that are selected when the palette opens.
+func (h *host) commandChoice(action widget.Action) widget.Choice {
+	target := h.nav.rows().TargetOf(action)
+	return widget.Choice{
+		Label: look.Plain.Text(look.Capital(action.Label)),
+		Note:  look.Accent.Text(widget.KeyName(action.Keys[0])),
+		Run: func() {
+			if target.Gone() {
+				h.ShowError(widget.GoneMessage)
+				return
+			}
+			h.runAction(action)
+		},
+	}
+}
 
-func (c *console) openHelp() {
-	name, here, moves, screens, general := c.section().list().name, c.sectionActions(), c.moves(), c.screenKeys(), c.generalActions()
-	c.inform("Help", func(p *look.Page) {
-		helpPart(p, name, here)
-		helpPart(p, "Moving", append(moves, screens...))
-		helpPart(p, "Everywhere", general)
+func (n *navigation) goToChoices() []widget.Choice {
+	var choices []widget.Choice
+	for i, s := range n.screens {
+		for j, section := range s.Sections {
+			choice := widget.Choice{Label: look.Muted.Text("Go to ") + look.Plain.Text(s.Name), Run: func() { n.show(i, j) }}
+			if j == 0 {
+				choice.Note = look.Accent.Textf("%d", i+1)
+			} else {
+				choice.Label += look.Muted.Text(" › ") + look.Plain.Text(section.Base().Name)
+			}
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}
+
+func (r *root) openHelp() {
+	sectionName := r.nav.rows().Name
+	keys := r.keyMap()
+	body := func(p *look.Page) {
+		drawKeys(p, sectionName, keys.section)
+		drawKeys(p, "Moving", slices.Concat(keys.moving, keys.screens))
+		drawKeys(p, "Everywhere", keys.general)
 		p.Heading("Whose words", "")
 		p.Item(look.Human.Cell("a person's").Fit(16), look.Muted.Text("Only a signed-in operator or an answer link can write this."))
 		p.Item(look.Outside.Cell("outside text").Fit(16), look.Muted.Text("It came through ingress, or was written under a task that did."))
-	}).broad = true
+	}
+	r.Open(&widget.Notice{Title: "Help", Body: body, Wide: true})
 }
 
-// drawWayAround fills a preview that has no row to show.
-func drawWayAround(p *look.Page) {
-	p.Add(look.Hint("1-7", "or") + " " + look.Hint("tab", "leads through the screens."))
-	p.Add(look.Hint(":", "finds any command by its name."))
-	p.Add(look.Hint("?", "lists every key."))
-}
-
-func helpPart(p *look.Page, title string, actions []action) {
+// drawKeys sets actions in columns, under a heading.
+func drawKeys(p *look.Page, heading string, actions []widget.Action) {
 	const keyWidth, columnWidth = 13, 34
 	if len(actions) == 0 {
 		return
 	}
-	p.Heading(title, "")
+	p.Heading(heading, "")
 	columns := max(p.Width/columnWidth, 1)
 	lines := make([]look.Line, (len(actions)+columns-1)/columns)
-	for i, a := range actions {
-		keys := strings.Join(each(a.keys, keyName), " ")
-		entry := pick(a.off, look.Muted, look.Accent).Text(keys).FitRight(keyWidth) + "  " + pick(a.off, look.Muted, look.Plain).Text(a.label)
+	for i, action := range actions {
+		var names []string
+		for _, key := range action.Keys {
+			names = append(names, widget.KeyName(key))
+		}
+		entry := look.Accent.Text(strings.Join(names, " ")).FitRight(keyWidth) + "  " + look.Plain.Text(action.Label)
+		if action.Disabled {
+			entry = entry.In(look.Muted)
+		}
 		lines[i%len(lines)] += entry.Fit(p.Width / columns)
 	}
 	p.Lines = append(p.Lines, lines...)
+}
+
+// drawFirstSteps fills a preview that has no row to show.
+func drawFirstSteps(p *look.Page, screens int) {
+	p.Add(look.Hint(fmt.Sprintf("1-%d", screens), "or") + " " + look.Hint("tab", "leads through the screens."))
+	p.Add(look.Hint(":", "finds any command by its name."))
+	p.Add(look.Hint("?", "lists every key."))
 }

@@ -2,38 +2,54 @@ package tui
 
 import tea "github.com/charmbracelet/bubbletea"
 
-// From wideFrom columns on, the preview stands beside the list; below, under it.
-const wideFrom, roomyFrom, leastWidth, leastHeight = 104, 160, 40, 12
+const (
+	minWidth, minHeight = 40, 12
+	wideFrom            = 104 // from this width on, the preview stands beside the list; below, under it
+	evenFrom            = 160 // from this width on, the two are equally wide
+)
 
 type area struct{ x, y, width, height int }
 
-func (a area) holds(m tea.MouseMsg) bool {
+func (a area) contains(m tea.MouseMsg) bool {
 	return m.X >= a.x && m.X < a.x+a.width && m.Y >= a.y && m.Y < a.y+a.height
 }
 
-// layout places the panes between the header and the footer. One with no height is not shown.
-type layout struct{ list, glance, preview area }
+// layout places the panes between the header and the footer. Drawing, the mouse and paging all go by it.
+// A pane with no height is not shown.
+type layout struct{ list, aside, preview area }
 
-func (c *console) wide() bool { return c.width >= wideFrom }
+func (r *root) wide() bool { return r.width >= wideFrom }
 
-func (c *console) layout() (l layout) {
-	height := c.height - 2
-	if c.banner() != "" {
+func (r *root) layout() layout {
+	height := r.height - 2
+	if r.banner() != "" {
 		height--
 	}
-	switch {
-	case c.wide():
-		left := c.width * pick(c.width < roomyFrom, 53, 50) / 100
-		l.list, l.preview = area{0, 1, left, height}, area{left, 1, c.width - left, height}
-		if c.section() == section(c.inbox) && height >= 20 {
-			l.list.height = height * 9 / 20
-			l.glance = area{0, 1 + l.list.height, left, height - l.list.height}
-		}
-	case c.reading:
-		l.preview = area{0, 1, c.width, height}
-	default:
-		top := max(height*9/20, 4)
-		l.list, l.preview = area{0, 1, c.width, top}, area{0, 1 + top, c.width, height - top}
+	if r.wide() {
+		return r.wideLayout(height)
 	}
-	return l
+	if r.nav.reading {
+		return layout{preview: area{0, 1, r.width, height}}
+	}
+	listHeight := max(height*9/20, 4)
+	return layout{
+		list:    area{0, 1, r.width, listHeight},
+		preview: area{0, 1 + listHeight, r.width, height - listHeight},
+	}
 }
+
+func (r *root) wideLayout(height int) layout {
+	left := r.width * 53 / 100
+	if r.width >= evenFrom {
+		left = r.width / 2
+	}
+	panes := layout{list: area{0, 1, left, height}, preview: area{left, 1, r.width - left, height}}
+	if r.nav.screen().Aside != nil && !r.nav.isPushed() && height >= 20 {
+		panes.list.height = height * 9 / 20
+		panes.aside = area{0, 1 + panes.list.height, left, height - panes.list.height}
+	}
+	return panes
+}
+
+// dialogBesidePreview reports whether a dialog is open over the list, with the preview in sight.
+func (r *root) dialogBesidePreview() bool { return r.wide() && r.dialogs.WantsPreview() }

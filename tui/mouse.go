@@ -6,49 +6,64 @@ import (
 	"delta/tui/look"
 )
 
-const wheelLines = 3
-
-func (c *console) pointed(m tea.MouseMsg) {
+func (r *root) handleMouse(m tea.MouseMsg) {
 	if m.Action != tea.MouseActionPress {
 		return
 	}
-	turn := map[tea.MouseButton]int{tea.MouseButtonWheelUp: -1, tea.MouseButtonWheelDown: 1}[m.Button]
-	r, places := c.section().list(), c.layout()
-	switch {
-	case turn != 0 && places.preview.holds(m) && (len(c.dialogs) == 0 || c.besidePreview()):
-		c.scrollPreview(turn * wheelLines)
-	case len(c.dialogs) > 0:
-		c.topDialog().base().scrollBy(turn * wheelLines)
-	case turn != 0:
-		r.moveTo(r.cursor + turn)
-	case m.Button == tea.MouseButtonLeft && c.link != unstarted:
-		c.filtering = false
-		c.click(m, places)
+	switch m.Button {
+	case tea.MouseButtonWheelUp:
+		r.turnWheel(m, -1)
+	case tea.MouseButtonWheelDown:
+		r.turnWheel(m, 1)
+	case tea.MouseButtonLeft:
+		if r.signedIn() && !r.dialogs.IsOpen() {
+			r.filter.Blur()
+			r.click(m)
+		}
 	}
 }
 
-func (c *console) click(m tea.MouseMsg, places layout) {
-	const titleInset, firstRow = 3, 2
-	r := c.section().list()
+func (r *root) turnWheel(m tea.MouseMsg, direction int) {
+	const lines = 3
+	previewInSight := !r.dialogs.IsOpen() || r.dialogBesidePreview()
+	switch {
+	case previewInSight && r.layout().preview.contains(m):
+		r.nav.scrollPreview(direction * lines)
+	case r.dialogs.IsOpen():
+		r.dialogs.Scroll(direction * lines)
+	default:
+		r.nav.rows().MoveBy(direction)
+	}
+}
+
+func (r *root) click(m tea.MouseMsg) {
+	panes := r.layout()
 	switch {
 	case m.Y == 0:
-		if i := partAt(c.tabs(), m.X-c.brand().Width()); i >= 0 {
-			c.show(i, c.screens[i].at)
+		if i := partAt(r.screenTabs(), m.X-r.brand().Width()); i >= 0 {
+			r.nav.showScreen(r.nav.screens[i])
 		}
-	case places.preview.holds(m):
-		c.reading = true
-	case places.glance.holds(m):
-		c.show(1, 0)
-	case !places.list.holds(m):
-	case m.Y == places.list.y && len(c.trail) == 0:
-		if i := partAt(c.sectionTabs(), m.X-titleInset); i >= 0 {
-			c.show(c.at, i)
+	case panes.preview.contains(m):
+		r.nav.reading = true
+	case panes.aside.contains(m):
+		r.nav.showScreen(r.nav.screen().Aside.Opens)
+	case panes.list.contains(m):
+		r.nav.clickList(m.X-panes.list.x, m.Y-panes.list.y, panes.list.height)
+	}
+}
+
+// clickList takes a place within the list's box.
+func (n *navigation) clickList(x, y, height int) {
+	const titleInset, firstRow = 3, 2
+	if y == 0 && !n.isPushed() {
+		if i := partAt(n.sectionTabs(), x-titleInset); i >= 0 {
+			n.show(n.current, i)
 		}
-	default:
-		c.reading = false
-		if row := m.Y - places.list.y - firstRow; row >= 0 && row < places.list.height-firstRow-1 && r.top+row < len(r.ids) {
-			r.moveTo(r.top + row)
-		}
+		return
+	}
+	n.reading = false
+	if y >= firstRow && y < height-1 {
+		n.rows().Click(y - firstRow)
 	}
 }
 

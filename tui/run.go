@@ -1,11 +1,11 @@
 // Package tui is Delta's console.
 //
-// The root model ([console]) draws one [section] at a time, as a list beside a preview, under any open [dialog].
-// Sections get their data through a [query], which fetches again when an event concerns it, and change things
-// through a [job]. Both run off the loop, and report back in a message that the loop runs.
+// This package is the root model. It draws the header, the footer and one section of one screen, as a list beside a
+// preview, and passes each key on. It knows the screens only through the contract in [screen]; screens.go lists them.
 package tui
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -14,6 +14,7 @@ import (
 
 	"delta/protocol"
 	"delta/protocol/client"
+	"delta/tui/data"
 )
 
 // Options say what the console connects to, and as whom.
@@ -37,39 +38,45 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	sh := newShell(ctx, options)
+	h := newHost(ctx, options)
+	switch {
+	case options.SignedIn:
+		h.session.Connect()
+	case setup.Needed && options.ReadOnly:
+		return protocol.Forbidden.Errorf("there is no operator yet; start once without --read-only")
+	case setup.Needed:
+		h.askForSetup(options.Operator)
+	case setup.Several:
+		name := cmp.Or(options.Operator, options.Home.LastOperator())
+		h.openSignIn(name, name == "")
+	default:
+		h.openSignIn(options.Operator, false)
+	}
+
 	settings := []tea.ProgramOption{
-		tea.WithContext(ctx), tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(ticksPerSecond),
+		tea.WithContext(ctx),
+		tea.WithAltScreen(),
+		tea.WithMouseCellMotion(),
+		tea.WithFPS(ticksPerSecond),
 		tea.WithoutSignalHandler(), // Bubble Tea's own deadlocks when the same signal also ends ctx
 	}
 	if options.Terminal != nil {
 		settings = append(settings, tea.WithInput(options.Terminal), tea.WithOutput(options.Terminal))
 	}
-	root := newConsole(sh)
-	switch {
-	case options.SignedIn:
-		sh.follow()
-	case setup.Needed && options.ReadOnly:
-		return protocol.Forbidden.Errorf("there is no operator yet; start once without --read-only")
-	case setup.Needed:
-		sh.askForSetup()
-	default:
-		sh.askForSignIn()
+	_, err = tea.NewProgram(newRoot(h), settings...).Run()
+
+	h.terminal.SetTitle("")
+	if h.session.State() == data.Live && !options.SignedIn {
+		signOut(ctx, options.Client)
 	}
-	_, err = tea.NewProgram(root, settings...).Run()
-	sh.leave()
 	if ctx.Err() != nil {
 		return nil
 	}
 	return err
 }
 
-// leave gives the terminal its title back, and ends a session that the console began.
-func (sh *shell) leave() {
-	sh.setTitle("")
-	if sh.link == live && !sh.options.SignedIn {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(sh.ctx), time.Second)
-		defer cancel()
-		_, _ = protocol.Logout.Call(ctx, sh.options.Client, protocol.None{}) // the token dies with this process anyway
-	}
+func signOut(ctx context.Context, daemon protocol.Invoker) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_, _ = protocol.Logout.Call(ctx, daemon, protocol.None{}) // the token dies with this process anyway
 }

@@ -71,7 +71,7 @@ func TestARecurrenceShowsWhatItWouldMake(t *testing.T) {
 
 	d.Advance(time.Minute)
 	d.Operator.AwaitEvent(protocol.RecurrenceDue)
-	p.types("t", "What the next firing would make", "skipped, because #1 is unfinished")
+	p.types("t", "What the next firing would make", "skipped, because task 1 is unfinished")
 	p.types(enter+"e"+tabs(2)+"h"+tabs(2)+"14"+tab+"3"+tabs(3)+" "+submit, "Saved the recurrence", "14 Mar")
 	p.seesNo("skipped")
 }

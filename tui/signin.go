@@ -1,18 +1,15 @@
 package tui
 
 import (
-	"cmp"
-	"errors"
-
 	tea "github.com/charmbracelet/bubbletea"
 
 	"delta/protocol"
+	"delta/tui/data"
 	"delta/tui/look"
+	"delta/tui/widget"
 )
 
-var errMistyped = errors.New("the two passphrases differ")
-
-func welcome(text string) func(*look.Page) {
+func welcome(text string) widget.Content {
 	return func(p *look.Page) {
 		p.Add(look.Title.Text("Δ Delta") + look.Muted.Text("  run many agents, stay in charge"))
 		p.Gap()
@@ -20,56 +17,62 @@ func welcome(text string) func(*look.Page) {
 	}
 }
 
-// passphraseFields take a new passphrase twice.
-type passphraseFields struct{ first, again *field }
-
-func newPassphraseFields() passphraseFields {
-	return passphraseFields{secretField("Passphrase", "at least 8 characters"), secretField("Once more", "")}
-}
-
-func (p passphraseFields) job(with func(passphrase string) job) job {
-	if p.first.raw() != p.again.raw() {
-		p.again.set("")
-		return refused(errMistyped)
-	}
-	return with(p.first.raw())
-}
-
-func (sh *shell) askForSetup() {
-	name, passphrase := lineField("Name", sh.options.Operator, "what the history calls you"), newPassphraseFields()
-	f := sh.form("First start", "create", func() job {
-		return passphrase.job(func(typed string) job {
-			credentials := protocol.Credentials{Name: name.text(), Passphrase: typed}
-			return write(sh, protocol.Setup, credentials, "").before(sh.signIn(protocol.SignIn(credentials)))
-		})
-	}, name, passphrase.first, passphrase.again)
-	sh.openDoor(f.saying(welcome("Choose a name and a passphrase. Agents run under your account, so only the passphrase proves that an answer is yours.")))
-}
-
-func (sh *shell) askForSignIn() {
-	name := lineField("Name", cmp.Or(sh.me.value.Agent.Name, sh.options.Operator), "needed only with several operators")
-	passphrase := secretField("Passphrase", "")
-	f := sh.form("Sign in", "sign in", func() job {
-		defer passphrase.set("")
-		return sh.signIn(protocol.SignIn{Name: name.text(), Passphrase: passphrase.raw()})
-	}, name, passphrase)
-	f.at = 1
-	sh.openDoor(f.saying(welcome(pick(sh.link == unstarted, "Sign in to answer and review.", "Your sign-in has ended. All that you typed is kept."))))
-}
-
-func (sh *shell) openDoor(f *form) {
-	f.signsIn, sh.target = true, target{}
-	f.cancel = func() {
-		if sh.link == unstarted {
-			sh.commands = append(sh.commands, tea.Quit)
+func (h *host) askForSetup(operator string) {
+	name := widget.LineField("Name", operator, "what the history calls you")
+	passphrase := widget.PassphraseFields()
+	submit := func() data.Job {
+		typed, err := passphrase.Read()
+		if err != nil {
+			return data.Invalid(err)
 		}
+		credentials := protocol.Credentials{Name: name.Text(), Passphrase: typed}
+		return data.Sequence(data.Write(protocol.Setup, credentials, ""), h.session.SignIn(protocol.SignIn(credentials)))
 	}
-	f.open()
+	h.Open(&widget.Form{
+		Title:   "First start",
+		Verb:    "create",
+		Intro:   welcome("Choose a name and a passphrase. Agents run under your account, so only the passphrase proves that an answer is yours."),
+		Fields:  []*widget.Field{name, passphrase.First, passphrase.Again},
+		Submit:  submit,
+		Cancel:  h.cancelSignIn,
+		SignsIn: true,
+	})
 }
 
-func (sh *shell) signIn(in protocol.SignIn) job {
-	return writeThen(sh, protocol.Login, in, "", func(session protocol.Session) {
-		sh.options.Client.SetKey(session.Token)
-		sh.follow()
-	})
+// AskForSignIn is for a sign-in that has ended.
+func (h *host) AskForSignIn() {
+	name := h.session.Directory.Me.Value.Agent.Name
+	h.openSignIn(name, name == "")
+}
+
+// openSignIn starts on the passphrase, unless the name is still needed.
+func (h *host) openSignIn(operator string, needsName bool) {
+	name := widget.LineField("Name", operator, "needed only with several operators")
+	passphrase := widget.SecretField("Passphrase", "")
+	form := &widget.Form{
+		Title:   "Sign in",
+		Verb:    "sign in",
+		Intro:   welcome("Sign in to answer and review."),
+		Fields:  []*widget.Field{name, passphrase},
+		Cancel:  h.cancelSignIn,
+		SignsIn: true,
+		Submit: func() data.Job {
+			in := protocol.SignIn{Name: name.Text(), Passphrase: passphrase.Value()}
+			passphrase.Set("")
+			return h.session.SignIn(in)
+		},
+	}
+	if !needsName {
+		form.Focus = 1
+	}
+	if h.session.State() != data.NotStarted {
+		form.Intro = welcome("Your sign-in has ended. All that you typed is kept.")
+	}
+	h.Open(form)
+}
+
+func (h *host) cancelSignIn() {
+	if h.session.State() == data.NotStarted {
+		h.loop.Queue(tea.Quit)
+	}
 }

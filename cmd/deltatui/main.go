@@ -78,10 +78,6 @@ func run(url string, options tui.Options) error {
 	if err != nil {
 		return err
 	}
-	if url != "" {
-		// Keys of another daemon's agents must not replace those of the local one's.
-		options.Home = client.Home(options.Home.Path("remote"))
-	}
 	return tui.Run(ctx, options)
 }
 

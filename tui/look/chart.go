@@ -1,11 +1,9 @@
 package look
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"time"
 )
 
 var eighths = []rune(" ▁▂▃▄▅▆▇█")
@@ -26,8 +24,9 @@ func Summed(counts []int, n int) []int {
 }
 
 // Sparkline shows counts in one row. It stays short of the row above, and small counts stay small.
-func (s Style) Sparkline(counts []int, width int) (line Line) {
+func (s Style) Sparkline(counts []int, width int) Line {
 	const steps = 5
+	var line Line
 	sums := Summed(counts, width)
 	top := max(slices.Max(sums), steps)
 	for _, sum := range sums {
@@ -92,7 +91,9 @@ func (p *Page) Chart(c Chart, height int) {
 		}
 		p.Row(label + c.Style.paint(string(cells)))
 	}
-	from, to, unit := Muted.Text(" "+c.From+" "), Muted.Text(" "+c.To), Line("")
+	from := Muted.Text(" " + c.From + " ")
+	to := Muted.Text(" " + c.To)
+	var unit Line
 	rule := width - from.Width() - to.Width()
 	if c.Unit != "" && len(c.Unit)+4 <= rule {
 		unit = Muted.Text(" " + c.Unit + " ")
@@ -102,7 +103,8 @@ func (p *Page) Chart(c Chart, height int) {
 }
 
 func spaced(values []int, bars, width int) []int {
-	columns, pitch := make([]int, width), width/bars
+	columns := make([]int, width)
+	pitch := width / bars
 	shown := values[max(0, len(values)-bars):]
 	left := width%bars/2 + (bars-len(shown))*pitch
 	for i, value := range shown {
@@ -120,18 +122,4 @@ func stretched(values []int, width int) []int {
 		columns[i] = slices.Max(values[first:max(first+1, (i+1)*len(values)/width)])
 	}
 	return columns
-}
-
-// Span gives a length of time in its largest unit.
-func Span(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 2*day:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	}
-	return fmt.Sprintf("%dd", d/day)
 }

@@ -4,16 +4,18 @@ import "strings"
 
 // Diff adds a unified diff, coloured.
 func (p *Page) Diff(patch string) {
-	p.remembered("diff", patch, func(inner *Page) {
+	p.addCached("diff", patch, func(inner *Page) {
 		inHunk := !strings.HasPrefix(patch, "commit ") && !strings.HasPrefix(patch, "diff ")
-		for row := range strings.SplitSeq(strings.TrimRight(harmless(patch), "\n"), "\n") {
+		for row := range strings.SplitSeq(strings.TrimRight(sanitize(patch), "\n"), "\n") {
 			s := Plain
 			switch {
 			case strings.HasPrefix(row, "diff "):
 				inner.Gap()
-				s, inHunk = Strong, false
+				s = Strong
+				inHunk = false
 			case strings.HasPrefix(row, "@@"):
-				s, inHunk = Code, true
+				s = Code
+				inHunk = true
 			case !inHunk:
 				s = Muted
 			case strings.HasPrefix(row, "+"):

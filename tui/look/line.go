@@ -12,6 +12,14 @@ type Line string
 // Bare is the text without its styles.
 func (l Line) Bare() string { return ansi.Strip(string(l)) }
 
+// If is the line if the condition holds, and else empty. [Join], [Dotted] and [Page.Field] leave out empty parts.
+func (l Line) If(condition bool) Line {
+	if condition {
+		return l
+	}
+	return ""
+}
+
 // Cut shortens a line to width, and marks the cut.
 func (l Line) Cut(width int) Line {
 	if width <= 0 {
@@ -49,7 +57,8 @@ func (l Line) In(s Style) Line { return s.paint(l.Bare()) }
 
 // Wrap breaks a line between words. A style that spans a break goes on after it.
 func (l Line) Wrap(width int) []Line {
-	if width = max(width, 2); l.Width() <= width {
+	width = max(width, 2)
+	if l.Width() <= width {
 		return []Line{l}
 	}
 	return split(ansi.Hardwrap(ansi.Wrap(string(l), width, ""), width, true))
@@ -57,16 +66,19 @@ func (l Line) Wrap(width int) []Line {
 
 // Chop is [Line.Wrap] for code: it breaks at the edge, and keeps every space.
 func (l Line) Chop(width int) []Line {
-	if width = max(width, 2); l.Width() <= width {
+	width = max(width, 2)
+	if l.Width() <= width {
 		return []Line{l}
 	}
 	return split(ansi.Hardwrap(string(l), width, true))
 }
 
-func split(wrapped string) (lines []Line) {
+func split(wrapped string) []Line {
+	var lines []Line
 	carried := ""
 	for row := range strings.SplitSeq(wrapped, "\n") {
-		row, carried = carried+row, ""
+		row = carried + row
+		carried = ""
 		if last := strings.LastIndexByte(row, ansi.ESC); last >= 0 && !strings.HasPrefix(row[last:], reset) {
 			carried = row[last : last+strings.IndexByte(row[last:], 'm')+1]
 			row += reset
@@ -76,8 +88,9 @@ func split(wrapped string) (lines []Line) {
 	return lines
 }
 
-// Drawn takes the view of a Bubbles component whose text was made printable.
-func Drawn(view string) (lines []Line) {
+// FromView takes the view of a Bubbles component whose text was made printable.
+func FromView(view string) []Line {
+	var lines []Line
 	for row := range strings.SplitSeq(view, "\n") {
 		lines = append(lines, Line(row))
 	}
@@ -91,7 +104,8 @@ func Spaces(n int) Line { return Line(strings.Repeat(" ", max(n, 0))) }
 func (s Style) Rule(n int) Line { return s.paint(strings.Repeat("─", max(n, 0))) }
 
 // Join puts a separator between the parts that are not empty.
-func Join(separator Line, parts ...Line) (joined Line) {
+func Join(separator Line, parts ...Line) Line {
+	var joined Line
 	for _, part := range parts {
 		if joined != "" && part != "" {
 			joined += separator + part

@@ -41,8 +41,8 @@ func (m markedItems) Open(parent ast.Node, reader text.Reader, context parser.Co
 
 // Markdown adds a text with its headings, lists, emphasis and code set. Every word of it stays in sight.
 func (p *Page) Markdown(source string) {
-	p.remembered("markdown", source, func(inner *Page) {
-		d := document(harmless(source) + "\n") // the parser drops the last character of a fence that ends the text
+	p.addCached("markdown", source, func(inner *Page) {
+		d := document(sanitize(source) + "\n") // the parser drops the last character of a fence that ends the text
 		d.blocks(inner, markdownParser().Parse(text.NewReader(d)))
 	})
 }
@@ -80,7 +80,8 @@ func (d document) block(p *Page, node ast.Node) {
 			d.nested(p, item, bullet, Spaces(bullet.Width()))
 		}
 	case *ast.FencedCodeBlock:
-		info, code := "", string(n.Lines().Value(d))
+		code := string(n.Lines().Value(d))
+		info := ""
 		if n.Info != nil {
 			info = string(n.Info.Value(d))
 			p.Add(Muted.paint(info))
@@ -121,7 +122,8 @@ func (d document) inline(parent ast.Node, s Style) Line {
 		var part Line
 		switch n := node.(type) {
 		case *ast.Text:
-			if part = s.paint(strings.ReplaceAll(string(n.Value(d)), "\n", " ")); n.SoftLineBreak() || n.HardLineBreak() {
+			part = s.paint(strings.ReplaceAll(string(n.Value(d)), "\n", " "))
+			if n.SoftLineBreak() || n.HardLineBreak() {
 				part += "\n"
 			}
 		case *ast.CodeSpan:

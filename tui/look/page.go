@@ -27,8 +27,9 @@ func (p *Page) Gap() {
 
 // Text adds a text with its own line breaks. Runs of blank lines shrink to one, so none can push words out of sight.
 func (p *Page) Text(s Style, text string) {
-	for row := range strings.SplitSeq(strings.TrimSpace(harmless(text)), "\n") {
-		if row = strings.TrimRight(row, " "); row == "" {
+	for row := range strings.SplitSeq(strings.TrimSpace(sanitize(text)), "\n") {
+		row = strings.TrimRight(row, " ")
+		if row == "" {
 			p.Gap()
 		} else {
 			p.Add(s.paint(row))
@@ -47,8 +48,10 @@ func (p *Page) Heading(title string, note Line) {
 func (p *Page) Indented(first, rest Line, fill func(*Page)) {
 	inner := Page{Width: p.Width - first.Width()}
 	fill(&inner)
+	prefix := first
 	for _, line := range inner.Lines {
-		p.Lines, first = append(p.Lines, first+line), rest
+		p.Lines = append(p.Lines, prefix+line)
+		prefix = rest
 	}
 }
 
@@ -62,6 +65,23 @@ func (p *Page) Field(label string, value Line) {
 	const labelWidth = 12
 	if value != "" {
 		p.Item(Muted.Text(label).Fit(labelWidth-1)+" ", value)
+	}
+}
+
+// Failure adds an error, unless it is nil.
+func (p *Page) Failure(err error) {
+	if err != nil {
+		p.Gap()
+		p.Text(Bad, "✗ "+err.Error())
+	}
+}
+
+// Advice adds a headline and what to do next, for a list with no rows.
+func (p *Page) Advice(headline string, steps ...Line) {
+	p.Add(Strong.Text(headline))
+	p.Gap()
+	for _, step := range steps {
+		p.Add(step)
 	}
 }
 

@@ -16,7 +16,7 @@ type Column struct {
 }
 
 // Row sets cells in their columns, as a line of exactly width.
-func Row(columns []Column, cells []Line, width int) (row Line) {
+func Row(columns []Column, cells []Line, width int) Line {
 	const roomyFrom = 60
 	gap := Line(" ")
 	if width >= roomyFrom {
@@ -38,20 +38,22 @@ func Row(columns []Column, cells []Line, width int) (row Line) {
 		}
 		room := cmp.Or(column.Width, spare)
 		cell := cells[i].Cut(room)
-		if padding := Spaces(room - cell.Width()); column.Right {
+		padding := Spaces(room - cell.Width())
+		if column.Right {
 			pieces = append(pieces, string(padding), string(cell))
 		} else {
 			pieces = append(pieces, string(cell), string(padding))
 		}
 	}
-	if row = Line(strings.Join(pieces, "")); spare < 0 {
+	row := Line(strings.Join(pieces, ""))
+	if spare < 0 {
 		return row.Fit(width)
 	}
 	return row
 }
 
-// Grown returns the columns, with those that grow as wide as the rows need.
-func Grown(columns []Column, rows [][]Line) []Column {
+// FitColumns returns the columns, with those that grow as wide as the rows need.
+func FitColumns(columns []Column, rows [][]Line) []Column {
 	const widest = 14
 	columns = slices.Clone(columns)
 	for i := range columns {

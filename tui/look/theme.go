@@ -108,7 +108,7 @@ const reset = "\x1b[0m"
 
 // Text styles text as one line.
 func (s Style) Text(text string) Line {
-	return s.paint(strings.ReplaceAll(harmless(text), "\n", " "))
+	return s.paint(strings.ReplaceAll(sanitize(text), "\n", " "))
 }
 
 // Textf is [Style.Text] with a format.
@@ -127,8 +127,8 @@ func (s Style) paint(safe string) Line {
 	return Line(safe)
 }
 
-// harmless also swaps the marks of people and of outside text for hollow ones, so that no text can draw them.
-func harmless(text string) string {
+// sanitize makes text printable. It also swaps the marks of people and of outside text for hollow ones, so that no text can draw them.
+func sanitize(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
 	}

@@ -9,11 +9,14 @@ import (
 
 // Width counts the terminal's cells. A frame measures thousands of lines, nearly all of ASCII and the console's own
 // marks, so only other text is split into graphemes.
-func (l Line) Width() (cells int) {
+func (l Line) Width() int {
+	cells := 0
 	for i := 0; i < len(l); {
-		switch b := l[i]; {
+		b := l[i]
+		switch {
 		case b >= ' ' && b <= '~':
-			i, cells = i+1, cells+1
+			i++
+			cells++
 		case b == ansi.ESC: // only styles are in a line
 			length := strings.IndexByte(string(l[i:]), 'm')
 			if length < 0 {
@@ -25,7 +28,8 @@ func (l Line) Width() (cells int) {
 			if !ownMark(r) {
 				return ansi.StringWidth(string(l))
 			}
-			i, cells = i+size, cells+1
+			i += size
+			cells++
 		}
 	}
 	return cells

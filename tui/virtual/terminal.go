@@ -73,13 +73,15 @@ func (s screen) Write(output []byte) (int, error) {
 func (t *Terminal) Start(command *exec.Cmd, env ...string) error {
 	command.Stdin, command.Stdout, command.Stderr = t.TTY, t.TTY, t.TTY
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	command.Env = append(append(command.Environ(), "TERM=xterm-256color", "COLORTERM=truecolor", "NO_COLOR=", "CI="), env...)
+	command.Env = append(command.Environ(), "TERM=xterm-256color", "COLORTERM=truecolor", "NO_COLOR=", "CI=")
+	command.Env = append(command.Env, env...)
 	return command.Start()
 }
 
 // Close ends the terminal.
 func (t *Terminal) Close() {
-	_, _ = t.TTY.Close(), t.master.Close()
+	_ = t.TTY.Close()
+	_ = t.master.Close()
 	if answers, ok := t.emulator.InputPipe().(io.Closer); ok {
 		_ = answers.Close()
 	}
