@@ -4,45 +4,13 @@
 package connect
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"delta/agent/hook"
 )
-
-// Place is one scope of one harness's settings.
-type Place struct {
-	Harness            hook.Harness
-	Scope              hook.Scope
-	HookFile, ToolFile string // which may be the same
-}
-
-// UserPlace is where the settings for all of a user's projects are.
-func UserPlace(h hook.Harness, userHome string) Place {
-	p := ProjectPlace(h, userHome)
-	p.Scope = hook.User
-	switch h {
-	case hook.Claude:
-		moved := os.Getenv("CLAUDE_CONFIG_DIR")
-		p.HookFile = filepath.Join(cmp.Or(moved, filepath.Join(userHome, ".claude")), "settings.json")
-		p.ToolFile = filepath.Join(cmp.Or(moved, userHome), ".claude.json")
-	case hook.Codex:
-		folder := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Dir(p.HookFile))
-		p.HookFile, p.ToolFile = filepath.Join(folder, "hooks.json"), filepath.Join(folder, "config.toml")
-	}
-	return p
-}
-
-// ProjectPlace is where the settings of the project in a folder are.
-func ProjectPlace(h hook.Harness, folder string) Place {
-	toolFile := map[hook.Harness]string{
-		hook.Claude: ".mcp.json", hook.Codex: ".codex/config.toml", hook.Gemini: h.ProjectFile, hook.Cursor: ".cursor/mcp.json",
-	}[h]
-	return Place{Harness: h, Scope: hook.Project, HookFile: filepath.Join(folder, h.ProjectFile), ToolFile: filepath.Join(folder, toolFile)}
-}
 
 // Connection is what the settings say. It names an agent, whose key stays in the home folder.
 type Connection struct {
@@ -69,6 +37,16 @@ func (c Connection) server() server {
 	return server{c.Program, append([]string{serverCommand}, c.flags()...)}
 }
 
+// callTimeout is set where a harness's own is too short to wait for a person in one call.
+const callTimeout = 25 * time.Minute
+
+// serverWithTimeout tells the server how long the harness lets a call take.
+func (c Connection) serverWithTimeout(timeout time.Duration) server {
+	s := c.server()
+	s.Args = append(s.Args, "--call-timeout", fmt.Sprintf("%.0fs", timeout.Seconds()))
+	return s
+}
+
 func (s server) connection() (*Connection, error) {
 	if len(s.Args) == 0 || s.Args[0] != serverCommand {
 		return nil, errForeignServer
@@ -85,9 +63,13 @@ func (s server) connection() (*Connection, error) {
 // ServerCommand is what the harness starts as its MCP server, as a shell would spell it.
 func (c Connection) ServerCommand() string { return ShellWord(c.Program) + shellWords(c.server().Args) }
 
+func (p Place) hookCall(c Connection) string {
+	return ShellWord(c.Program) + p.Harness.Invocation(p.Scope) + shellWords(c.flags())
+}
+
 // HookCommand succeeds even once the program has been removed, which Gemini CLI would take as a refusal of the prompt.
 func (p Place) HookCommand(c Connection) string {
-	return ShellWord(c.Program) + p.Harness.Invocation(p.Scope) + shellWords(c.flags()) + " || true"
+	return p.hookCall(c) + " || true"
 }
 
 func shellWords(words []string) (line string) {
@@ -121,28 +103,51 @@ func (p Place) Current() (*Connection, error) {
 }
 
 // Plan returns the files that must change for the settings to hold c, or no connection if c is nil.
-func (p Place) Plan(c *Connection) ([]*File, error) {
+func (p Place) Plan(c *Connection) ([]*File, error) { return Plan([]Place{p}, c) }
+
+// Plan is [Place.Plan] for several places.
+func Plan(places []Place, c *Connection) ([]*File, error) {
 	var files []*File
-	setServer := p.setJSONServer
-	if p.Harness == hook.Codex {
-		setServer = setTOMLServer
-	}
-	for _, step := range []struct {
-		path string
-		edit func(string, *Connection) (string, error)
-	}{{p.ToolFile, setServer}, {p.HookFile, p.setHooks}} {
-		if len(files) == 0 || files[0].Path != step.path {
-			f, err := load(step.path)
-			if err != nil {
-				return nil, err
+	for _, place := range places {
+		for _, e := range place.edits() {
+			i := slices.IndexFunc(files, func(f *File) bool { return f.Path == e.path })
+			if i < 0 {
+				loaded, err := load(e.path)
+				if err != nil {
+					return nil, err
+				}
+				i = len(files)
+				files = append(files, loaded)
 			}
-			files = append(files, f)
-		}
-		var err error
-		f := files[len(files)-1]
-		if f.text, err = step.edit(f.text, c); err != nil {
-			return nil, f.blame(err)
+			text, err := e.apply(files[i].text, c)
+			if err != nil {
+				return nil, files[i].blame(err)
+			}
+			files[i].text = text
 		}
 	}
 	return slices.DeleteFunc(files, func(f *File) bool { return f.text == f.before }), nil
+}
+
+// edit is one change to the text of one file.
+type edit struct {
+	path  string
+	apply func(text string, c *Connection) (string, error)
+}
+
+func (p Place) edits() []edit {
+	server, hooks := edit{p.ToolFile, p.setJSONServer}, edit{p.HookFile, p.setHooks}
+	switch {
+	case p.repository != "":
+		return []edit{server}
+	case p.Harness == hook.Claude:
+		return []edit{server, hooks, {p.HookFile, p.allowTools("permissions", "allow", "mcp__%s__%s")}}
+	case p.Harness == hook.Gemini:
+		return []edit{server, hooks, {p.HookFile, p.allowTools("tools", "allowed", "mcp_%s_%s")}}
+	case p.Harness == hook.Codex:
+		return []edit{{p.ToolFile, setTOMLServer}, hooks}
+	case p.Harness == hook.Opencode:
+		return []edit{server, {p.HookFile, p.setPlugin}}
+	}
+	return []edit{server, hooks}
 }

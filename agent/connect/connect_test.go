@@ -43,38 +43,53 @@ func apply(t *testing.T, p connect.Place, c *connect.Connection) int {
 }
 
 func TestEachHarnessGetsItsOwnFormat(t *testing.T) {
-	command := func(name string) string {
-		return `"command":"/opt/bin/deltad hook ` + name + ` --scope project --agent web-1 --home /data/delta || true"`
+	call := func(name string) string {
+		return "/opt/bin/deltad hook " + name + " --scope project --agent web-1 --home /data/delta"
 	}
-	grouped := func(name, timeout string) string {
-		return `"hooks":[{"type":"command",` + command(name) + `,"timeout":` + timeout + `}]}]`
+	handler := func(name, timeout string) string {
+		return `"type":"command","command":"` + call(name) + ` || true","timeout":` + timeout
 	}
-	const matcher = `[{"matcher":".*delta.*claim_task",`
-	const server = `"command":"/opt/bin/deltad","args":["mcp","--agent","web-1","--home","/data/delta"]}}`
-	claudeLike := func(name string) string {
-		h := grouped(name, "5")
-		return `{"hooks":{"SessionStart":[{` + h + `,"UserPromptSubmit":[{` + h + `,"PostToolUse":` + matcher + h + `}}`
-	}
-	gemini, cursor := grouped("gemini", "5000"), `[{`+command("cursor")+`,"timeout":5}]`
-	for harness, files := range map[hook.Harness]map[string]string{
-		hook.Claude: {".mcp.json": `{"mcpServers":{"delta":{"type":"stdio",` + server + `}`, ".claude/settings.local.json": claudeLike("claude")},
-		hook.Codex:  {".codex/hooks.json": claudeLike("codex")},
-		hook.Gemini: {".gemini/settings.json": `{"mcpServers":{"delta":{` + server + `,"hooks":{"SessionStart":[{` + gemini +
-			`,"BeforeAgent":[{` + gemini + `,"AfterTool":` + matcher + gemini + `,"PreCompress":[{` + gemini + `}}`},
-		hook.Cursor: {".cursor/mcp.json": `{"mcpServers":{"delta":{"type":"stdio",` + server + `}`, ".cursor/hooks.json": `{"version":1,"hooks":{"sessionStart":` +
-			cursor + `,"beforeSubmitPrompt":` + cursor + `,"postToolUse":` + cursor + `,"preCompact":` + cursor + `}}`},
+	const args = `"mcp","--agent","web-1","--home","/data/delta"`
+	const server = `"command":"/opt/bin/deltad","args":[` + args
+	for _, c := range []struct {
+		harness          hook.Harness
+		file, path, want string
+	}{
+		{hook.Claude, ".mcp.json", "mcpServers.delta", `{"type":"stdio",` + server + `]}`},
+		{hook.Claude, ".claude/settings.local.json", "hooks.PostToolUse", `[{"hooks":[{` + handler("claude", "5") + `}]}]`},
+		{hook.Claude, ".claude/settings.local.json", "hooks.Stop.1.hooks.0",
+			`{"type":"command","command":"` + call("claude") + ` --wake","timeout":86400,"asyncRewake":true}`},
+		{hook.Claude, ".claude/settings.local.json", "permissions.allow.#", "12"},
+		{hook.Codex, ".codex/hooks.json", "hooks.@keys", `["PreToolUse","PostToolUse","Stop","SessionStart","UserPromptSubmit"]`},
+		{hook.Gemini, ".gemini/settings.json", "mcpServers.delta", `{` + server + `]}`},
+		{hook.Gemini, ".gemini/settings.json", "hooks.BeforeTool", `[{"matcher":"write_file|replace","hooks":[{` + handler("gemini", "5000") + `}]}]`},
+		{hook.Cursor, ".cursor/mcp.json", "mcpServers.delta", `{"type":"stdio",` + server + `]}`},
+		{hook.Cursor, ".cursor/hooks.json", "[version,hooks.postToolUse]", `[1,[{"command":"` + call("cursor") + ` || true","timeout":5}]]`},
+		{hook.Copilot, ".github/mcp.json", "mcpServers.delta", `{"type":"local","timeout":1500000,` + server + `,"--call-timeout","1500s"],"tools":["*"]}`},
+		{hook.Copilot, ".github/copilot/settings.local.json", "hooks.Stop", `[{` + handler("copilot", "5") + `}]`},
+		{hook.Opencode, ".opencode/opencode.json", "mcp.delta.command", `["/opt/bin/deltad",` + args + `,"--call-timeout","1500s"]`},
 	} {
 		folder := t.TempDir()
-		place := connect.ProjectPlace(harness, folder)
+		place := connect.ProjectPlace(c.harness, folder)
 		apply(t, place, connection)
-		for name, want := range files {
-			Equal(t, name, gjson.Get(read(t, filepath.Join(folder, name)), "@ugly").Raw, want)
-		}
+		Equal(t, c.file+" "+c.path, gjson.Get(read(t, filepath.Join(folder, c.file)), c.path+"|@ugly").Raw, c.want)
 		current, err := place.Current()
 		Must(t, err)
 		Equal(t, "read back", current, connection)
 		Equal(t, "changes on a second run", apply(t, place, connection), 0)
+		apply(t, place, nil)
+		left, _ := os.ReadFile(place.HookFile) // a plugin is removed whole
+		Lacks(t, string(left), "delta")
 	}
+}
+
+func TestTheFirstReleasesEntriesAreBroughtUpToDate(t *testing.T) {
+	place := connect.ProjectPlace(hook.Codex, t.TempDir())
+	write(t, place.ToolFile, "[mcp_servers.delta]\ncommand = '/opt/bin/deltad'\nargs = ['mcp', '--agent', 'web-1', '--home', '/data/delta']\n")
+	write(t, place.HookFile, `{"hooks":{"PostToolUse":[{"matcher":".*delta.*claim_task","hooks":[{"command":"deltad hook codex"}]}]}}`)
+	apply(t, place, connection)
+	Contains(t, read(t, place.ToolFile), "tool_timeout_sec = 1500", "'--call-timeout', '1500s'")
+	Equal(t, "the entries after a tool", gjson.Get(read(t, place.HookFile), "hooks.PostToolUse.#.@keys").Raw, `[["hooks"]]`)
 }
 
 const geminiSettings = `{
@@ -166,7 +181,7 @@ func TestCommentsAreKept(t *testing.T) {
 	write(t, place.ToolFile, `{"hooks":null,"mcpServers":{ // first`+"\n"+`"delta":{"args":["mcp"]} /* second */,"other":{}}}`)
 	apply(t, place, connection)
 	apply(t, place, nil)
-	Equal(t, "the comments beside Delta's entry", read(t, place.ToolFile), "{\"mcpServers\":{ // first\n /* second */\n\"other\":{}}}\n")
+	Equal(t, "the comments beside Delta's entry", read(t, place.ToolFile), "{\"mcpServers\":{ // first\n /* second */\n\"other\":{}}\n}\n")
 }
 
 func TestAPersonsOwnAdditionsToDeltasEntriesStay(t *testing.T) {
@@ -175,7 +190,7 @@ func TestAPersonsOwnAdditionsToDeltasEntriesStay(t *testing.T) {
 		"[mcp_servers.delta.env]\nTZ = 'UTC'\n\n# about the rest\n[tui]\ntheme = 'dark'\n")
 	write(t, codex.HookFile, `{"hooks":{"SessionStart":[{"hooks":[{"command":"deltad hook codex","timeout":9},{"command":"echo hello"}]}]}}`)
 	apply(t, codex, connection)
-	Contains(t, read(t, codex.ToolFile), "tool_timeout_sec = 90", "TZ = 'UTC'", "# about the rest\n[tui]", "web-1", "DELTA_CLAIM_GENERATION")
+	Contains(t, read(t, codex.ToolFile), "tool_timeout_sec = 90", "'90s'", "TZ = 'UTC'", "# about the rest\n[tui]", "web-1", "DELTA_CLAIM_GENERATION")
 	Equal(t, "the timeouts at the start", gjson.Get(read(t, codex.HookFile), "hooks.SessionStart.#.hooks.#.timeout").Raw, "[[9]]")
 	apply(t, codex, nil)
 	Lacks(t, read(t, codex.ToolFile), "delta")

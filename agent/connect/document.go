@@ -20,6 +20,7 @@ const blanks = " \t\n"
 
 // document is a JSON object under edit. Every byte outside an edit stays, comments included. The first error sticks.
 // A path is member names and list indexes between dots, in which -1 is the place after a list's end.
+// A backslash makes the next character part of a name.
 type document struct {
 	original, indent string
 	root             hujson.Value
@@ -77,7 +78,53 @@ func (d *document) refresh() {
 func (d *document) get(path string) gjson.Result { return gjson.Get(d.plain, path) }
 
 func (d *document) find(steps []string) *hujson.Value {
-	return d.root.Find(strings.Join(append([]string{""}, steps...), "/"))
+	var pointer strings.Builder
+	for _, step := range steps {
+		pointer.WriteString("/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(step))
+	}
+	return d.root.Find(pointer.String())
+}
+
+func splitPath(path string) []string {
+	steps := []string{""}
+	escaped := false
+	for _, r := range path {
+		switch {
+		case r == '\\' && !escaped:
+			escaped = true
+		case r == '.' && !escaped:
+			steps = append(steps, "")
+		default:
+			steps[len(steps)-1] += string(r)
+			escaped = false
+		}
+	}
+	return steps
+}
+
+func joinPath(steps []string) string {
+	escaped := make([]string, len(steps))
+	for i, step := range steps {
+		escaped[i] = gjson.Escape(step)
+	}
+	return strings.Join(escaped, ".")
+}
+
+// enclosing lists the containers around a path, the innermost first.
+func enclosing(path string) []string {
+	steps := splitPath(path)
+	var paths []string
+	for end := len(steps) - 1; end > 0; end-- {
+		paths = append(paths, joinPath(steps[:end]))
+	}
+	return paths
+}
+
+// expectObjects is [document.expect] for a path and those around it.
+func (d *document) expectObjects(path string) {
+	for _, object := range append(enclosing(path), path) {
+		d.expect(object, "an object", gjson.Result.IsObject)
+	}
 }
 
 // expect refuses a value that an edit would destroy.
@@ -93,11 +140,11 @@ func (d *document) set(path string, value any) {
 	if d.err = cmp.Or(d.err, err); d.err != nil || sameJSON(d.get(path).Raw, string(encoded)) {
 		return
 	}
-	steps := strings.Split(path, ".")
+	steps := splitPath(path)
 	last := len(steps) - 1
 	parent := d.find(steps[:last])
 	if parent == nil || parent.Value.Kind() == 'n' {
-		d.set(strings.Join(steps[:last], "."), map[string]any{steps[last]: value})
+		d.set(joinPath(steps[:last]), map[string]any{steps[last]: value})
 		return
 	}
 	outer := strings.Repeat(d.indent, last)
@@ -116,6 +163,21 @@ func (d *document) set(path string, value any) {
 	d.refresh()
 }
 
+func (d *document) setIfMissing(path string, value any) {
+	if !d.get(path).Exists() {
+		d.set(path, value)
+	}
+}
+
+// add appends to a list, which it makes if there is none.
+func (d *document) add(list string, value any) {
+	if d.get(list).IsArray() {
+		d.set(list+".-1", value)
+	} else {
+		d.set(list, []any{value})
+	}
+}
+
 func sameJSON(a, b string) bool {
 	first, second := jsontext.Value(a), jsontext.Value(b)
 	return first.Canonicalize() == nil && second.Canonicalize() == nil && slices.Equal(first, second)
@@ -126,7 +188,7 @@ func (d *document) remove(path string, containers ...string) {
 	if d.err != nil || !d.get(path).Exists() {
 		return
 	}
-	steps := strings.Split(path, ".")
+	steps := splitPath(path)
 	last := len(steps) - 1
 	removeItem(d.find(steps[:last]), steps[last])
 	d.edited = true
@@ -134,7 +196,7 @@ func (d *document) remove(path string, containers ...string) {
 	if len(containers) == 0 {
 		return
 	}
-	if items, closing := itemsOf(d.find(strings.Split(containers[0], "."))); len(items) == 0 && closing.IsStandard() {
+	if items, closing := itemsOf(d.find(splitPath(containers[0]))); len(items) == 0 && closing.IsStandard() {
 		d.remove(containers[0], containers[1:]...)
 	}
 }

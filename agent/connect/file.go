@@ -47,7 +47,11 @@ func (f *File) blame(err error) error {
 }
 
 // Write replaces the file in one step. It keeps the file's mode and line ends, and writes through a link.
+// A file that is left with no text is removed.
 func (f *File) Write() error {
+	if f.text == "" {
+		return os.Remove(f.Path)
+	}
 	content, path, mode := strings.TrimSuffix(f.text, "\n"), f.Path, fs.FileMode(0o600)
 	if f.crlf {
 		content = strings.ReplaceAll(content, "\n", "\r\n") + "\r"

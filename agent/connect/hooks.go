@@ -8,13 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"delta/agent/hook"
-	"delta/agent/mcp"
 )
 
-const (
-	hooksPath   = "hooks"
-	hookSeconds = 5
-)
+const hooksPath = "hooks"
 
 // hookEntry is a handler, or a group of them.
 type hookEntry struct {
@@ -22,30 +18,31 @@ type hookEntry struct {
 	Hooks   []hookEntry `json:"hooks,omitzero"`
 	Type    string      `json:"type,omitzero"`
 	Command string      `json:"command,omitzero"`
-	Timeout int         `json:"timeout,omitzero"`
+	Timeout int64       `json:"timeout,omitzero"`
+	Wakes   bool        `json:"asyncRewake,omitzero"`
 }
 
-func (p Place) newHookEntry(event, command string) hookEntry {
-	handler := hookEntry{Command: command, Timeout: hookSeconds}
+func (p Place) newHookEntry(s hook.Subscription, command string) hookEntry {
+	handler := hookEntry{Type: "command", Command: command, Timeout: int64(s.Timeout.Seconds()), Wakes: s.Wakes}
 	switch p.Harness {
-	case hook.Cursor: // with no matcher: after a tool is its surest moment to inject once it has compacted
+	case hook.Cursor:
+		handler.Type = ""
+		return handler
+	case hook.Copilot:
+		handler.Matcher = s.Matcher
 		return handler
 	case hook.Gemini:
-		handler.Timeout *= 1000
+		handler.Timeout = s.Timeout.Milliseconds()
 	}
-	handler.Type = "command"
-	group := hookEntry{Hooks: []hookEntry{handler}}
-	if event == p.Harness.AfterTool {
-		group.Matcher = ".*" + mcp.Name + ".*" + mcp.ClaimTool
-	}
-	return group
+	return hookEntry{Matcher: s.Matcher, Hooks: []hookEntry{handler}}
 }
 
 // findHook returns the path of Delta's handler in an event's list, and that of the entry that holds nothing else.
-func (p Place) findHook(d *document, list string) (handler, entry string) {
+func (p Place) findHook(d *document, list string, wakes bool) (handler, entry string) {
 	ours := func(handler gjson.Result) bool {
 		command := handler.Get("command").String()
-		return strings.Contains(command, p.Harness.Invocation("")) || strings.Contains(command, "deltad hook "+p.Harness.Name)
+		delta := strings.Contains(command, p.Harness.Invocation("")) || strings.Contains(command, "deltad hook "+p.Harness.Name)
+		return delta && strings.HasSuffix(command, hook.WakeFlag) == wakes
 	}
 	for i, item := range d.get(list).Array() {
 		entry = fmt.Sprint(list, ".", i)
@@ -64,28 +61,39 @@ func (p Place) findHook(d *document, list string) (handler, entry string) {
 }
 
 func (p Place) setHooks(text string, c *Connection) (string, error) {
-	d, h := p.parseJSON(text), p.Harness
-	d.expect(hooksPath, "an object", gjson.Result.IsObject)
-	if c != nil && h == hook.Cursor && !d.get("version").Exists() {
-		d.set("version", 1)
+	d := p.parseJSON(text)
+	d.expectObjects(hooksPath)
+	if c != nil && p.Harness == hook.Cursor {
+		d.setIfMissing("version", 1)
 	}
-	for _, event := range []string{h.Start, h.Prompt, h.AfterTool, h.BeforeCompaction} {
-		if event == "" {
+	for _, s := range p.Harness.Subscriptions(p.Scope) {
+		list := hooksPath + "." + s.Event
+		d.expect(list, "a list", gjson.Result.IsArray)
+		if c != nil {
+			p.subscribe(d, list, s, *c)
 			continue
 		}
-		list := hooksPath + "." + event
-		d.expect(list, "a list", gjson.Result.IsArray)
-		switch handler, entry := p.findHook(d, list); {
-		case c == nil && handler != "":
+		_, entry := p.findHook(d, list, s.Wakes)
+		if entry != "" {
 			d.remove(entry, list, hooksPath)
-		case c == nil:
-		case handler != "":
-			d.set(handler+".command", p.HookCommand(*c))
-		case d.get(list).IsArray():
-			d.set(list+".-1", p.newHookEntry(event, p.HookCommand(*c)))
-		default:
-			d.set(list, []hookEntry{p.newHookEntry(event, p.HookCommand(*c))})
 		}
 	}
 	return d.result()
+}
+
+// subscribe keeps what a person has changed in Delta's handler, such as its timeout.
+func (p Place) subscribe(d *document, list string, s hook.Subscription, c Connection) {
+	command := p.HookCommand(c)
+	if s.Wakes {
+		command = p.hookCall(c) + " " + hook.WakeFlag // its exit code must get through
+	}
+	handler, entry := p.findHook(d, list, s.Wakes)
+	if handler == "" {
+		d.add(list, p.newHookEntry(s, command))
+		return
+	}
+	d.set(handler+".command", command)
+	if s.Matcher == "" {
+		d.remove(entry + ".matcher") // it would keep people's words from some tool calls
+	}
 }

@@ -1,6 +1,10 @@
 package connect
 
 import (
+	"fmt"
+	"slices"
+	"time"
+
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
@@ -8,23 +12,39 @@ import (
 	"delta/agent/mcp"
 )
 
-const (
-	serversPath = "mcpServers"
-	serverPath  = serversPath + "." + mcp.Name
-)
-
 // parseJSON allows comments where a harness does. Elsewhere the harness could not read the file either.
 func (p Place) parseJSON(text string) *document {
-	return parseJSON(text, p.Harness == hook.Gemini || p.Harness == hook.Cursor)
+	return parseJSON(text, p.Harness != hook.Claude && p.Harness != hook.Codex)
+}
+
+func (p Place) serversPath() string {
+	switch {
+	case p.repository != "":
+		return joinPath([]string{"projects", p.repository, "mcpServers"})
+	case p.Harness == hook.Opencode:
+		return "mcp"
+	}
+	return "mcpServers"
 }
 
 func (p Place) jsonServer(text string) (*Connection, error) {
 	d := p.parseJSON(text)
-	if d.expect(serversPath, "an object", gjson.Result.IsObject); d.err != nil || !d.get(serverPath).Exists() {
+	d.expectObjects(p.serversPath())
+	entry := d.get(p.serversPath() + "." + mcp.Name)
+	if d.err != nil || !entry.Exists() {
 		return nil, d.err
 	}
+	if p.Harness == hook.Opencode {
+		var line []string
+		err := json.Unmarshal([]byte(entry.Get("command").Raw), &line)
+		if err != nil || len(line) == 0 {
+			return nil, errForeignServer
+		}
+		return server{Command: line[0], Args: line[1:]}.connection()
+	}
 	var s server
-	if json.Unmarshal([]byte(d.get(serverPath).Raw), &s) != nil {
+	err := json.Unmarshal([]byte(entry.Raw), &s)
+	if err != nil {
 		return nil, errForeignServer
 	}
 	return s.connection()
@@ -32,18 +52,58 @@ func (p Place) jsonServer(text string) (*Connection, error) {
 
 // setJSONServer keeps whatever else a person has put in Delta's entry, such as a timeout.
 func (p Place) setJSONServer(text string, c *Connection) (string, error) {
-	if _, err := p.jsonServer(text); err != nil {
+	_, err := p.jsonServer(text)
+	if err != nil {
 		return "", err
 	}
 	d := p.parseJSON(text)
+	entry := p.serversPath() + "." + mcp.Name
 	if c == nil {
-		d.remove(serverPath, serversPath)
+		d.remove(entry, enclosing(entry)...)
 		return d.result()
 	}
-	if p.Harness != hook.Gemini {
-		d.set(serverPath+".type", "stdio")
+	local := p.Harness == hook.Copilot || p.Harness == hook.Opencode
+	if local {
+		d.set(entry+".type", "local")
+		d.setIfMissing(entry+".timeout", callTimeout.Milliseconds())
+	} else if p.Harness != hook.Gemini {
+		d.set(entry+".type", "stdio")
 	}
-	d.set(serverPath+".command", c.server().Command)
-	d.set(serverPath+".args", c.server().Args)
+	s := c.server()
+	timeout := time.Duration(d.get(entry+".timeout").Int()) * time.Millisecond
+	if timeout > 0 {
+		s = c.serverWithTimeout(timeout)
+	}
+	if p.Harness == hook.Opencode {
+		d.set(entry+".command", append([]string{s.Command}, s.Args...))
+		return d.result()
+	}
+	d.set(entry+".command", s.Command)
+	d.set(entry+".args", s.Args)
+	if p.Harness == hook.Copilot {
+		d.setIfMissing(entry+".tools", []string{"*"})
+	}
 	return d.result()
+}
+
+// allowTools returns an edit that lets the everyday tools run unasked: a prompt at this terminal would keep a question
+// from a person who is elsewhere. An admin's further tools still ask.
+func (p Place) allowTools(section, member, format string) func(string, *Connection) (string, error) {
+	return func(text string, c *Connection) (string, error) {
+		d := p.parseJSON(text)
+		list := section + "." + member
+		d.expectObjects(section)
+		d.expect(list, "a list", gjson.Result.IsArray)
+		for _, tool := range mcp.EverydayTools() {
+			name := fmt.Sprintf(format, mcp.Name, tool)
+			i := slices.IndexFunc(d.get(list).Array(), func(item gjson.Result) bool { return item.Str == name })
+			if c == nil && i >= 0 {
+				d.remove(fmt.Sprint(list, ".", i), list, section)
+			}
+			if c != nil && i < 0 {
+				d.add(list, name)
+			}
+		}
+		return d.result()
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -12,10 +13,13 @@ import (
 	"delta/protocol/client"
 )
 
-const serversTable = "mcp_servers"
+const (
+	serversTable = "mcp_servers"
+	timeoutKey   = "tool_timeout_sec"
+)
 
 // Codex gives a server only the variables that its entry lists. These carry a claim from deltad run.
-var forwarded = []string{client.EnvHome, client.EnvURL, client.EnvAgent, client.EnvKey, client.EnvTaskID, client.EnvGeneration}
+var forwarded = []string{client.EnvHome, client.EnvURL, client.EnvAgent, client.EnvKey, client.EnvTaskID, client.EnvGeneration, client.EnvRun}
 
 type table = map[string]any
 
@@ -54,7 +58,7 @@ func tomlServer(text string) (*Connection, error) {
 // setTOMLServer edits the text, since encoding it anew would lose its comments, and then checks what it has done.
 func setTOMLServer(text string, c *Connection) (string, error) {
 	current, err := tomlServer(text)
-	if err != nil || current == c || current != nil && c != nil && *current == *c {
+	if err != nil || current == nil && c == nil {
 		return text, err
 	}
 	entry, rest, _ := parseTOML(text) // it has just been parsed
@@ -63,22 +67,41 @@ func setTOMLServer(text string, c *Connection) (string, error) {
 		edited = withoutServer(text)
 	}
 	if c != nil {
-		wanted := table{"env_vars": forwarded}
-		maps.Copy(wanted, entry)
-		wanted["command"], wanted["args"] = c.server().Command, c.server().Args
-		encoded, err := toml.Marshal(table{serversTable: table{mcp.Name: wanted}})
+		encoded, err := encodeServer(wantedServer(entry, *c))
 		if err != nil {
 			return "", err
+		}
+		present, err := encodeServer(entry)
+		if err != nil || present == encoded {
+			return text, err
 		}
 		if edited = strings.TrimRight(edited, "\n"); edited != "" {
 			edited += "\n\n"
 		}
-		edited += strings.TrimPrefix(string(encoded), "["+serversTable+"]\n")
+		edited += encoded
 	}
 	if left, restNow, err := parseTOML(edited); err != nil || restNow != rest || (left == nil) != (c == nil) {
 		return "", fmt.Errorf("its servers are not written as [%s.NAME] tables; write them so, or edit it by hand", serversTable)
 	}
 	return edited, nil
+}
+
+// wantedServer keeps what a person has put in the entry.
+func wantedServer(entry table, c Connection) table {
+	wanted := table{"env_vars": forwarded, timeoutKey: int64(callTimeout.Seconds())}
+	maps.Copy(wanted, entry)
+	s := c.server()
+	timeout, err := time.ParseDuration(fmt.Sprint(wanted[timeoutKey], "s"))
+	if err == nil {
+		s = c.serverWithTimeout(timeout)
+	}
+	wanted["command"], wanted["args"] = s.Command, s.Args
+	return wanted
+}
+
+func encodeServer(entry table) (string, error) {
+	encoded, err := toml.Marshal(table{serversTable: table{mcp.Name: entry}})
+	return strings.TrimPrefix(string(encoded), "["+serversTable+"]\n"), err
 }
 
 // withoutServer drops Delta's table and those below it. Comments stay, as they may belong to what follows.

@@ -17,6 +17,9 @@ type Harness struct {
 	Start, Prompt, BeforeTool, AfterTool, AfterFailedTool, Permission, Stop, BeforeCompaction string
 	// WriteTools matches the names of its tools that change a file.
 	WriteTools string
+
+	// A tool's result is no sure way to its model, so a person's words in one are repeated.
+	unsureResults bool
 }
 
 // The harnesses.
@@ -31,20 +34,32 @@ var (
 		Name: "codex", Title: "Codex", ProjectFile: ".codex/hooks.json",
 		Start: "SessionStart", Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
 		Permission: "PermissionRequest", Stop: "Stop",
-		WriteTools: "apply_patch",
+		WriteTools: "apply_patch", unsureResults: true,
 	}
 	Gemini = Harness{
 		Name: "gemini", Title: "Gemini CLI", ProjectFile: ".gemini/settings.json",
 		Start: "SessionStart", Prompt: "BeforeAgent", BeforeTool: "BeforeTool", AfterTool: "AfterTool",
 		Stop: "AfterAgent", BeforeCompaction: "PreCompress",
-		WriteTools: "write_file|replace",
+		WriteTools: "write_file|replace", unsureResults: true,
 	}
 	Cursor = Harness{
 		Name: "cursor", Title: "Cursor", ProjectFile: ".cursor/hooks.json",
 		Start: "sessionStart", Prompt: "beforeSubmitPrompt", AfterTool: "postToolUse", BeforeCompaction: "preCompact",
 	}
+	Copilot = Harness{
+		Name: "copilot", Title: "Copilot CLI", ProjectFile: ".github/copilot/settings.local.json",
+		Start: "SessionStart", Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse",
+		Permission: "permissionRequest", Stop: "Stop", BeforeCompaction: "PreCompact",
+		WriteTools: "Write|Edit|create|edit|apply_patch",
+	}
+	// Opencode has plugins in place of hooks. Delta's speaks to the hook as Claude Code would.
+	Opencode = Harness{
+		Name: "opencode", Title: "opencode", ProjectFile: ".opencode/plugins/delta.js",
+		Prompt: "UserPromptSubmit", BeforeTool: "PreToolUse", AfterTool: "PostToolUse", BeforeCompaction: "PreCompact",
+		WriteTools: "write|edit|multiedit|patch|apply_patch",
+	}
 
-	Harnesses = []Harness{Claude, Codex, Gemini, Cursor}
+	Harnesses = []Harness{Claude, Codex, Gemini, Cursor, Copilot, Opencode}
 )
 
 // Named finds a harness.
@@ -72,27 +87,4 @@ const (
 // Invocation is how the hook's arguments begin in a settings file, and so how its entry is recognised there.
 func (h Harness) Invocation(scope Scope) string {
 	return fmt.Sprintf(" hook %s --scope %s", h.Name, scope)
-}
-
-// reply returns what to print for an event, which may be nothing. Codex refuses any key that it does not know.
-func (h Harness) reply(event, text string) []byte {
-	type context struct {
-		Event string `json:"hookEventName"`
-		Text  string `json:"additionalContext"`
-	}
-	var reply struct {
-		Output   context `json:"hookSpecificOutput,omitzero"`
-		Continue bool    `json:"continue,omitzero"`
-		Text     string  `json:"additional_context,omitzero"`
-	}
-	if h == Cursor {
-		reply.Continue, reply.Text = event == h.Prompt, text
-	} else {
-		reply.Output = context{event, text}
-	}
-	if text == "" && !reply.Continue {
-		return nil
-	}
-	line, _ := protocol.Marshal(reply) // strings always encode
-	return append(line, '\n')
 }

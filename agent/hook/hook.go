@@ -6,21 +6,19 @@ package hook
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"delta/protocol"
 	"delta/protocol/client"
 )
 
-// Patience is how long a hook may take in all.
+// Patience is how long a hook may take to answer, unless it waits for a person.
 const Patience = 1500 * time.Millisecond
 
 // Options describe one run of a hook.
@@ -28,6 +26,7 @@ type Options struct {
 	Harness Harness
 	Scope   Scope
 	Home    client.Home
+	InRun   bool // the harness was started by deltad run
 	// Caller is a function so that its failure, or its panic, is handled like any other.
 	Caller func() (Caller, error)
 }
@@ -38,89 +37,130 @@ type Caller struct {
 	Inherited *protocol.Fence // a claim that the harness was started to work on
 }
 
-// Run reads one event and writes the reply. It cannot fail, and returns within [Patience]: a problem means that nothing
-// is injected, and is left for [LastRun].
+// Run reads one event and writes the reply. It cannot fail: a problem means that nothing is injected, and is left for
+// [LastRun].
 func Run(ctx context.Context, o Options, input io.Reader, output io.Writer) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	deadline := time.Now().Add(Patience)
+	e, err := before(ctx, deadline, func(context.Context) (event, error) { return readEvent(input) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the input did not end within %s", Patience)
+	}
+	if err != nil || o.leavesToAnother(e) {
+		_, _ = output.Write(o.Harness.encode(e.Name, answer{}))
+		if err != nil {
+			noteRun(o.Home, o.Harness, e.Name, err)
+		}
+		return
+	}
+	if o.InRun && e.Name == o.Harness.Permission {
+		deadline = time.Now().Add(longPatience)
+	}
+	noteRun(o.Home, o.Harness, e.Name, o.respond(ctx, deadline, e, output))
+}
+
+func (o Options) respond(ctx context.Context, deadline time.Time, e event, output io.Writer) error {
+	type outcome struct {
+		conversation
+		reply  answer
+		hangUp func()
+	}
+	result, err := before(ctx, deadline, func(ctx context.Context) (outcome, error) {
+		c, hangUp, err := o.open(e)
+		if err != nil {
+			return outcome{}, err
+		}
+		reply, err := c.answer(ctx)
+		if err != nil {
+			hangUp()
+			return outcome{}, err
+		}
+		return outcome{c, reply, hangUp}, nil
+	})
+	_, writeErr := output.Write(o.Harness.encode(e.Name, result.reply))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("the daemon did not answer within %s", Patience)
+	}
+	if err != nil {
+		return err
+	}
+	defer result.hangUp()
+	if writeErr != nil {
+		return writeErr
+	}
+	return result.settle(ctx, result.reply)
+}
+
+// before returns by the deadline even if work does not, and turns a panic into an error.
+func before[T any](ctx context.Context, deadline time.Time, work func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	var received atomic.Pointer[event]
-	finished := make(chan outcome, 1)
+	var result, none T
+	finished := make(chan error, 1)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				finished <- outcome{err: fmt.Errorf("the hook panicked: %v", cause)}
+				finished <- fmt.Errorf("the hook panicked: %v", cause)
 			}
 		}()
-		e, err := readEvent(input)
-		received.Store(&e)
-		if err != nil {
-			finished <- outcome{err: err}
-			return
-		}
-		finished <- o.handle(ctx, e)
+		var err error
+		result, err = work(ctx)
+		finished <- err
 	}()
-	var result outcome
 	select {
-	case result = <-finished:
+	case err := <-finished:
+		return result, err
 	case <-ctx.Done():
-		result.err = ctx.Err()
-	}
-	e := received.Load()
-	if e == nil {
-		e, result.err = &event{}, fmt.Errorf("the input did not end within %s", Patience)
-	} else if errors.Is(result.err, context.DeadlineExceeded) {
-		result.err = fmt.Errorf("the daemon did not answer within %s", Patience)
-	}
-	_, err := output.Write(o.Harness.reply(e.Name, result.text))
-	// What was told is noted only once it has been, so that a failure repeats something instead of losing it.
-	if err == nil && result.state != nil {
-		err = result.state.save()
-	}
-	if err = cmp.Or(result.err, err); err != nil || result.state != nil {
-		noteRun(o.Home, o.Harness, e.Name, err)
+		return none, ctx.Err()
 	}
 }
 
-type outcome struct {
-	text  string
-	state *state // nil if there is nothing to save
-	err   error
-}
-
-func (o Options) handle(ctx context.Context, e event) outcome {
-	if o.leavesToAnother(e) {
-		return outcome{}
-	}
+// open returns an event's conversation, and a function that closes its way to the daemon.
+func (o Options) open(e event) (conversation, func(), error) {
 	caller, err := o.Caller()
 	if err != nil {
-		return outcome{err: err}
+		return conversation{}, nil, err
 	}
 	caller.Options.REST, caller.Options.Retry = true, -1
 	daemon := client.New(caller.Options)
-	defer daemon.Close()
 	c := conversation{
-		daemon: daemon, harness: o.Harness, event: e, inherited: caller.Inherited,
+		daemon: daemon, harness: o.Harness, event: e, inherited: caller.Inherited, inRun: o.InRun,
 		state: loadState(o.Home, o.Harness.Name, e.conversation(), caller.Options.Key),
 	}
-	text, err := c.answer(ctx)
-	switch {
-	case errors.Is(err, errNotOurs):
-		return outcome{}
-	case err != nil:
-		return outcome{err: err}
-	}
-	return outcome{text: text, state: c.state}
+	return c, func() { daemon.Close() }, nil
 }
 
-// leavesToAnother reports whether the event is a subagent's, or one that another of Delta's hooks answers: Cursor runs
-// Claude Code's hooks beside its own, and every harness runs the user's beside the project's.
+// leavesToAnother reports whether the event is not this hook's to answer.
 func (o Options) leavesToAnother(e event) bool {
-	if e.Subagent != "" || e.CursorVersion != "" && o.Harness != Cursor {
+	h := o.Harness
+	// A subagent is held to the same limits, but what people say is for the conversation that started it.
+	if e.Subagent != "" && e.Name != h.BeforeTool && e.Name != h.Permission {
 		return true
 	}
-	for folder := e.folder(); o.Scope == User && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		settings, _ := os.ReadFile(filepath.Join(folder, o.Harness.ProjectFile)) // most folders have none
-		if bytes.Contains(settings, []byte(o.Harness.Invocation(Project))) {
+	// Cursor and Copilot CLI run Claude Code's hooks beside their own.
+	underCopilot := len(e.Timestamp) > 0 && os.Getenv("COPILOT_CLI") != ""
+	if e.CursorVersion != "" && h != Cursor || underCopilot && h == Claude {
+		return true
+	}
+	// Every harness runs the hooks of all its scopes. The runner gives its own to those that it knows by name.
+	if o.InRun && (h == Claude || h == Codex || h == Gemini) {
+		return o.Scope == User || o.Scope == Project
+	}
+	return o.Scope == User && h.connectedInProject(e.folder())
+}
+
+func (h Harness) connectedInProject(folder string) bool {
+	connected := func(folder string) bool {
+		settings, _ := os.ReadFile(filepath.Join(folder, h.ProjectFile)) // most folders have none
+		return bytes.Contains(settings, []byte(h.Invocation(Project)))
+	}
+	if h == Claude { // in a worktree it also reads the main one's settings
+		checkout, found := FindCheckout(folder)
+		if found && connected(checkout.Main) {
+			return true
+		}
+	}
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if connected(folder) {
 			return true
 		}
 	}

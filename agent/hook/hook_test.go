@@ -71,7 +71,8 @@ func (c chat) fire(event, fields string) string {
 }
 
 func injected(output string) string {
-	return gjson.Get(output, "hookSpecificOutput.additionalContext").Str + gjson.Get(output, "additional_context").Str
+	return gjson.Get(output, "hookSpecificOutput.additionalContext").Str + gjson.Get(output, "additional_context").Str +
+		gjson.Get(output, "additionalContext").Str
 }
 
 func (c chat) start(source string) string {
@@ -103,10 +104,11 @@ func (c chat) claim(agent *Caller, task protocol.Task) protocol.Fence {
 	text := quote(result.Content[0].(*sdk.TextContent).Text)
 	blocks := `[{"type":"text","text":` + text + `}]`
 	Equal(c.t, "the reply to a claim", c.fire(c.harness.AfterTool, `"tool_input":{},`+map[hook.Harness]string{
-		hook.Claude: `"tool_name":"mcp__delta__claim_task","tool_response":` + blocks,
-		hook.Codex:  `"tool_name":"mcp__delta__claim_task","tool_response":{"content":` + blocks + `}`,
-		hook.Gemini: `"tool_name":"mcp_delta_claim_task","tool_response":{"llmContent":[{"text":` + text + `}]}`,
-		hook.Cursor: `"tool_name":"MCP:claim_task","tool_output":` + quote(`{"content":`+blocks+`}`),
+		hook.Claude:  `"tool_name":"mcp__delta__claim_task","tool_response":` + blocks,
+		hook.Codex:   `"tool_name":"mcp__delta__claim_task","tool_response":{"content":` + blocks + `}`,
+		hook.Gemini:  `"tool_name":"mcp_delta_claim_task","tool_response":{"llmContent":[{"text":` + text + `}]}`,
+		hook.Copilot: `"tool_name":"delta-claim_task","tool_result":{"text_result_for_llm":` + text + `}`,
+		hook.Cursor:  `"tool_name":"MCP:claim_task","tool_output":` + quote(`{"content":`+blocks+`}`),
 	}[c.harness]), "")
 	return new(agent.Get(task.ID)).Fence()
 }
@@ -124,9 +126,14 @@ func TestEachHarnessGetsItsOwnReply(t *testing.T) {
 	d := Start(t)
 	agent := d.Worker("api-1")
 	for _, h := range hook.Harnesses {
+		if h == hook.Opencode {
+			continue // its plugin speaks as Claude Code does
+		}
 		c := chat{t: t, d: d, harness: h, id: "c1"}
 		reply := func(event, text string) string {
 			switch {
+			case h == hook.Copilot:
+				return `{"additionalContext":` + quote(text) + "}\n"
 			case h != hook.Cursor:
 				return `{"hookSpecificOutput":{"hookEventName":"` + event + `","additionalContext":` + quote(text) + "}}\n"
 			case event == "beforeSubmitPrompt":
@@ -145,7 +152,12 @@ func TestEachHarnessGetsItsOwnReply(t *testing.T) {
 			Contains(t, c.start("compact"), opening, "Work for "+h.Name)
 		} else {
 			Equal(t, h.Name+" before a compaction", c.fire(h.BeforeCompaction, `"trigger":"auto"`), "")
-			Contains(t, injected(c.fire(h.AfterTool, `"tool_name":"Shell"`)), opening, "Work for "+h.Name)
+			next := injected(c.fire(h.AfterTool, `"tool_name":"Shell"`))
+			if h == hook.Gemini {
+				Equal(t, "Gemini CLI after a tool", next, "")
+				next = c.prompt("go on")
+			}
+			Contains(t, next, opening, "Work for "+h.Name)
 		}
 		Equal(t, h.Name+" on resuming", c.start("resume"), timeLine)
 	}

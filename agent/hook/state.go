@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -15,19 +16,25 @@ import (
 const (
 	folderName   = "hooks"
 	stateSuffix  = ".json"
+	maxEarlier   = 20
 	keepStateFor = 30 * 24 * time.Hour
 )
 
 // state is what one conversation's hooks know. Losing it costs a repeated briefing and the knowledge of its claim.
 type state struct {
-	path string
+	path   string
+	loaded []byte
 
 	Task      protocol.ID    `json:"task,omitzero"` // the conversation's own
 	Claim     *claim         `json:"claim,omitzero"`
 	HandedIn  *claim         `json:"handed_in,omitzero"` // awaits a review
-	Inherited bool           `json:"inherited,omitzero"` // the claim in the environment has been taken up
+	TakenUp   string         `json:"taken_up,omitzero"`  // the claim in the environment
 	Seen      *protocol.Seen `json:"seen,omitzero"`
 	Compacted bool           `json:"compacted,omitzero"`
+
+	Earlier []protocol.Fence `json:"earlier,omitzero"`  // claims before Claim, which may still be live
+	AskedOn protocol.ID      `json:"asked_on,omitzero"` // where its questions go while it has no claim
+	Told    []protocol.ID    `json:"told,omitzero"`     // the words that were written last
 }
 
 type claim struct {
@@ -38,16 +45,23 @@ type claim struct {
 
 func loadState(home client.Home, harness, conversation, key string) *state {
 	path := home.Path(folderName, fmt.Sprintf("%s-%.16x%s", harness, sha256.Sum256([]byte(key+"\n"+conversation)), stateSuffix))
-	s := &state{path: path}
-	if content, err := os.ReadFile(path); err != nil || protocol.Unmarshal(content, s) != nil {
-		return &state{path: path}
+	return readState(path)
+}
+
+func readState(path string) *state {
+	content, _ := os.ReadFile(path) // a new conversation has none
+	s := &state{path: path, loaded: content}
+	err := protocol.Unmarshal(content, s)
+	if err != nil {
+		return &state{path: path, loaded: []byte("{}")}
 	}
 	return s
 }
 
+// save writes only a change, since the hooks of parallel tool calls would undo each other's.
 func (s *state) save() error {
 	content, err := protocol.Marshal(s)
-	if err != nil {
+	if err != nil || bytes.Equal(content, s.loaded) {
 		return err
 	}
 	return replaceFile(s.path, content)

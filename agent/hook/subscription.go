@@ -3,6 +3,8 @@ package hook
 import (
 	"slices"
 	"time"
+
+	"delta/agent/mcp"
 )
 
 // Subscription is one of Delta's entries in a harness's hook settings.
@@ -10,7 +12,15 @@ type Subscription struct {
 	Event   string
 	Matcher string // a regular expression; empty matches all
 	Timeout time.Duration
+	// Wakes marks a hook that runs in the background, with [WakeFlag], and wakes an idle model by exiting with [WakeCode].
+	Wakes bool
 }
+
+// How Claude Code is woken. See [Wake].
+const (
+	WakeFlag = "--wake"
+	WakeCode = 2
+)
 
 const (
 	quickTimeout = 5 * time.Second
@@ -37,6 +47,12 @@ func (h Harness) Subscriptions(scope Scope) []Subscription {
 		for _, event := range []string{h.Start, h.Prompt, h.BeforeCompaction} {
 			all = append(all, Subscription{Event: event, Timeout: quickTimeout})
 		}
+	}
+	if h == Claude && scope != Runner {
+		all = append(all, Subscription{Event: h.Stop, Timeout: longTimeout, Wakes: true})
+	}
+	if h == Copilot && scope != Runner { // its settings have no list of allowed tools
+		all = append(all, Subscription{Event: h.Permission, Matcher: mcp.Name + ".*", Timeout: quickTimeout})
 	}
 	return slices.DeleteFunc(all, func(s Subscription) bool { return s.Event == "" })
 }

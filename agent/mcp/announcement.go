@@ -7,13 +7,19 @@ import (
 	"delta/protocol"
 )
 
-// ClaimTool is the tool whose result tells a hook which task its conversation works on.
-const ClaimTool = "claim_task"
+// The tools whose results tell a hook which task its conversation works on, or has asked a question on.
+const (
+	ClaimTool = "claim_task"
+	AskTool   = "ask_human"
+)
 
 // The announcement is plain ASCII, so that it reads the same however often a harness has encoded it as JSON.
 const (
 	announcementStart = "You hold task "
 	announcement      = announcementStart + "%d (id %32s, claim %d)."
+
+	askingStart = "You hold no task, so this is asked on "
+	asking      = askingStart + "%32s."
 )
 
 func announce(held claim) string {
@@ -29,4 +35,14 @@ func ClaimIn(result string) (number int64, fence protocol.Fence, found bool) {
 	fence.Generation = new(int64)
 	_, err := fmt.Sscanf(result[start:], announcement, &number, &fence.ID, fence.Generation)
 	return number, fence, err == nil
+}
+
+// AskedOnIn finds, in a result of [AskTool], the task that stands in for a conversation with no claim.
+func AskedOnIn(result string) (task protocol.ID, found bool) {
+	before, _, found := strings.Cut(result, askingStart)
+	if !found || strings.Contains(before, askedBy) { // what follows that is the asker's own text
+		return "", false
+	}
+	_, err := fmt.Sscanf(result[len(before):], asking, &task)
+	return task, err == nil
 }

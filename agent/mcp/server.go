@@ -22,9 +22,10 @@ import (
 // Name is the server's name in a client's settings.
 const Name = "delta"
 
-const instructions = "Delta is a task queue and a long-term memory, shared with the people who supervise you. " +
-	"claim_task leases a task and returns its briefing; the lease is renewed for you. Finish with complete_task, or give it back with release_task. " +
-	"Where a tool's task is optional, it is the one you hold. " + protocol.LabelLegend
+// Codex keeps only the first 250 characters, so the rule on outside text comes early.
+const instructions = "Delta is a task queue and a memory, shared with the people who supervise you. " + protocol.LabelLegend +
+	" claim_task leases a task and returns its briefing; the lease is renewed for you. Finish with complete_task, or give it back with release_task. " +
+	"Where a tool's task is optional, it is the one you hold."
 
 // A client allows its servers about ten seconds to start.
 const greetingTimeout = 3 * time.Second
@@ -36,6 +37,10 @@ type Options struct {
 	// Inherited is a claim that another process renews and ends, such as deltad run.
 	Inherited *protocol.Fence
 	Title     string // of the conversation's task
+	// InRun is set under deltad run, which hands the task in, and starts the model again when an answer comes.
+	InRun bool
+	// CallTimeout is how long the client has been set to let a call take. Without it, the client's name decides.
+	CallTimeout time.Duration
 
 	RevealAgentKeys, RevealWebhookSecrets bool
 
@@ -44,9 +49,10 @@ type Options struct {
 
 type server struct {
 	Options
-	sdk    *sdk.Server
-	life   context.Context
-	claims claims
+	sdk     *sdk.Server
+	life    context.Context
+	claims  claims
+	hearing hearing
 
 	conversationKey string
 	greeting        sync.Once
@@ -58,11 +64,13 @@ func Serve(ctx context.Context, transport sdk.Transport, options Options) error 
 	s := &server{Options: options, life: ctx, conversationKey: string(protocol.NewID())}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: Name, Version: protocol.Version},
 		&sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{}})
-	s.offer(protocol.Worker, s.workerTools())
+	for _, t := range s.workerTools() {
+		s.sdk.AddTool(t.describeAsEveryday(), s.handler(t))
+	}
 	greeting, cancel := context.WithTimeout(ctx, greetingTimeout)
 	_ = s.greet(greeting) // a daemon that is away now may be back by the first call, which asks again
 	cancel()
-	err := s.sdk.Run(ctx, transport)
+	err := s.sdk.Run(ctx, acknowledgingTransport{transport, s})
 	if ctx.Err() != nil {
 		err = nil
 	}
@@ -92,7 +100,9 @@ func (s *server) greet(ctx context.Context) error {
 		if s.Inherited != nil {
 			s.claims.inherit(*s.Inherited, inherited.Task)
 		}
-		s.offer(me.Agent.Role, s.furtherTools())
+		if !s.InRun {
+			s.offer(me.Agent.Role, s.furtherTools())
+		}
 		s.greeted.Store(true)
 	})
 	return nil

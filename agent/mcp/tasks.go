@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	pageSize = 20
-	// Some clients give a call 60 seconds, and a model should hear "pending" within 30.
-	longestWait = 25
+	pageSize         = 20
+	longestClaimWait = 25 // seconds; some clients give a call 60
 )
 
 func (s *server) workerTools() []tool {
@@ -25,12 +24,21 @@ func (s *server) workerTools() []tool {
 		newTool("update_task", adds, "Report on a task. Give any of: a state, a comment, facts, disputes, file reservations.", s.updateTask),
 		newTool("release_task", adds, "Give a task back to the queue unfinished.", s.releaseTask),
 		newTool("complete_task", adds, "Finish a task. Delta checks the evidence, and a person may review it.", s.completeTask),
-		newTool("ask_human", adds, "Ask a person, and wait up to 25 s. If the answer is pending, call again with no question to go on waiting.", s.askHuman),
+		newTool(AskTool, adds, "Ask a person, and wait. It can take many minutes: do not poll, and in a script set yield_time_ms to 1500000.", s.askHuman),
 		newTool("remember", adds, "Keep something for your later conversations. Only you can recall it.", s.remember),
 		newTool("recall", reads, "Search your memories.", s.recall),
 		newTool("commit", adds, "Record a finished piece of work in your own log. This is not git, and the task goes on.", s.commit),
 		newTool("search_commits", reads, "Search your log of finished work, newest first.", s.searchCommits),
 	}
+}
+
+// EverydayTools names a worker's tools. They reach nothing but Delta, so a harness need not ask before it runs one.
+func EverydayTools() []string {
+	var names []string
+	for _, t := range new(server).workerTools() {
+		names = append(names, t.name)
+	}
+	return names
 }
 
 // onTask is the argument that names a task.
@@ -97,7 +105,7 @@ func (s *server) claimTask(ctx context.Context, in claiming) (string, error) {
 	var claimed protocol.Claim
 	var err error
 	if ref := taskRef(in.Task); ref == "" {
-		next := protocol.ClaimNext{Labels: in.Labels, ProjectID: in.Project, Wait: min(in.Wait, longestWait)}
+		next := protocol.ClaimNext{Labels: in.Labels, ProjectID: in.Project, Wait: min(in.Wait, longestClaimWait)}
 		claimed, err = protocol.TasksClaim.Call(ctx, s.Daemon, next)
 	} else if held, ok := s.stillHeld(ctx, ref); ok {
 		return s.brief(ctx, held), nil
@@ -203,15 +211,27 @@ type completing struct {
 }
 
 func (s *server) completeTask(ctx context.Context, in completing) (string, error) {
-	task, err := s.endClaim(ctx, in.ref(), func(fence protocol.Fence) (protocol.Task, error) {
-		completion := protocol.Completion{Fence: fence, Review: in.Review}
-		for _, item := range in.Evidence {
-			completion.Evidence = append(completion.Evidence, protocol.Evidence{Kind: item.Kind, Ref: item.Ref, Summary: item.Summary})
-		}
-		return protocol.TasksComplete.Call(ctx, s.Daemon, completion)
-	})
-	if task.Status == protocol.InReview {
-		return said(err, "Task %d is handed in for a person's review. You no longer hold it.", task.Number)
+	fence, err := s.writingFence(ctx, in.ref())
+	if err != nil {
+		return "", err
 	}
-	return said(err, "Task %d is completed.", task.Number)
+	completion := protocol.Completion{Fence: fence, Review: in.Review, RequireHeard: true}
+	for _, item := range in.Evidence {
+		completion.Evidence = append(completion.Evidence, protocol.Evidence{Kind: item.Kind, Ref: item.Ref, Summary: item.Summary})
+	}
+	task, err := protocol.TasksComplete.Call(ctx, s.Daemon, completion)
+	if protocol.CodeOf(err) == protocol.UnheardWords {
+		s.hearing.listenTo(fence) // it may be held by no claim of this server's
+	}
+	if err != nil {
+		return "", err
+	}
+	if task.Status == protocol.Claimed {
+		return fmt.Sprintf("Task %d will be handed in when you stop. Commit what is left, say briefly what you did, and end your turn.", task.Number), nil
+	}
+	s.claims.drop(fence.ID)
+	if task.Status == protocol.InReview {
+		return fmt.Sprintf("Task %d is handed in for a person's review. You no longer hold it.", task.Number), nil
+	}
+	return fmt.Sprintf("Task %d is completed.", task.Number), nil
 }

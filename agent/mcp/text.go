@@ -11,6 +11,7 @@ import (
 const (
 	titleLength    = 200
 	latestComments = 10
+	askedBy        = "Asked by "
 )
 
 // said is a tool's result, unless there was an error.
@@ -121,7 +122,7 @@ func (s *server) taskPage(t protocol.TaskDetail, facts []protocol.Fact) string {
 }
 
 func decisionLine(d protocol.Decision) string {
-	question := "Asked by " + by(d.AskedBy, joined(" Options: ", d.Question, strings.Join(d.Options, " / ")), d.Untrusted)
+	question := askedBy + by(d.AskedBy, joined(" Options: ", d.Question, strings.Join(d.Options, " / ")), d.Untrusted)
 	if d.Status == protocol.Answered {
 		return question + "\n  Answered: " + protocol.ByPerson(string(d.AnsweredBy), d.Answer)
 	}

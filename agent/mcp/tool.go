@@ -79,6 +79,14 @@ func (t tool) describe() *sdk.Tool {
 	return &sdk.Tool{Name: t.name, Description: t.help, InputSchema: t.input, Annotations: hints}
 }
 
+// describeAsEveryday lets Codex run the tool unasked, and has Claude Code show it to the model from the start.
+func (t tool) describeAsEveryday() *sdk.Tool {
+	described := t.describe()
+	described.Annotations.OpenWorldHint = new(false)
+	described.Meta = sdk.Meta{"anthropic/alwaysLoad": true}
+	return described
+}
+
 // checkNames refuses an argument that would be ignored, since a model would believe that it had taken effect.
 func (t tool) checkNames(arguments []byte) error {
 	var given map[string]jsontext.Value
@@ -98,6 +106,9 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(s.life, cancel)()
+		client := clientOf(request)
+		ctx = context.WithValue(ctx, clientKey{}, client)
+		s.acknowledgeShown(ctx)
 		var text string
 		err := t.checkNames(request.Params.Arguments)
 		if err == nil {
@@ -109,7 +120,12 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 		if err != nil {
 			text = strings.TrimSpace(text + "\n" + explain(err))
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: bounded(text)}}, IsError: err != nil}, nil
+		text, receipts := s.withUnheardWords(ctx, bounded(text))
+		result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: err != nil}
+		if ctx.Err() == nil { // else the client has stopped listening
+			s.expectHearing(client, result, receipts)
+		}
+		return result, nil
 	}
 }
 
@@ -130,6 +146,8 @@ func explain(err error) string {
 	switch {
 	case errors.Is(err, client.ErrUnreachable):
 		return "Delta's daemon does not answer. Go on without it, and tell the user; `deltad start` starts it."
+	case protocol.CodeOf(err) == protocol.UnheardWords:
+		return "The task was not handed in: a person has said something that you have not had. Act on it, then call complete_task again."
 	case protocol.CodeOf(err) == protocol.Unauthenticated:
 		return "Delta refused this agent's key. Go on without it, and tell the user; `deltad doctor` finds the cause."
 	}

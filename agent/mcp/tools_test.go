@@ -245,7 +245,7 @@ func TestAnAnswerWithNoClaimIsFetchedByAskingAgain(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
 	s := serve(t, d, d.Worker("api-1"))
-	s.call("ask_human", `{"question":"Which port?","wait":0}`, "only ask_human brings its answer")
+	s.call("ask_human", `{"question":"Which port?","wait":0}`, "You hold no task")
 	Call(d.Operator, protocol.DecisionsAnswer, protocol.Answer{ID: Call(d.Operator, protocol.DecisionsList, protocol.DecisionFilter{})[0].ID, Answer: "8080"})
 	s.call("ask_human", `{}`, "8080")
 }

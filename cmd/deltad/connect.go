@@ -29,7 +29,7 @@ type connectResult struct {
 
 func connectCommand(a *app) *cobra.Command {
 	var f connectFlags
-	cmd := command("connect HARNESS", "Set up claude, codex, gemini or cursor to use Delta", func(ctx context.Context, args []string) error {
+	cmd := command("connect HARNESS", "Set up claude, codex, gemini, cursor, copilot or opencode to use Delta", func(ctx context.Context, args []string) error {
 		harness, err := hook.Named(args[0])
 		if err != nil {
 			return err
@@ -62,6 +62,23 @@ func settingsPlace(harness hook.Harness, project bool) (connect.Place, error) {
 	return connect.UserPlace(harness, folder), err
 }
 
+// withWorktrees adds to a project's place those that its worktrees need.
+func withWorktrees(place connect.Place) ([]connect.Place, error) {
+	places := []connect.Place{place}
+	if place.Scope != hook.Project {
+		return places, nil
+	}
+	folder, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	return append(places, connect.WorktreePlaces(place.Harness, folder, userHome)...), nil
+}
+
 func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) (err error) {
 	var wanted *connect.Connection
 	if !f.remove {
@@ -69,7 +86,11 @@ func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) 
 			return err
 		}
 	}
-	files, err := place.Plan(wanted)
+	places, err := withWorktrees(place)
+	if err != nil {
+		return err
+	}
+	files, err := connect.Plan(places, wanted)
 	if err != nil {
 		return err
 	}
@@ -80,7 +101,8 @@ func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) 
 			return err
 		}
 		// The harness may have written to its settings while the passphrase was typed.
-		if files, err = place.Plan(wanted); err != nil {
+		files, err = connect.Plan(places, wanted)
+		if err != nil {
 			return err
 		}
 	}

@@ -50,9 +50,15 @@ func checkConnection(ctx context.Context, place connect.Place, c *connect.Connec
 	if _, err := exec.LookPath(c.Program); err != nil {
 		return problem(reconnect, "%s starts a program that is not there: %v", place.ToolFile, err)
 	}
-	if files, err := place.Plan(c); err != nil {
+	places, err := withWorktrees(place)
+	if err != nil {
+		return problem(reconnect, "%v", err)
+	}
+	files, err := connect.Plan(places, c)
+	if err != nil {
 		return problem("correct that file, then: "+reconnect, "%v", err)
-	} else if len(files) > 0 {
+	}
+	if len(files) > 0 {
 		return problem(reconnect, "Delta's entries in %s are missing or out of date", files[0].Path)
 	}
 	home := client.Home(c.Home)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -27,6 +28,9 @@ func (a *app) callerFlags(cmd *cobra.Command) (apply func() error) {
 	url := cmd.Flags().String("url", "", "with --agent, a remote daemon's `address`")
 	return func() error {
 		switch underRunner := os.Getenv(client.EnvGeneration) != "" && os.Getenv(client.EnvAgent)+os.Getenv(client.EnvKey) != ""; {
+		case client.InRun(): // the runner's socket is the only way to the daemon
+			a.homeFlag = ""
+			return nil
 		case *agent == "":
 			return nil
 		case underRunner: // only the runner's agent can act on the runner's claim
@@ -46,6 +50,7 @@ func (a *app) harnessCaller() (caller hook.Caller, err error) {
 
 func mcpCommand(a *app) *cobra.Command {
 	var applyFlags func() error
+	var callTimeout time.Duration
 	cmd := command("mcp", "Serve Delta's tools to an MCP client on standard input and output", func(ctx context.Context, _ []string) error {
 		if err := applyFlags(); err != nil {
 			return err
@@ -63,9 +68,11 @@ func mcpCommand(a *app) *cobra.Command {
 		folder, _ := os.Getwd() // only for a title
 		return mcp.Serve(ctx, &sdk.StdioTransport{}, mcp.Options{
 			Daemon: daemon, Home: a.home(), Inherited: caller.Inherited, Title: hook.Title("MCP session", folder),
+			InRun: client.InRun(), CallTimeout: callTimeout,
 			RevealAgentKeys: os.Getenv(envRevealAgentKeys) == "1", RevealWebhookSecrets: os.Getenv(envRevealWebhookSecrets) == "1",
 		})
 	})
+	cmd.Flags().DurationVar(&callTimeout, "call-timeout", 0, "how long the client lets a call take, and so how long ask_human may wait")
 	applyFlags = a.callerFlags(cmd)
 	return cmd
 }
@@ -73,16 +80,25 @@ func mcpCommand(a *app) *cobra.Command {
 func hookCommand(a *app) *cobra.Command {
 	var applyFlags func() error
 	var scope string
-	cmd := command("hook HARNESS", "Answer an event of claude, codex, gemini or cursor with a briefing; always exits 0", func(ctx context.Context, args []string) error {
+	var wake bool
+	cmd := command("hook HARNESS", "Answer a harness's event with a briefing or people's words; never fails", func(ctx context.Context, args []string) error {
 		harness, err := hook.Named(args[0])
 		if err := errors.Join(err, applyFlags()); err != nil {
 			return err
 		}
 		signal.Ignore(syscall.SIGPIPE)
-		hook.Run(ctx, hook.Options{Harness: harness, Scope: hook.Scope(scope), Home: a.home(), Caller: a.harnessCaller}, a.stdin, os.Stdout)
+		options := hook.Options{Harness: harness, Scope: hook.Scope(scope), Home: a.home(), InRun: client.InRun(), Caller: a.harnessCaller}
+		if !wake {
+			hook.Run(ctx, options, a.stdin, os.Stdout)
+			return nil
+		}
+		if hook.Wake(ctx, options, a.stdin, os.Stderr) {
+			os.Exit(hook.WakeCode) // any other way out of a hook gives 0
+		}
 		return nil
 	})
-	cmd.Flags().StringVar(&scope, "scope", "", "user or project: the settings that hold this hook; a user's gives way to a project's")
+	cmd.Flags().StringVar(&scope, "scope", "", "user, project or run: the settings that hold this hook; each gives way to the next")
+	cmd.Flags().BoolVar(&wake, "wake", false, "wait for a person's words, and exit 2 with them to wake an idle Claude Code")
 	applyFlags = a.callerFlags(cmd)
 	return neverFail(cmd)
 }
