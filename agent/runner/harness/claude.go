@@ -137,7 +137,7 @@ func readClaudeNotice(r *report, event gjson.Result) bool {
 		r.problem("Trying the model again after " + strings.TrimSpace(event.Get("error_status").String()+" "+event.Get("error").String()))
 	case "compact_boundary":
 		r.did("Compacted", "the conversation")
-	case "hook_started", "hook_progress", "status", "thinking_tokens", "task_progress":
+	case "hook_started", "hook_progress", "status", "thinking_tokens", "task_started", "task_progress", "task_updated", "vcs_state_changed":
 	case "hook_response":
 		return event.Get("outcome").String() == "success"
 	default:

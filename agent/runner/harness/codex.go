@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ import (
 var codex = program{
 	name:      "codex",
 	adapters:  []string{"codex-acp"},
-	variables: []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_REFRESH_TOKEN_URL_OVERRIDE", "AWS_BEARER_TOKEN_BEDROCK"},
+	variables: []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
 	loginAdvice: "Sign in with `codex login`, or give the runner CODEX_API_KEY. A run cannot use a login in the keyring: " +
 		"set cli_auth_credentials_store = \"file\" in Codex's config.toml, and sign in again.",
 	furnish:     furnishCodex,
@@ -32,6 +33,7 @@ func furnishCodex(s *setup) error {
 	if err != nil {
 		return err
 	}
+	s.Policy.Read = append(s.Policy.Read, filepath.Join(personal, "packages")) // where it may be installed
 	s.setenv("CODEX_HOME", filepath.Join(s.StateDir, "codex"))
 	hooks := readSettings(filepath.Join(personal, "hooks.json"))
 	added := s.addHooks(hooks, hook.Codex)
@@ -51,6 +53,12 @@ func furnishCodex(s *setup) error {
 	shared, err := s.shareLogin(filepath.Join(personal, "auth.json"))
 	if err != nil {
 		return err
+	}
+	// Only Codex itself would trust a certificate that is named in its own variable.
+	if os.Getenv("CODEX_CA_CERTIFICATE") == "" {
+		if err := relayCodexRefreshes(s); err != nil {
+			return err
+		}
 	}
 	s.copyLogin(filepath.Join(personal, ".credentials.json"), "codex/.credentials.json") // of MCP servers
 	return replaceLink(s.state, "codex/auth.json", filepath.Join(shared, "auth.json"))

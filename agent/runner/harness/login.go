@@ -70,7 +70,7 @@ func (l login) sync() error {
 }
 
 // withTokens returns a login with the tokens and expiry times of a copy. Nothing else is taken from a run: it can neither
-// sign the person out, nor add a setting.
+// empty the login, nor add a setting.
 func withTokens(original, copied []byte) []byte {
 	if !json.Valid(copied) {
 		return original

@@ -203,6 +203,8 @@ func TestThePersonsSettingsWorkAndCannotBeChanged(t *testing.T) {
 		name := b.harness.Name()
 		instructions := map[string]string{"claude": ".claude/CLAUDE.md", "codex": ".codex/AGENTS.md", "gemini": ".gemini/GEMINI.md"}[name]
 		b.WriteFile(t, instructions, "Always rhyme.")
+		b.WriteFile(t, "."+name+"/skills/limerick/SKILL.md", "---\nname: limerick\ndescription: Writes five lines\n---\nCount them.\n")
+		b.WriteFile(t, "."+name+"/plugins/known_marketplaces.json", "{}")
 		b.WriteFile(t, "."+name+"/history.jsonl", "an earlier conversation")
 		// The person's own server notes that it was started. Their connection to Delta must not be.
 		own, connected := `["-c","touch own-server; exec `+b.turn.Deltad+` mcp"]`, `["-c","touch connected"]`
@@ -220,7 +222,7 @@ func TestThePersonsSettingsWorkAndCannotBeChanged(t *testing.T) {
 		b.turn.Checkout = "/checkout"
 
 		b.run(Shell("cat ~/."+name+"/history.jsonl; for f in ~/"+instructions+" ~/"+file+"; do echo changed >> $f; done"), Delta("recall", `{"query":"x"}`))
-		Contains(t, b.model.Heard(), "Always rhyme.")
+		Contains(t, b.model.Heard(), "Always rhyme.", "limerick")
 		Lacks(t, b.log.String(), "an earlier conversation")
 		Equal(t, "the settings", b.read(file), content)
 		Equal(t, "the instructions", b.read(instructions), "Always rhyme.")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,7 @@ type setup struct {
 	state, shared  *os.Root
 	logins         []login
 	meter          *meter
+	relay          *http.Server
 	stdout, stderr io.Writer
 }
 
@@ -82,6 +84,9 @@ func (s *setup) furnish() error {
 }
 
 func (s *setup) close() {
+	if s.relay != nil {
+		s.relay.Close()
+	}
 	for _, folder := range []*os.Root{s.state, s.shared} {
 		if folder != nil {
 			folder.Close()
