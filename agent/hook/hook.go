@@ -142,7 +142,7 @@ func (o Options) leavesToAnother(e event) bool {
 		return true
 	}
 	// Every harness runs the hooks of all its scopes. The runner gives its own to those that it knows by name.
-	if o.InRun && (h == Claude || h == Codex || h == Gemini) {
+	if o.InRun && h != Cursor && h != Copilot {
 		return o.Scope == User || o.Scope == Project
 	}
 	return o.Scope == User && h.connectedInProject(e.folder())
