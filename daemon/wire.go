@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"strings"
 	"time"
@@ -38,7 +37,6 @@ import (
 	"delta/daemon/unheard"
 	"delta/daemon/work"
 	"delta/daemon/workflow"
-	"delta/protocol"
 	"delta/store"
 )
 
@@ -49,7 +47,8 @@ func (d *Daemon) wire() error {
 	d.wireWork()
 	d.wireAutomation()
 	d.wireUpkeep()
-	return errors.Join(d.wireTrust(), d.wireMemory())
+	d.wireMemory()
+	return d.wireTrust()
 }
 
 func (d *Daemon) wireWork() {
@@ -86,11 +85,9 @@ func (d *Daemon) wireTrust() error {
 	return nil
 }
 
-func (d *Daemon) wireMemory() error {
-	zone, err := protocol.LoadZone(cmp.Or(d.config.Timezone, "Local"))
-	memory.Bind(d.api, memory.Settings{Zone: zone, CommitLimit: *d.config.CommitContextLimit})
+func (d *Daemon) wireMemory() {
+	memory.Bind(d.api, memory.Settings{Zone: d.db.Zone, CommitLimit: *d.config.CommitContextLimit})
 	conversation.Bind(d.api)
-	return err
 }
 
 func (d *Daemon) wireAutomation() {

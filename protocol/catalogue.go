@@ -112,6 +112,7 @@ type ByID struct {
 // OK is the output of an operation that has nothing more to say.
 type OK struct {
 	OK bool `json:"ok"`
+	Masking
 }
 
 // Done is the only value of [OK] that the daemon sends.

@@ -41,7 +41,7 @@ type TaskFilter struct {
 	Labels        []string `json:"labels,omitzero"`
 	Search        string   `json:"search,omitzero"`
 	AssignedTo    ID       `json:"assigned_to,omitzero"` // an agent, or "none"
-	WorkedBy      ID       `json:"worked_by,omitzero"`   // an agent that holds it, or ever did
+	WorkedBy      ID       `json:"worked_by,omitzero"`   // an agent that has held it; among claimed tasks alone, its holder
 	Due           string   `json:"due,omitzero"`         // a date, "today", "overdue" or "upcoming"
 	DueAfter      string   `json:"due_after,omitzero"`
 	DueBefore     string   `json:"due_before,omitzero"`

@@ -49,6 +49,7 @@ var declarations = map[string]declaration{
 		"id": keyword, "source": keyword, "superseded_by": keyword, "dispute_reason": plainText, "key": plainText, "value": callersJSON,
 	}},
 	"follow_ups":       {export: always, columns: columns{"kind": keyword, "subject": keyword}},
+	"former_holders":   {export: always},
 	"goose_db_version": {export: never},
 	"imports":          {export: always, columns: columns{"source": keyword, "ref": plainText}},
 	"ingress_deliveries": {export: always, columns: columns{

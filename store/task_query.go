@@ -19,7 +19,7 @@ type TaskQuery struct {
 
 	AssignedTo ActorNumber
 	Unassigned bool
-	WorkedBy   ActorNumber
+	WorkedBy   ActorNumber // holds it, or ever did; for a query of leased tasks alone, holds it
 	Project    protocol.ID
 	Priority   int
 	Labels     []string
@@ -65,7 +65,11 @@ func (q *TaskQuery) filter(d dialect) conditions {
 	var c conditions
 	c.addIf(q.AssignedTo != Daemon, "assigned_to + 0 = ?", q.AssignedTo)
 	c.addIf(q.Unassigned, "assigned_to + 0 = 0")
-	c.addIf(q.WorkedBy != Daemon, "holder + 0 = ?", q.WorkedBy)
+	if q.onlyLeased() {
+		c.addIf(q.WorkedBy != Daemon, "holder + 0 = ?", q.WorkedBy)
+	} else {
+		c.addIf(q.WorkedBy != Daemon, "(holder + 0 = ? OR EXISTS (SELECT 1 FROM former_holders f WHERE f.agent = ? AND f.task = number))", q.WorkedBy, q.WorkedBy)
+	}
 	c.addIf(q.Project != "", "project = ?", q.Project)
 	c.addIf(q.Priority != 0, "priority = ?", q.Priority)
 	c.addIf(q.State != "", "state = ?", q.State)
@@ -87,6 +91,10 @@ func (q *TaskQuery) filter(d dialect) conditions {
 		c.add("(content "+operator+" ? OR "+description+")", pattern, pattern)
 	}
 	return c
+}
+
+func (q *TaskQuery) onlyLeased() bool {
+	return !slices.ContainsFunc(q.Stages, func(s Stage) bool { return s != Leased })
 }
 
 func (q *TaskQuery) filtered(r *Reader) bool { return len(q.filter(r.dialect).terms) > 0 }
@@ -122,10 +130,11 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 		return []branch{{term: "reopen_count > 0 AND NOT done AND " + q.scope()}}, nil
 	case q.DueFrom != "" || q.DueTo != "":
 		return q.byDone(q.scope()), nil
-	case !slices.ContainsFunc(q.Stages, func(s Stage) bool { return s != Leased }):
+	case q.onlyLeased():
 		return []branch{{term: atStage(Leased) + " AND " + q.scope()}}, nil
 	case q.WorkedBy != Daemon:
-		return q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope()), nil
+		heldLast := q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope())
+		return append(heldLast, formerlyHeldBy(q.WorkedBy, q.scope())), nil
 	case q.AssignedTo != Daemon:
 		return q.byStage(q.Stages, q.AssignedTo, q.scope()), nil
 	}

@@ -23,6 +23,9 @@ func (tx *Tx) SaveTask(t *Task) error {
 	if err != nil {
 		return err
 	}
+	if err := tx.noteFormerHolder(t, old); err != nil {
+		return err
+	}
 	if err := tx.indexLabels(t, old); err != nil {
 		return err
 	}

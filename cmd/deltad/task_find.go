@@ -38,7 +38,7 @@ func taskList(a *app) (cmd *cobra.Command) {
 	flags.IntVarP(&priority, "priority", "p", 0, "from 1 to 4")
 	flags.StringSliceVarP(&filter.Labels, "label", "l", nil, "a `label` that they all have; repeat it, or separate with commas")
 	flags.StringVar((*string)(&filter.AssignedTo), "assigned", "", "the `agent` they are assigned to, or none")
-	flags.StringVar((*string)(&filter.WorkedBy), "agent", "", "the `agent` that holds them, or held them last")
+	flags.StringVar((*string)(&filter.WorkedBy), "agent", "", "an `agent` that has held them; with --status claimed, their holder")
 	flags.StringVar(&filter.Due, "due", "", "today, overdue, upcoming or a `date`")
 	flags.StringVar(&filter.Sort, "sort", "", "priority, or updated for the latest change first")
 	flags.BoolVar(&filter.Conversations, "conversations", false, "agents' conversations instead of tasks")

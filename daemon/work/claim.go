@@ -90,9 +90,9 @@ func claimByID(tx *store.Tx, by *store.Actor, in protocol.ClaimByID) (protocol.C
 	case by.IsPerson():
 		err = errPersonClaims
 	case t.Status == protocol.Claimed:
-		err = heldError(&tx.Reader, t)
+		err = heldError(&tx.Reader, by, t)
 	case t.Stage() == store.Reserved && t.AssignedTo != by.Number:
-		err = protocol.NotReady.Errorf("task %d is assigned to %s; claim another", t.Number, tx.Actor(t.AssignedTo).Name)
+		err = protocol.NotReady.Errorf("task %d is assigned to %s; claim another", t.Number, agentOn(&tx.Reader, by, t, t.AssignedTo))
 	default:
 		err = checkReady(&tx.Reader, t)
 	}

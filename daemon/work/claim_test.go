@@ -70,7 +70,7 @@ func TestOneHolder_RacingClaimsHaveOneWinner(t *testing.T) {
 				continue
 			}
 			Equal(t, "a loser's code", protocol.CodeOf(err), protocol.Held)
-			Contains(t, err.Error(), "held by racer-", "until 2026-06-10T12:05:00Z")
+			Contains(t, err.Error(), "held by another agent", "until 2026-06-10T12:05:00Z")
 		}
 		Equal(t, "winners", winners, 1)
 

@@ -50,7 +50,7 @@ func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	case !admin && t.CreatedBy != by.Number:
 		return protocol.Forbidden.Errorf("only its creator or an admin may delete task %d", t.Number)
 	case !admin && t.Status == protocol.Claimed && t.Holder != by.Number:
-		return heldError(&tx.Reader, t)
+		return heldError(&tx.Reader, by, t)
 	case tx.Actor(t.CreatedBy).IsPerson():
 		return personOnly("delete a task that a person created", t)
 	case requiredByPerson:

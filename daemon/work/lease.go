@@ -83,7 +83,7 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 	case t.Status != protocol.Claimed:
 		err = leaseLost(&tx.Reader, by, t)
 	case (in.Generation == nil || *in.Generation == protocol.NoClaim) && t.Holder != by.Number && !by.Role.AtLeast(protocol.Admin):
-		err = protocol.Forbidden.Errorf("only its holder or an admin may release it: %s", heldError(&tx.Reader, t).Message)
+		err = protocol.Forbidden.Errorf("only its holder or an admin may release it: %s", heldError(&tx.Reader, by, t).Message)
 	default:
 		err = CheckGeneration(&tx.Reader, by, t, in.Generation)
 	}

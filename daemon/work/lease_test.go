@@ -28,7 +28,7 @@ func TestHeartbeatExtendsAndStateDoesNot(t *testing.T) {
 		Equal(t, "events after a heartbeat", len(Call(holder, protocol.EventsList, protocol.EventFilter{})), events)
 
 		unfenced := protocol.StateReport{Fence: protocol.Fence{ID: task.ID}, State: protocol.Working}
-		Refused(stranger, protocol.TasksHeartbeat, protocol.Heartbeat{StateReport: unfenced}, protocol.LeaseLost, "held by holder")
+		Refused(stranger, protocol.TasksHeartbeat, protocol.Heartbeat{StateReport: unfenced}, protocol.LeaseLost, "held by another agent")
 		Refused(stranger, protocol.TasksState, unfenced, protocol.LeaseLost)
 		Refused(holder, protocol.TasksHeartbeat, protocol.Heartbeat{StateReport: protocol.StateReport{Fence: task.Fence(), Detail: "x"}}, protocol.Invalid, "state")
 
@@ -76,7 +76,7 @@ func TestOneHolder_AbandonedWorkReturnsByItself(t *testing.T) {
 
 		Equal(t, "the note", heir.Claim(task).HandoffNote, "at step 3")
 		Equal(t, "attention", Call(d.Operator, protocol.FleetAttention, protocol.None{}).Count, 0)
-		Refused(dead, protocol.TasksComplete, protocol.Completion{Fence: task.Fence()}, protocol.LeaseLost, "held by heir")
+		Refused(dead, protocol.TasksComplete, protocol.Completion{Fence: task.Fence()}, protocol.LeaseLost, "held by another agent")
 		dead.AwaitEvent(protocol.TaskLeaseExpired, OnTask(task.ID))
 	})
 }

@@ -29,6 +29,7 @@ type world struct {
 	projects   []protocol.ID
 	tasks      []protocol.Task
 	lastHolder map[protocol.ID]protocol.ID
+	everHeld   [][2]protocol.ID // an agent and a task
 }
 
 func newWorld(d *Daemon, random *rand.Rand, size int) *world {
@@ -80,6 +81,7 @@ func (w *world) act(d *Daemon, random *rand.Rand, task protocol.Task) {
 		_, _ = protocol.TasksRelease.Call(ctx, d.Operator, protocol.Release{Fence: earlier})
 	default:
 		if _, err := protocol.TasksClaimByID.Call(ctx, agent, protocol.ClaimByID{ID: task.ID}); err == nil {
+			w.everHeld = append(w.everHeld, [2]protocol.ID{agent.ID, task.ID})
 			if w.lastHolder[task.ID] = agent.ID; random.IntN(2) == 0 {
 				Call(agent, protocol.TasksComplete, protocol.Completion{Fence: on(task)})
 			}
@@ -120,13 +122,14 @@ func (w *world) matches(f protocol.TaskFilter, t protocol.Task) bool {
 		"": true, "today": due == "2026-06-10", "overdue": due == "2026-06-09" && !t.Completed,
 		"upcoming": due == "2026-06-10" || due == "2026-06-17", "2026-06-18": due == "2026-06-18",
 	}
+	onlyClaimed := f.Claimed != nil && *f.Claimed || f.Status == protocol.Claimed || f.State != ""
 	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(f.Search)) }
 	return (f.Completed == nil || *f.Completed == t.Completed) && (f.Claimed == nil || *f.Claimed == (t.ClaimedBy != "")) &&
 		cmp.Or(f.Status, t.Status) == t.Status && cmp.Or(f.State, t.SessionState) == t.SessionState &&
 		cmp.Or(f.ProjectID, t.ProjectID) == t.ProjectID && *cmp.Or(f.Priority, &t.Priority) == t.Priority &&
 		!slices.ContainsFunc(f.Labels, func(label string) bool { return !slices.Contains(t.Labels, label) }) &&
 		(holds(t.Content) || holds(string(t.Description))) && (f.AssignedTo == "" || f.AssignedTo == cmp.Or(t.AssignedTo, protocol.Nobody)) &&
-		(f.WorkedBy == "" || f.WorkedBy == w.lastHolder[t.ID]) &&
+		(f.WorkedBy == "" || f.WorkedBy == w.lastHolder[t.ID] || !onlyClaimed && slices.Contains(w.everHeld, [2]protocol.ID{f.WorkedBy, t.ID})) &&
 		dueFits[f.Due] && due >= f.DueAfter && (f.DueBefore == "" || due != "" && due <= f.DueBefore)
 }
 

@@ -70,7 +70,7 @@ func Writable(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Ta
 	case by.Role.AtLeast(protocol.Admin) || t.HeldBy(by.Number):
 		return t, nil
 	case t.Status == protocol.Claimed:
-		return nil, heldError(r, t)
+		return nil, heldError(r, by, t)
 	}
 	return t, requireStanding(r, by, t)
 }
@@ -133,15 +133,23 @@ func WorkedUnder(r *store.Reader, by *store.Actor, fence *protocol.Fence) (*stor
 	return Held(r, by, *fence)
 }
 
-func heldError(r *store.Reader, t *store.Task) *protocol.Error {
-	return protocol.Held.Errorf("task %d is held by %s for %s more, until %s", t.Number, r.Actor(t.Holder).Name,
+// agentOn names a task's holder or assignee, but only to a caller that may read the task.
+func agentOn(r *store.Reader, by *store.Actor, t *store.Task, agent store.ActorNumber) string {
+	if !CanRead(by, t) {
+		return "another agent"
+	}
+	return r.Actor(agent).Name
+}
+
+func heldError(r *store.Reader, by *store.Actor, t *store.Task) *protocol.Error {
+	return protocol.Held.Errorf("task %d is held by %s for %s more, until %s", t.Number, agentOn(r, by, t, t.Holder),
 		t.LeaseExpiresAt.Sub(r.Now).Round(time.Second), t.LeaseExpiresAt.Time().Format(time.RFC3339))
 }
 
 func leaseLost(r *store.Reader, by *store.Actor, t *store.Task) error {
 	switch {
 	case t.Status == protocol.Claimed:
-		return protocol.LeaseLost.Errorf("this lease is not yours: %s, as claim %d; stop working on it", heldError(r, t).Message, t.Generation)
+		return protocol.LeaseLost.Errorf("this lease is not yours: %s, as claim %d; stop working on it", heldError(r, by, t).Message, t.Generation)
 	case t.Abandoned && t.Holder == by.Number:
 		return protocol.LeaseLost.Errorf("your lease on task %d has expired; claim it again with %s, or stop working on it", t.Number, protocol.ClaimRoute)
 	default:
