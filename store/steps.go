@@ -11,6 +11,9 @@ const (
 	unitsPerStep = 128
 )
 
+// Left to the writer, the checkpoint of what a long job has written would hold others up for longer than any step.
+const stepsPerCheckpoint = 6
+
 // WriteInSteps does a job that is too long for one write, and lets other writes through meanwhile. It calls unit, which
 // should take a few milliseconds at most, until that says that it is done. Several calls share a transaction, and rules
 // react after each.
@@ -42,6 +45,9 @@ func WriteInSteps[State any](ctx context.Context, db *DB, state State, unit func
 		state = next
 		if done {
 			return state, nil
+		}
+		if db.file != nil && db.writer.steps.Add(1)%stepsPerCheckpoint == 0 {
+			_ = db.file.Checkpoint() // if this fails, the writer does it
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	. "delta/daemon/daemontest"
+	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 	"delta/store/clock"
@@ -51,17 +52,13 @@ func TestAFailedStepLeavesTheStateOfThoseBefore(t *testing.T) {
 	})
 }
 
-func TestAWriteIsJudgedByTheTimeAtWhichItArrived(t *testing.T) {
+func TestAWriteThatWaitsForTheWriterStillFindsItsLease(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
+	held := d.Worker("agent").Claim(d.Operator.NewTask("work"))
 	offline(t, d, func(db *store.DB) {
-		deadline := d.Now().Add(time.Minute)
-		db.BeforeWrites(func(tx *store.Tx, by protocol.Time) (protocol.Time, error) {
-			if by < deadline {
-				return deadline, nil
-			}
-			return by.Add(time.Hour), tx.SaveSetting("expired", "yes")
-		})
+		work.Expiry(db)
+		Must(t, db.Write(t.Context(), func(*store.Tx) error { return nil })) // which gives the grace that a start owes
 		arrivals := &announcingClock{Clock: db.Clock, read: make(chan struct{}, 100)}
 		db.Clock = arrivals
 		var writes errgroup.Group
@@ -72,10 +69,14 @@ func TestAWriteIsJudgedByTheTimeAtWhichItArrived(t *testing.T) {
 			writes.Go(func() error { return db.Write(t.Context(), change) })
 			<-arrivals.read
 		}
-		look := func(expired *string) func(*store.Tx) error {
-			return func(tx *store.Tx) (err error) {
-				*expired, err = tx.Setting("expired")
-				return err
+		look := func(status *protocol.Status) func(*store.Tx) error {
+			return func(tx *store.Tx) error {
+				found, err := tx.Task(held.Number)
+				if err != nil {
+					return err
+				}
+				*status = found.Status
+				return nil
 			}
 		}
 		inside, release := make(chan struct{}), make(chan struct{})
@@ -85,13 +86,13 @@ func TestAWriteIsJudgedByTheTimeAtWhichItArrived(t *testing.T) {
 			return nil
 		})
 		<-inside
-		var inTime, late string
+		var inTime, late protocol.Status
 		send(look(&inTime))
-		d.Clock.Advance(2 * time.Minute)
+		d.Clock.Advance(10 * time.Minute)
 		close(release)
 		Must(t, writes.Wait())
 		Must(t, db.Write(t.Context(), look(&late)))
-		Equal(t, "what the two writes met", []string{inTime, late}, []string{"", "yes"})
+		Equal(t, "what the two writes met", []protocol.Status{inTime, late}, []protocol.Status{protocol.Claimed, protocol.Open})
 	})
 }
 

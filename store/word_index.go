@@ -20,6 +20,9 @@ type wordIndex string
 // index keeps such a list by itself.
 const wordBlock = 128
 
+// A row with more terms enters the index at once, or a block of them would hold up the writer.
+const maxWaitingTerms = 128
+
 // WordIndex returns the statements that create an index. Migrations call it.
 func (d dialect) WordIndex(name string) string {
 	if d.SQLite {
@@ -47,13 +50,20 @@ func (tx *Tx) indexWords(index wordIndex, number int64, terms []string) error {
 	if !tx.dialect.SQLite {
 		return tx.exec("INSERT INTO "+name+" (number, words) VALUES (?, array_to_tsvector(string_to_array(?, ' ')))", number, words)
 	}
-	if err := tx.exec("INSERT INTO "+name+"_waiting (number, words) VALUES (?, ?)", number, words); err != nil || number%wordBlock != 0 {
+	into := name + "_waiting (number, words)"
+	if len(terms) > maxWaitingTerms {
+		into = name + " (rowid, words)"
+	}
+	if err := tx.exec("INSERT INTO "+into+" VALUES (?, ?)", number, words); err != nil {
 		return err
 	}
-	return cmp.Or(
-		tx.exec("INSERT INTO "+name+" (rowid, words) SELECT number, words FROM "+name+"_waiting ORDER BY number"),
-		tx.exec("DELETE FROM "+name+"_waiting"),
-	)
+	if number%wordBlock != 0 {
+		return nil
+	}
+	if err := tx.exec("INSERT INTO " + name + " (rowid, words) SELECT number, words FROM " + name + "_waiting ORDER BY number"); err != nil {
+		return err
+	}
+	return tx.exec("DELETE FROM " + name + "_waiting")
 }
 
 // unindexWords removes a row, if it is in the index.

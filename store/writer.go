@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"delta/protocol"
 	"delta/store/engine"
@@ -23,6 +24,7 @@ type writer struct {
 	react    func(*Tx, []*Event) error
 	memo     memo
 	stepping sync.Mutex // held while a step of a long job waits or runs
+	steps    atomic.Int64
 
 	mu     sync.RWMutex
 	closed bool
