@@ -50,6 +50,11 @@ var unusualRefusals = map[string]codes{
 	"agents.rotate_key": knownToExist,
 	"agents.update":     knownToExist,
 	"tasks.release":     knownToExist,
+	"changes.checked":   knownToExist,
+	"changes.forecast":  knownToExist,
+	"landings.work":     knownToExist,
+	"landings.lease":    knownToExist,
+	"landings.report":   knownToExist,
 
 	"context.dispute":   heldByOther,
 	"context.supersede": heldByOther,
@@ -61,7 +66,7 @@ var unusualRefusals = map[string]codes{
 	"tasks.delegate":    heldByOther,
 	"tasks.update":      heldByOther,
 
-	"changes.required":     needsLease,
+	"changes.groundwork":   needsLease,
 	"runs.start":           needsLease,
 	"words.heard":          needsLease,
 	"words.unheard":        needsLease,

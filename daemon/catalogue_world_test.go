@@ -78,6 +78,11 @@ func (w *world) make(name string) any {
 		return Call(operator, protocol.AgentsCreate, protocol.NewAgent{Name: w.newName()}).ID
 	case "project":
 		return Call(operator, protocol.ProjectsCreate, protocol.NewProject{Name: w.newName()}).ID
+	case "landing":
+		return Call(operator, protocol.ProjectsConfigure, protocol.ProjectSettings{
+			ID: protocol.ID(w.get("project")), Repository: protocol.RepositoryIdentity{GitDir: "/src/.git"}, Base: "main",
+			Land: protocol.LandLocal, Runners: []string{holder.Name},
+		}).ID
 	case "free":
 		return w.owner.NewTask("for anyone").ID
 	case "task":
@@ -132,6 +137,13 @@ func (w *world) bring(state string) {
 		})
 		fields := protocol.ChangeFields{Base: someCommit, Head: someCommit, Branch: taskSecret, DiffPieces: 1}
 		Call(holder, protocol.ChangesSave, protocol.NewChange{RunRef: run, ChangeFields: fields})
+	case "checkable":
+		w.get("changed")
+		Call(w.Operator, protocol.TasksUpdate, protocol.TaskEdit{Fence: w.task(), ProjectID: protocol.Set(protocol.ID(w.get("landing")))})
+	case "accepted":
+		run := protocol.RunRef{ID: protocol.ID(w.get("checkable")), Run: 1}
+		Call(holder, protocol.RunsFinish, protocol.RunEnding{RunProgress: protocol.RunProgress{RunRef: run}, Outcome: protocol.OutcomeInReview})
+		Call(w.Operator, protocol.TasksReview, protocol.Review{ID: run.ID, Verdict: protocol.Accept})
 	case "flowing":
 		Call(holder, protocol.WorkflowsStart, protocol.WorkflowStart{Fence: w.task(), Workflow: "refund"})
 	default:

@@ -22,6 +22,7 @@ import (
 	"delta/daemon/history"
 	"delta/daemon/inbox"
 	"delta/daemon/ingress"
+	"delta/daemon/landing"
 	"delta/daemon/leasewatch"
 	"delta/daemon/memory"
 	"delta/daemon/monitor"
@@ -43,7 +44,7 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	inbox.Bind(d.api, work.Inbox, decision.Inbox, runs.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox, access.Inbox)
+	inbox.Bind(d.api, work.Inbox, decision.Inbox, runs.Inbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox, access.Inbox)
 	d.wireWork()
 	d.wireAutomation()
 	d.wireUpkeep()
@@ -63,6 +64,7 @@ func (d *Daemon) wireWork() {
 	workflow.Bind(d.api)
 	runs.Bind(d.api, d.config.privatePaths())
 	unheard.Bind(d.api)
+	landing.Bind(d.api)
 	d.everywhere = append(d.everywhere, waiters.Run, output.Bind(d.api).Run)
 }
 

@@ -18,8 +18,8 @@ var (
 		Help: "Read a task's change: by default the one that was handed in, or else the latest."})
 	ChangesDownload = declare[ChangePieceQuery, ChangePiece](Spec{Name: "changes.download", Route: "GET /tasks/{id}/runs/{run}/change/pieces", Role: Worker,
 		Help: "Read a piece of a change's diff or bundle."})
-	ChangesRequired = declare[Fence, []RequiredWork](Spec{Name: "changes.required", Route: "GET /tasks/{id}/required-work", Role: Worker,
-		Help: "List the finished work that a held task builds on: that of its dependencies and children."})
+	ChangesGroundwork = declare[Fence, Groundwork](Spec{Name: "changes.groundwork", Route: "GET /tasks/{id}/groundwork", Role: Worker,
+		Help: "Say what a held task's workspace starts from: earlier work, that of its dependencies, and why it came back."})
 )
 
 // Limits on changes.
@@ -30,14 +30,21 @@ const (
 	MaxChangeNotes   = 200  // of each kind
 )
 
-// ChangePart is one of the two forms in which a change is stored.
+// ChangePart is one of the forms in which a change is stored.
 type ChangePart string
 
 // The parts of a change.
 const (
 	DiffPart   ChangePart = "diff"   // for people: git's unified diff from the base to the head
 	BundlePart ChangePart = "bundle" // for another clone: a git bundle of its commits
+	// ContextPart is the same diff with every line of each changed file.
+	ContextPart ChangePart = "context"
+	// SincePart is the diff from the change that was last reviewed, as if that had had this one's base.
+	SincePart ChangePart = "since"
 )
+
+// ChangeParts lists them all.
+var ChangeParts = []ChangePart{DiffPart, BundlePart, ContextPart, SincePart}
 
 // GitCommit is a commit in git, as a [Commit] is one in memory.
 type GitCommit struct {
@@ -61,6 +68,10 @@ type ChangeFields struct {
 	DiffPieces   int  `json:"diff_pieces"`
 	BundlePieces int  `json:"bundle_pieces"`
 	TooLarge     bool `json:"too_large"`
+	// These two parts only help a reviewer, and may be missing. SinceRun is the run that was last reviewed, or 0.
+	ContextPieces int `json:"context_pieces"`
+	SincePieces   int `json:"since_pieces"`
+	SinceRun      int `json:"since_run"`
 }
 
 // Empty reports whether the run changed nothing.
@@ -75,11 +86,20 @@ func (c ChangeFields) Size() string {
 }
 
 // Pieces is how many pieces a part has.
-func (c ChangeFields) Pieces(part ChangePart) int {
-	if part == DiffPart {
-		return c.DiffPieces
+func (c ChangeFields) Pieces(part ChangePart) int { return *c.PieceCount(part) }
+
+// PieceCount returns the field that counts a part's pieces.
+func (c *ChangeFields) PieceCount(part ChangePart) *int {
+	switch part {
+	case BundlePart:
+		return &c.BundlePieces
+	case ContextPart:
+		return &c.ContextPieces
+	case SincePart:
+		return &c.SincePieces
+	default:
+		return &c.DiffPieces
 	}
-	return c.BundlePieces
 }
 
 // Change is a stored change. Its texts are the agent's.
@@ -93,7 +113,12 @@ type Change struct {
 	DiffDigest string `json:"diff_digest"`
 	// Credentials names the kinds of credential in the diff, which must stay exact and so cannot be masked.
 	Credentials []string `json:"credentials"`
-	CreatedAt   Time     `json:"created_at"`
+	// TouchesChecks lists the changed files that decide whether the check passes: tests, CI files and the check's own scripts.
+	TouchesChecks []string     `json:"touches_checks"`
+	Check         *CheckResult `json:"check"`    // null if it was not checked
+	Forecast      *Forecast    `json:"forecast"` // null if no runner has tried
+	Landing       *Landing     `json:"landing"`  // null unless it was accepted in a project that lands
+	CreatedAt     Time         `json:"created_at"`
 }
 
 // NewChange stores a change whose pieces have been uploaded. It replaces the run's earlier one.
@@ -113,9 +138,11 @@ func (c NewChange) Validate() error {
 		CheckLines("kept", c.Kept, MaxChangeNotes, MaxURL),
 		CheckLines("ignored", c.Ignored, MaxChangeNotes, MaxURL),
 		CheckRange("files, added and removed", min(c.Files, c.Added, c.Removed), 0, 1<<31-1),
-		CheckRange("diff_pieces", c.DiffPieces, 0, maxPieces),
-		CheckRange("bundle_pieces", c.BundlePieces, 0, maxPieces),
+		CheckRange("since_run", c.SinceRun, 0, max(c.Run-1, 0)),
 	)
+	for _, part := range ChangeParts {
+		err = cmp.Or(err, CheckRange(string(part)+"_pieces", c.Pieces(part), 0, maxPieces))
+	}
 	for _, commit := range c.Commits {
 		err = cmp.Or(err, CheckHash("a commit's hash", commit.Hash), CheckText("a commit's subject", commit.Subject, MaxNote))
 	}
@@ -152,7 +179,7 @@ type ChangePieceRef struct {
 
 // Validate implements [Validator].
 func (r ChangePieceRef) Validate() error {
-	return cmp.Or(RequireOneOf("part", r.Part, DiffPart, BundlePart), CheckRange("piece", r.Piece, 1, maxPieces))
+	return cmp.Or(RequireOneOf("part", r.Part, ChangeParts...), CheckRange("piece", r.Piece, 1, maxPieces))
 }
 
 // ChangePiece holds bytes exactly as git wrote them.
@@ -187,6 +214,18 @@ type ChangeQuery struct {
 	Run int `json:"run,omitzero"`
 }
 
+// Groundwork is what a task's workspace starts from.
+type Groundwork struct {
+	Earlier  *Change        `json:"earlier"`  // what its last run left
+	Reviewed *Change        `json:"reviewed"` // what it handed in last
+	Required []RequiredWork `json:"required"`
+	// Returned says why the last hand-in, though accepted, could not land. ReturnedLog is the output of a check that failed.
+	Returned    Text `json:"returned"`
+	ReturnedLog Text `json:"returned_log"`
+	// Revert is a landed commit that the task is to undo.
+	Revert Text `json:"revert"`
+}
+
 // RequiredWork is a finished task that another builds on.
 type RequiredWork struct {
 	TaskID     ID    `json:"task_id"`
@@ -196,4 +235,6 @@ type RequiredWork struct {
 	Change *Change `json:"change"`
 	// Cited lists the commits in the evidence of a task with no change.
 	Cited []string `json:"cited"`
+	// Discarded says that runs left work which was never handed in, so nothing of it may be built on.
+	Discarded bool `json:"discarded"`
 }

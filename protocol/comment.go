@@ -33,6 +33,8 @@ type Comment struct {
 	By            Actor  `json:"by"`
 	Untrusted     bool   `json:"untrusted"`
 	CreatedAt     Time   `json:"created_at"`
+	// Lines is set on a reviewer's comment about some of a change's.
+	Lines *Lines `json:"lines,omitzero"`
 	Masking
 }
 

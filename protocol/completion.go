@@ -100,12 +100,28 @@ type Review struct {
 	Note    string  `json:"note,omitzero"` // required to reject
 	// CompletedAt, if given, binds the verdict to the completion that the reviewer saw.
 	CompletedAt Time `json:"completed_at,omitzero"`
+	// Head, if given, binds it to the commit that the reviewer saw.
+	Head string `json:"head,omitzero"`
+	// Comments go back to the agent with a rejection, which then needs no note.
+	Comments []LineComment `json:"comments,omitzero"`
 }
 
 // Validate implements [Validator].
 func (r Review) Validate() error {
-	if r.Verdict == Reject {
+	if r.Verdict == Reject && len(r.Comments) == 0 {
 		return RequireText("note", r.Note, MaxComment)
 	}
-	return cmp.Or(RequireOneOf("verdict", r.Verdict, Accept, Reject), CheckText("note", r.Note, MaxComment))
+	if r.Verdict == Accept && len(r.Comments) > 0 {
+		return Invalid.Errorf("comments on lines go back to the agent, so they need the verdict reject")
+	}
+	err := cmp.Or(
+		RequireOneOf("verdict", r.Verdict, Accept, Reject),
+		CheckText("note", r.Note, MaxComment),
+		CheckText("head", r.Head, MaxName),
+		CheckCount("comments", len(r.Comments), MaxLineComments),
+	)
+	for _, comment := range r.Comments {
+		err = cmp.Or(err, comment.Validate())
+	}
+	return err
 }

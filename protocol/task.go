@@ -49,6 +49,7 @@ const (
 	StageClaimed      Stage = "claimed"
 	StageDelegated    Stage = "delegated"
 	StageInReview     Stage = "in_review"
+	StageLanding      Stage = "landing" // it is completed, and its change has yet to reach the base branch
 	StageCompleted    Stage = "completed"
 	StageConversation Stage = "conversation"
 	StageDeleted      Stage = "deleted"
@@ -115,6 +116,8 @@ type Task struct {
 	Evidence       Evidences `json:"completion_evidence"`
 	Review         bool      `json:"review"`
 	AcceptedBy     string    `json:"accepted_by,omitzero"` // an operator's name
+	// Landing is waiting or landed where an accepted change goes to a base branch. [LandingsList] says more.
+	Landing LandingStatus `json:"landing,omitzero"`
 
 	// Why an open task cannot be claimed.
 	Blockers         int  `json:"blockers,omitzero"`

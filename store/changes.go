@@ -9,19 +9,24 @@ type Change struct {
 	// Completion says which hand-in proposed it, as [Task.Completions] counts them. It is 0 if none did.
 	Completion int
 	protocol.ChangeFields
-	DiffDigest  string
-	Credentials []string
-	CreatedAt   protocol.Time
+	DiffDigest    string
+	Credentials   []string
+	TouchesChecks []string
+	Check         *protocol.CheckResult
+	Forecast      *protocol.Forecast
+	CreatedAt     protocol.Time
 }
 
 const changeColumns = `task, run, completion, git_dir, remotes, branch, base, head, commits, files, added, removed, kept, ignored,
-	diff_pieces, bundle_pieces, too_large, diff_digest, credentials, created_at`
+	diff_pieces, bundle_pieces, too_large, diff_digest, credentials, created_at, context_pieces, since_pieces, since_run,
+	touches_checks, check_result, forecast`
 
 func (c *Change) fields() []any {
 	return []any{
 		&c.Task, &c.Run, &c.Completion, &c.Repository.GitDir, asJSON(&c.Repository.Remotes), &c.Branch, &c.Base, &c.Head, asJSON(&c.Commits),
 		&c.Files, &c.Added, &c.Removed, asJSON(&c.Kept), asJSON(&c.Ignored), &c.DiffPieces, &c.BundlePieces, &c.TooLarge, &c.DiffDigest,
-		asJSON(&c.Credentials), &c.CreatedAt,
+		asJSON(&c.Credentials), &c.CreatedAt, &c.ContextPieces, &c.SincePieces, &c.SinceRun,
+		asJSON(&c.TouchesChecks), optionalJSON(&c.Check), optionalJSON(&c.Forecast),
 	}
 }
 
@@ -48,6 +53,11 @@ func (r *Reader) HandedInChange(t *Task) (*Change, error) {
 	return change, nil
 }
 
+// LastHandedInChange returns the last change that a task proposed, whatever became of it, or nil.
+func (r *Reader) LastHandedInChange(task int64) (*Change, error) {
+	return first(r, (*Change).fields, "SELECT "+changeColumns+" FROM changes WHERE task = ? AND completion <> 0 ORDER BY run DESC LIMIT 1", task)
+}
+
 // SaveChange stores a change, in place of its run's earlier one.
 func (tx *Tx) SaveChange(c *Change) error {
 	return tx.upsert("changes", changeColumns, "task, run", c.fields())
@@ -59,25 +69,25 @@ func (tx *Tx) DeleteChange(run *Run) error {
 }
 
 func pieceTable(part protocol.ChangePart) string {
-	if part == protocol.DiffPart {
-		return "diff_pieces"
+	if part == protocol.BundlePart {
+		return "bundle_pieces"
 	}
-	return "bundle_pieces"
+	return "diff_pieces"
 }
 
 // ChangePiece returns a piece as it was stored, or nil.
 func (r *Reader) ChangePiece(run *Run, part protocol.ChangePart, piece int) ([]byte, error) {
-	return scalar[[]byte](r, "SELECT data FROM "+pieceTable(part)+" WHERE task = ? AND run = ? AND piece = ?", run.Task, run.Number, piece)
+	return scalar[[]byte](r, "SELECT data FROM "+pieceTable(part)+" WHERE task = ? AND run = ? AND part = ? AND piece = ?", run.Task, run.Number, part, piece)
 }
 
 // SaveChangePiece stores a piece. Those of a diff are compressed with [Compress].
 func (tx *Tx) SaveChangePiece(run *Run, part protocol.ChangePart, piece int, data []byte) error {
-	return tx.upsert(pieceTable(part), "task, run, piece, data", "task, run, piece", []any{run.Task, run.Number, piece, data})
+	return tx.upsert(pieceTable(part), "task, run, part, piece, data", "task, run, part, piece", []any{run.Task, run.Number, part, piece, data})
 }
 
 // TrimChangePieces removes the pieces of a part beyond its first count, which an earlier and larger change left.
 func (tx *Tx) TrimChangePieces(run *Run, part protocol.ChangePart, count int) error {
-	return tx.exec("DELETE FROM "+pieceTable(part)+" WHERE task = ? AND run = ? AND piece > ?", run.Task, run.Number, count)
+	return tx.exec("DELETE FROM "+pieceTable(part)+" WHERE task = ? AND run = ? AND part = ? AND piece > ?", run.Task, run.Number, part, count)
 }
 
 // dropBundle follows an erasure in a diff. The bundle holds the same text, packed where it cannot be replaced.

@@ -16,19 +16,20 @@ type Comment struct {
 	Untrusted bool
 	CreatedAt protocol.Time
 	Content   string
+	Lines     *protocol.Lines
 }
 
-const commentColumns = "id, task, kind, actor, author, untrusted, created_at, content"
+const commentColumns = "id, task, kind, actor, author, untrusted, created_at, content, lines"
 
 func (c *Comment) fields() []any {
-	return []any{&c.ID, &c.Task, &c.Kind, &c.Actor, &c.Author, &c.Untrusted, &c.CreatedAt, &c.Content}
+	return []any{&c.ID, &c.Task, &c.Kind, &c.Actor, &c.Author, &c.Untrusted, &c.CreatedAt, &c.Content, optionalJSON(&c.Lines)}
 }
 
 // WireComment returns the wire form.
 func (d *Directory) WireComment(c Comment) protocol.Comment {
 	return protocol.Comment{
 		ID: c.ID, TaskID: d.TaskID(c.Task), Kind: c.Kind, Content: c.Content, Author: c.Author,
-		AuthorAgentID: d.AgentID(c.Actor), By: d.Actor(c.Actor).Ref(), Untrusted: c.Untrusted, CreatedAt: c.CreatedAt,
+		AuthorAgentID: d.AgentID(c.Actor), By: d.Actor(c.Actor).Ref(), Untrusted: c.Untrusted, CreatedAt: c.CreatedAt, Lines: c.Lines,
 	}
 }
 
@@ -44,5 +45,5 @@ func (r *Reader) Comments(task int64) ([]Comment, error) {
 
 // AddComment stores a comment.
 func (tx *Tx) AddComment(c Comment) error {
-	return tx.exec("INSERT INTO comments ("+commentColumns+") VALUES ("+marks(8)+")", c.fields()...)
+	return tx.exec("INSERT INTO comments ("+commentColumns+") VALUES ("+marks(9)+")", c.fields()...)
 }

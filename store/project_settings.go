@@ -1,11 +1,23 @@
 package store
 
-import "delta/protocol"
+import (
+	"slices"
+
+	"delta/protocol"
+)
 
 // ProjectSettings say how a project's tasks are run. The wire form's Name and Runners are not stored.
 type ProjectSettings struct {
 	protocol.ProjectSettings
 	RunnerNumbers []ActorNumber
+}
+
+// Lands reports whether accepted changes go to the base branch. The settings may be nil.
+func (s *ProjectSettings) Lands() bool { return s != nil && s.Land != protocol.LandOff }
+
+// HasRunner reports whether an agent may report the project's checks and landings. The settings may be nil.
+func (s *ProjectSettings) HasRunner(agent ActorNumber) bool {
+	return s != nil && slices.Contains(s.RunnerNumbers, agent)
 }
 
 const projectSettingsColumns = "project, git_dir, remotes, base, setup_command, check_command, land, squash, allow_read, allow_write, allow_env, no_sandbox, runners"

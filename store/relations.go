@@ -32,10 +32,13 @@ func (r *Reader) RequiredByPerson(t *Task) (bool, error) {
 	return scalar[bool](r, "SELECT by_person FROM dependencies WHERE requires = ? AND by_person LIMIT 1", t.Number)
 }
 
+// awaitsLanding is [Task.AwaitsLanding] in SQL.
+const awaitsLanding = "landing = 'waiting' AND NOT deleted"
+
 // CountBlockers counts the unfinished dependencies of each of the tasks.
 func (r *Reader) CountBlockers(tasks []int64) (map[int64]int, error) {
 	blockers := map[int64]int{}
-	query := "SELECT task, count(*) FROM dependencies CROSS JOIN tasks WHERE " + r.dialect.among("task") + " AND number = requires AND NOT done GROUP BY task"
+	query := "SELECT task, count(*) FROM dependencies CROSS JOIN tasks WHERE " + r.dialect.among("task") + " AND number = requires AND (NOT done OR " + awaitsLanding + ") GROUP BY task"
 	err := r.conn.query(query, []any{asJSON(&tasks)}, func(row row) error {
 		var number int64
 		var count int
@@ -108,7 +111,9 @@ func (r *Reader) UnfinishedChildren(t *Task) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return column[int64](r, "SELECT number FROM tasks WHERE "+childrenOf+" AND done = FALSE"+staged.andOutside("number")+" LIMIT 10", t.RootNumber(), t.Number)
+	return column[int64](r, "SELECT number FROM tasks WHERE "+childrenOf+" AND done = FALSE"+staged.andOutside("number")+
+		" UNION ALL SELECT number FROM landings CROSS JOIN tasks WHERE pending AND number = task AND parent = ? AND "+awaitsLanding+" LIMIT 10",
+		t.RootNumber(), t.Number, t.Number)
 }
 
 // Family returns the root of t's delegation and all its descendants, by depth and then age.

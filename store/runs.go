@@ -22,8 +22,8 @@ type Run struct {
 	EndedAt   protocol.Time
 	LogPieces int
 	LogBytes  int64
-	Uploads   int                      // how many pieces of a change have been stored, replaced ones too
-	HandIn    []protocol.HandInRequest // at most one
+	Uploads   int // how many pieces of a change have been stored, replaced ones too
+	HandIn    *protocol.HandInRequest
 }
 
 // Usage is what a harness reported. Cost is in millionths of a dollar, so that sums are exact.
@@ -74,7 +74,7 @@ const runColumns = `task, number, generation, agent, harness, outcome, detail, s
 func (r *Run) fields() []any {
 	return []any{
 		&r.Task, &r.Number, &r.Generation, &r.Agent, &r.Harness, &r.Outcome, &r.Detail, &r.Summary, &r.Conversation, &r.InputTokens,
-		&r.OutputTokens, &r.Microdollars, &r.StartedAt, &r.EndedAt, &r.LogPieces, &r.LogBytes, &r.Uploads, asJSON(&r.HandIn),
+		&r.OutputTokens, &r.Microdollars, &r.StartedAt, &r.EndedAt, &r.LogPieces, &r.LogBytes, &r.Uploads, optionalJSON(&r.HandIn),
 	}
 }
 

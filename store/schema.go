@@ -8,12 +8,13 @@ var declarations = map[string]declaration{
 		"id": keyword, "name": signInName, "role": keyword, "display_name": plainText, "description": plainText, "secret_hash": keyword,
 	}},
 	"answer_links":  {export: always, columns: columns{"token_hash": keyword, "decision": keyword, "channel": keyword}},
-	"bundle_pieces": {export: always, columns: columns{"data": opaque}},
+	"bundle_pieces": {export: always, columns: columns{"part": keyword, "data": opaque}},
 	"changes": {export: always, columns: columns{
 		"git_dir": plainText, "remotes": ownJSON, "branch": keyword, "base": keyword, "head": keyword, "commits": ownJSON,
 		"kept": ownJSON, "ignored": ownJSON, "diff_digest": keyword, "credentials": keyword,
+		"touches_checks": ownJSON, "check_result": ownJSON, "forecast": ownJSON,
 	}},
-	"comments":     {export: always, columns: columns{"id": keyword, "kind": keyword, "author": plainText, "content": plainText}},
+	"comments":     {export: always, columns: columns{"id": keyword, "kind": keyword, "author": plainText, "content": plainText, "lines": ownJSON}},
 	"commit_reads": {export: always},
 
 	"commit_words":         {export: never},
@@ -35,7 +36,7 @@ var declarations = map[string]declaration{
 		"id": keyword, "kind": keyword, "name": plainText, "url": secret, "secret": secret, "events": keyword, "projects": keyword,
 		"last_error": plainText,
 	}},
-	"diff_pieces": {export: always, pieces: true, afterErase: dropBundle, columns: columns{"data": gzipText}},
+	"diff_pieces": {export: always, pieces: true, afterErase: dropBundle, columns: columns{"part": keyword, "data": gzipText}},
 	"events": {export: always, columns: columns{
 		"type": keyword, "cause": keyword, "data": ownJSON, "hash": keyword, "data_hash": keyword,
 	}},
@@ -59,6 +60,10 @@ var declarations = map[string]declaration{
 	"ingress_sources": {export: always, columns: columns{
 		"id": keyword, "name": plainText, "folded_name": foldedName, "settings": ownJSON, "secret": secret,
 	}},
+	"landing_leases": {export: never},
+	"landings": {export: always, columns: columns{
+		"project": keyword, "status": keyword, "reason": plainText, "log": plainText, "git_commit": keyword, "pull_request": plainText,
+	}},
 	"links":        {export: always, columns: columns{"id": keyword, "kind": keyword, "ref": plainText, "repo": plainText, "url": plainText}},
 	"log_pieces":   {export: always, columns: columns{"data": gzipText}},
 	"memories":     {export: always, columns: columns{"id": keyword, "kind": plainText, "text": plainText}},
@@ -80,6 +85,7 @@ var declarations = map[string]declaration{
 		"project": keyword, "path": plainText, "github": plainText, "remotes": plainText, "git_dir": plainText, "object_format": keyword,
 	}},
 	"reservations": {export: always, columns: columns{"pattern": plainText}},
+	"reverts":      {export: always, columns: columns{"git_commit": keyword}},
 	"rule_runs": {export: always, columns: columns{
 		"id": keyword, "rule": keyword, "event": keyword, "status": keyword, "actions": ownJSON,
 	}},
@@ -98,7 +104,7 @@ var declarations = map[string]declaration{
 	"task_search":   {export: never},
 	"tasks": {export: always, columns: columns{
 		"status": keyword, "project": keyword, "due_date": keyword, "state": keyword, "handoff_state": keyword,
-		"source_ingress": keyword, "source_recurrence": keyword,
+		"source_ingress": keyword, "source_recurrence": keyword, "landing": keyword,
 		"state_detail": plainText, "handoff_note": plainText, "content": plainText, "description": plainText,
 		"labels": ownJSON, "evidence": ownJSON, "context": callersJSON,
 	}},

@@ -48,7 +48,7 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 		ClaimGeneration: t.Generation, SessionState: t.State, SessionDetail: protocol.Text(t.StateDetail),
 		HandoffNote: protocol.Text(t.HandoffNote), HandoffState: t.HandoffState, HandoffBy: d.AgentID(t.HandoffBy),
 		ReopenCount: t.ReopenCount, Completed: t.Status == protocol.Completed, CompletedAt: t.CompletedAt,
-		CompletedBy: d.AgentID(t.CompletedBy), Evidence: t.Evidence, Review: t.Review,
+		CompletedBy: d.AgentID(t.CompletedBy), Evidence: t.Evidence, Review: t.Review, Landing: t.Landing,
 		Blockers: t.Blockers, PendingDecisions: t.PendingDecisions, Parked: t.Parked, Failures: t.Failures,
 		Context: emptyObject, ContextVersion: t.ContextVersion,
 		SourceIngress: t.SourceIngress, SourceRecurrence: t.SourceRecurrence, Conversation: t.Conversation,

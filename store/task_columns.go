@@ -92,6 +92,7 @@ var taskColumns = [...]taskColumn{
 	integer("completed_at", func(t *Task) *protocol.Time { return &t.CompletedAt }),
 	integer("completed_by", func(t *Task) *ActorNumber { return &t.CompletedBy }),
 	integer("accepted_by", func(t *Task) *ActorNumber { return &t.AcceptedBy }),
+	text("landing", func(t *Task) *protocol.LandingStatus { return &t.Landing }),
 	flag("review", func(t *Task) *bool { return &t.Review }),
 	flag("needs_evidence", func(t *Task) *bool { return &t.NeedsEvidence }),
 	text("source_ingress", func(t *Task) *protocol.ID { return &t.SourceIngress }),

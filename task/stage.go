@@ -73,6 +73,14 @@ func (t *Task) Stage() Stage {
 // Done reports whether the task is out of the queue for good, unless it is reopened.
 func (t *Task) Done() bool { return t.Stage() >= Finished }
 
+// AwaitsLanding reports whether the task is completed, and its change has yet to reach the base branch.
+func (t *Task) AwaitsLanding() bool {
+	return t.Stage() == Finished && t.Landing == protocol.LandingWaits
+}
+
+// Delivered reports whether what waits for the task may go on.
+func (t *Task) Delivered() bool { return t.Done() && !t.AwaitsLanding() }
+
 var wireStages = [...]protocol.Stage{
 	Free:         protocol.StageReady,
 	Reserved:     protocol.StageReserved,
@@ -91,6 +99,9 @@ func (t *Task) WireStage() protocol.Stage {
 	stage := t.Stage()
 	if stage == Waiting && t.PendingDecisions > 0 {
 		return protocol.StageAsking
+	}
+	if t.AwaitsLanding() {
+		return protocol.StageLanding
 	}
 	return wireStages[stage]
 }

@@ -63,6 +63,7 @@ type Task struct {
 	Review        bool
 	NeedsEvidence bool
 	Evidence      []protocol.Evidence
+	Landing       protocol.LandingStatus // of its accepted change: none, waiting or landed
 
 	Context        string // a JSON object, or empty
 	ContextVersion int64

@@ -21,13 +21,16 @@ func isHandIn(outcome protocol.Outcome) bool {
 // attempt gives the command turns until its work is handed in, or the run has to end otherwise.
 func (j *job) attempt(working, saving context.Context) ending {
 	talk := j.conversation(working)
-	var feedback string
-	for corrections := 0; ; {
-		failure := j.turn(working, talk, feedback)
-		feedback = ""
-		if ended, over := j.judgeTurn(working, saving, failure); over {
-			return ended
+	feedback := j.landingFeedback()
+	corrections := 0
+	for skipTurn := j.place.finished; ; skipTurn = false {
+		if !skipTurn {
+			failure := j.turn(working, talk, feedback)
+			if ended, over := j.judgeTurn(working, saving, failure); over {
+				return ended
+			}
 		}
+		feedback = ""
 		unheard, err := protocol.WordsUnheard.Call(saving, j.site.patient, protocol.AwaitWords{Fence: j.held.Fence()})
 		if err != nil {
 			return j.refused(err)
@@ -35,16 +38,15 @@ func (j *job) attempt(working, saving context.Context) ending {
 		if len(unheard.Words) > 0 {
 			continue
 		}
-		if err := j.save(saving); err != nil {
-			return ending{protocol.OutcomeOutage, err}
-		}
-		if unfinished := j.saved.Unfinished; len(unfinished) > 0 {
-			if corrections == maxCorrections {
-				return ending{protocol.OutcomeFailed, errors.New(strings.Join(unfinished, " "))}
-			}
+		feedback, err = j.examine(working, saving)
+		switch {
+		case err != nil:
+			return j.interrupted(working, err)
+		case feedback != "" && corrections < maxCorrections:
 			corrections++
-			feedback = "Your work cannot be handed in yet:\n" + bullets(unfinished, j.task.Untrusted())
 			continue
+		case len(j.saved.Unfinished) > 0:
+			return ending{protocol.OutcomeFailed, errors.New(strings.Join(j.saved.Unfinished, " "))}
 		}
 		run, err := j.finishRun(saving, j.handInEnding())
 		switch {
@@ -56,6 +58,30 @@ func (j *job) attempt(working, saving context.Context) ending {
 		j.failures.progressed(j.task.ID)
 		return ending{outcome: run.Outcome}
 	}
+}
+
+// examine saves and checks the work, and returns what the command has to mend.
+func (j *job) examine(working, saving context.Context) (feedback string, err error) {
+	if err := j.save(saving); err != nil {
+		return "", err
+	}
+	if len(j.saved.Unfinished) > 0 {
+		return "Your work cannot be handed in yet:\n" + bullets(j.saved.Unfinished, j.task.Untrusted()), nil
+	}
+	return j.checkChange(working, saving)
+}
+
+// landingFeedback tells the command why its accepted change has come back, if it has.
+func (j *job) landingFeedback() string {
+	if j.ground.Returned == "" {
+		return ""
+	}
+	feedback := "## Your change was accepted, and could not land\nThe reason: " + protocol.Quoted(j.ground.Returned, j.task.Untrusted()) +
+		"\nThe base has been merged into your branch. Make the two work together, and commit.\n"
+	if j.ground.ReturnedLog != "" {
+		feedback += j.quotedOutput(string(j.ground.ReturnedLog))
+	}
+	return feedback
 }
 
 // judgeTurn says whether the run is over after a turn, and how. failure is nil if the command exited 0.

@@ -16,7 +16,8 @@ import (
 func (j *job) handInEnding() protocol.RunEnding {
 	end := protocol.RunEnding{Outcome: protocol.OutcomeInReview, Evidence: j.evidence()}
 	asksReview := j.handIn != nil && j.handIn.Review
-	if j.TrustExit && !asksReview {
+	failsCheck := j.checked != nil && !j.checked.Passed
+	if j.TrustExit && !asksReview && !failsCheck {
 		end.Outcome = protocol.OutcomeCompleted
 	}
 	return end
@@ -79,6 +80,9 @@ func (j *job) remarks() string {
 		remarks = append(remarks, "The run changed nothing.")
 	case change.TooLarge:
 		remarks = append(remarks, "The change is too large to store, and stays on its branch.")
+	}
+	if j.checked != nil && !j.checked.Passed {
+		remarks = append(remarks, "The project's check FAILED.")
 	}
 	if change := j.stored; change != nil && len(change.Kept) > 0 {
 		remarks = append(remarks, "Also kept: "+strings.Join(change.Kept, "; ")+".")

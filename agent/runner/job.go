@@ -28,9 +28,12 @@ type job struct {
 
 	project protocol.ProjectSettings
 	place   *place
-	// earlier is what the task's last run left, and stored what this one has sent so far. Each may be nil.
-	earlier, stored *protocol.Change
-	saved           workspace.Change
+	ground  protocol.Groundwork
+
+	// What the run has left so far: in git, in the daemon, and what the check made of it. The last two may be nil.
+	saved   workspace.Change
+	stored  *protocol.Change
+	checked *protocol.NewCheckResult
 
 	progress  protocol.RunProgress
 	handIn    *protocol.HandInRequest
@@ -92,7 +95,7 @@ func (j *job) record(ctx context.Context) ending {
 	defer stopWorking()
 	j.place, err = j.enter(working)
 	if err != nil {
-		return j.finish(saving, j.notStarted(working, err))
+		return j.finish(saving, j.weigh(saving, j.interrupted(working, err)))
 	}
 	defer j.place.leave()
 	ended := j.attempt(working, saving)
@@ -141,17 +144,18 @@ func (j *job) workingContext(ctx context.Context) (context.Context, func()) {
 	}
 }
 
-// notStarted judges what went wrong before the command ran, which is never the task's failure.
-func (j *job) notStarted(working context.Context, err error) ending {
+// interrupted judges what went wrong while the command was not running, which is seldom the task's failure.
+func (j *job) interrupted(working context.Context, err error) ending {
 	switch cause := context.Cause(working); {
 	case errors.Is(cause, lease.ErrLost):
 		return ending{protocol.OutcomeLost, cause}
 	case errors.Is(cause, context.Canceled):
 		return ending{protocol.OutcomeStopped, cause}
+	case errors.Is(cause, errTimeLimit) && j.stored != nil: // its own code has hung the check
+		return ending{protocol.OutcomeFailed, cause}
 	case errors.Is(err, workspace.ErrMissingWork):
 		return ending{protocol.OutcomeParked, err}
 	}
-	j.failures.tryOthers(j.task.ID)
 	return ending{protocol.OutcomeOutage, err}
 }
 
@@ -179,5 +183,6 @@ func (j *job) weigh(ctx context.Context, ended ending) ending {
 }
 
 func (j *job) changedSomething() bool {
-	return j.stored != nil && !j.stored.Empty() && (j.earlier == nil || j.earlier.DiffDigest != j.stored.DiffDigest)
+	earlier := j.ground.Earlier
+	return j.stored != nil && !j.stored.Empty() && (earlier == nil || earlier.DiffDigest != j.stored.DiffDigest)
 }

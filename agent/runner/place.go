@@ -19,6 +19,8 @@ type place struct {
 	state  string // the harness's
 	branch string // empty without a workspace
 	notes  []string
+	// finished says that the workspace holds the task's result already, as after a revert that met no conflict.
+	finished bool
 
 	// Both are nil outside git.
 	save    func(context.Context) (workspace.Change, error)
@@ -110,13 +112,12 @@ func (j *job) enterFolder(ctx context.Context, p *place) error {
 }
 
 func (j *job) enterWorkspace(ctx context.Context, p *place) error {
-	request := workspace.Request{Name: j.name(), Policy: p.policy}
-	if err := j.findEarlierWork(ctx, &request); err != nil {
+	var err error
+	j.ground, err = protocol.ChangesGroundwork.Call(ctx, j.site.patient, j.held.Fence())
+	if err != nil {
 		return err
 	}
-	if err := j.findRequiredWork(ctx, &request, p); err != nil {
-		return err
-	}
+	request := j.workspaceRequest(ctx, p)
 	space, err := j.site.repository.Enter(ctx, request)
 	if err != nil {
 		return err
@@ -125,6 +126,7 @@ func (j *job) enterWorkspace(ctx context.Context, p *place) error {
 	p.policy, p.state, p.branch = space.Policy, space.State, space.Branch
 	p.notes = append(p.notes, space.Notes...)
 	p.save, p.history = space.Save, j.site.repository
+	p.finished = request.Revert != "" && request.Earlier == nil && len(space.Conflicts) == 0
 	if !space.Fresh {
 		return nil
 	}
@@ -140,45 +142,50 @@ func (j *job) enterWorkspace(ctx context.Context, p *place) error {
 	return err
 }
 
-func (j *job) findEarlierWork(ctx context.Context, request *workspace.Request) error {
-	change, err := protocol.ChangesGet.Call(ctx, j.site.patient, protocol.ChangeQuery{ID: j.task.ID})
-	if protocol.CodeOf(err) == protocol.NotFound {
-		return nil
+func (j *job) workspaceRequest(ctx context.Context, p *place) workspace.Request {
+	request := workspace.Request{Name: j.name(), Policy: p.policy, Revert: string(j.ground.Revert)}
+	if earlier := j.ground.Earlier; earlier != nil && !earlier.Empty() {
+		request.Earlier = new(j.site.workOf(*earlier, ""))
 	}
-	if err != nil {
-		return err
+	// The last hand-in met a base that has moved on, or is itself in that base.
+	if reviewed := j.ground.Reviewed; reviewed != nil && reviewed.Landing != nil && reviewed.Landing.Status != protocol.LandingWithdrawn {
+		request.MergeBase = j.project.Land == protocol.LandLocal
+		request.MergeUpstream = j.project.Land == protocol.LandPush || j.project.Land == protocol.LandPR
 	}
-	j.earlier = &change
-	if !change.Empty() {
-		request.Earlier = new(j.site.workOf(change, ""))
-	}
-	return nil
-}
-
-func (j *job) findRequiredWork(ctx context.Context, request *workspace.Request, p *place) error {
-	required, err := protocol.ChangesRequired.Call(ctx, j.site.patient, j.held.Fence())
-	if err != nil {
-		return err
-	}
-	for _, found := range required {
-		sameProject := found.ProjectID == j.task.ProjectID
-		branch := workspace.BranchOf(shortName(found.TaskNumber, found.TaskID))
-		switch change := found.Change; {
-		case change != nil && !sameProject && !change.Repository.Matches(j.site.identity):
-			p.notes = append(p.notes, fmt.Sprintf("The work of task %d, which this one waited for, is in another repository.", found.TaskNumber))
-		case change != nil:
-			if !change.Empty() {
-				request.Requires = append(request.Requires, j.site.workOf(*change, j.task.ID))
-			}
-		case j.site.repository.HasBranch(ctx, branch):
-			request.Requires = append(request.Requires, workspace.Work{Task: found.TaskNumber, Branch: branch})
-		case sameProject:
-			for _, commit := range found.Cited {
-				request.Requires = append(request.Requires, workspace.Work{Task: found.TaskNumber, Branch: branch, Commit: commit})
-			}
+	for _, required := range j.ground.Required {
+		work, note := j.requiredWork(ctx, required)
+		request.Requires = append(request.Requires, work...)
+		if note != "" {
+			p.notes = append(p.notes, fmt.Sprintf("The work of task %d, which this one waited for, %s.", required.TaskNumber, note))
 		}
 	}
-	return nil
+	return request
+}
+
+// requiredWork says what the workspace must hold of a finished task, or else why it holds nothing.
+func (j *job) requiredWork(ctx context.Context, required protocol.RequiredWork) (work []workspace.Work, note string) {
+	sameProject := required.ProjectID == j.task.ProjectID
+	onBranch := workspace.Work{Task: required.TaskNumber, Branch: workspace.BranchOf(shortName(required.TaskNumber, required.TaskID))}
+	switch change := required.Change; {
+	case required.Discarded:
+		return nil, "was never handed in, so it is not here; it stays on the branch " + onBranch.Branch
+	case change == nil && j.site.repository.HasBranch(ctx, onBranch.Branch):
+		return []workspace.Work{onBranch}, ""
+	case change == nil && sameProject:
+		for _, commit := range required.Cited {
+			onBranch.Commit = commit
+			work = append(work, onBranch)
+		}
+		return work, ""
+	case change == nil, change.Empty():
+		return nil, ""
+	case !sameProject && !change.Repository.Matches(j.site.identity):
+		return nil, "is in another repository"
+	case change.Landing != nil && change.Landing.Status == protocol.Landed && change.Landing.Commit != "":
+		onBranch.Commit = string(change.Landing.Commit)
+		return []workspace.Work{onBranch}, ""
+	}
+	return []workspace.Work{j.site.workOf(*required.Change, j.task.ID)}, ""
 }
 
 // save takes what the command left to the task's branch and to the daemon.
@@ -195,7 +202,7 @@ func (j *job) save(ctx context.Context) error {
 	if change.Head == "" || j.place.branch == "" && change.Base == change.Head {
 		return nil // a shared checkout has no one range that is the task's
 	}
-	stored, err := j.site.storeChange(ctx, j.progress.RunRef, j.place.history, change)
+	stored, err := j.storeChange(ctx, change)
 	if err != nil {
 		return err
 	}

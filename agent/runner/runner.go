@@ -41,6 +41,7 @@ type Options struct {
 	OnTerminal     bool                        // they lead to one, so that output must not steer it
 	Ready          func(agent, project string) // is called once, before the first claim
 	Report         func(Report)                // is called for one task at a time
+	Landed         func(protocol.Landing)      // likewise, with news of an accepted change
 	Clock          lease.Clock                 // for tests
 }
 
@@ -80,6 +81,13 @@ func Run(ctx context.Context, options Options) error {
 
 	var background sync.WaitGroup
 	background.Go(func() { r.site.sweep(ctx, r.Loop) })
+	lander, err := r.site.Lander(r.reportLanding)
+	if err != nil && r.site.project.ID != "" {
+		r.Log.Warn("this runner's changes will show as not checked", "cause", err)
+	}
+	if lander != nil && r.Loop {
+		background.Go(func() { lander.Serve(ctx) })
+	}
 	errs := make([]error, r.Jobs)
 	var jobs sync.WaitGroup
 	for i := range errs {
@@ -88,6 +96,8 @@ func Run(ctx context.Context, options Options) error {
 	jobs.Wait()
 	if r.Loop {
 		interrupt()
+	} else if lander != nil {
+		lander.ForecastOnce(ctx)
 	}
 	background.Wait()
 	return cmp.Or(errs...)
@@ -151,4 +161,10 @@ func (r *runner) report(task protocol.Task, outcome protocol.Outcome, detail str
 	r.printing.Lock()
 	defer r.printing.Unlock()
 	r.Report(Report{TaskID: task.ID, TaskNumber: task.Number, Outcome: outcome, Detail: detail})
+}
+
+func (r *runner) reportLanding(landing protocol.Landing) {
+	r.printing.Lock()
+	defer r.printing.Unlock()
+	r.Landed(landing)
 }

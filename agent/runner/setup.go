@@ -88,7 +88,7 @@ func (s *Site) Try(ctx context.Context, output io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return s.check(ctx, s.project, commit, checkCache, output)
+	return s.check(ctx, s.project, commit, landingCache, output)
 }
 
 // check runs a project's setup and check on a clean checkout of a commit.

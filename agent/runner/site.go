@@ -169,8 +169,9 @@ func (s *Site) settings(ctx context.Context, project protocol.ID) (protocol.Proj
 type cacheKind string
 
 const (
-	runCache   cacheKind = "runs"
-	checkCache cacheKind = "checks"
+	runCache     cacheKind = "runs"
+	checkCache   cacheKind = "checks"   // of hand-ins, whose code no person has read
+	landingCache cacheKind = "landings" // only accepted code runs with these
 )
 
 // policy is the sandbox of a project's commands, before it is given a folder.

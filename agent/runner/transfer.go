@@ -7,10 +7,14 @@ import (
 	"errors"
 	"io"
 
+	"delta/agent/runner/landing"
 	"delta/agent/runner/workspace"
 	"delta/protocol"
 	"delta/protocol/client"
 )
+
+// maxReviewAid bounds the parts of a change that only help its reviewer.
+const maxReviewAid = 16 << 20
 
 var errTooLarge = errors.New("the change is too large to store")
 
@@ -21,33 +25,51 @@ type history interface {
 }
 
 // storeChange sends a run's change to the daemon, so that it can be reviewed and built on from any machine.
-func (s *Site) storeChange(ctx context.Context, run protocol.RunRef, from history, change workspace.Change) (protocol.Change, error) {
-	fields := s.describe(change)
-	parts := []struct {
-		part   protocol.ChangePart
-		write  func(ctx context.Context, base, head string, w io.Writer) error
-		pieces *int
-	}{
-		{protocol.DiffPart, from.Diff, &fields.DiffPieces},
-		{protocol.BundlePart, from.Bundle, &fields.BundlePieces},
-	}
-	for _, p := range parts {
-		if change.Base == change.Head {
-			break
+func (j *job) storeChange(ctx context.Context, change workspace.Change) (protocol.Change, error) {
+	fields := j.site.describe(change)
+	for part, write := range j.partsOf(ctx, change) {
+		essential := part == protocol.DiffPart || part == protocol.BundlePart
+		limit := maxReviewAid
+		if essential {
+			limit = protocol.MaxChangeBytes
 		}
-		pieces, err := s.upload(ctx, protocol.ChangePieceRef{RunRef: run, Part: p.part}, func(w io.Writer) error {
-			return p.write(ctx, change.Base, change.Head, w)
-		})
+		pieces, err := j.site.upload(ctx, protocol.ChangePieceRef{RunRef: j.progress.RunRef, Part: part}, limit, write)
 		switch {
+		case err == nil:
+			*fields.PieceCount(part) = pieces
+			if part == protocol.SincePart {
+				fields.SinceRun = j.ground.Reviewed.Run
+			}
+		case !essential: // a review does without it
 		case errors.Is(err, errTooLarge):
 			fields.TooLarge = true
-		case err != nil:
-			return protocol.Change{}, err
 		default:
-			*p.pieces = pieces
+			return protocol.Change{}, err
 		}
 	}
-	return protocol.ChangesSave.Call(ctx, s.patient, protocol.NewChange{RunRef: run, ChangeFields: fields})
+	return protocol.ChangesSave.Call(ctx, j.site.patient, protocol.NewChange{RunRef: j.progress.RunRef, ChangeFields: fields})
+}
+
+// partsOf returns what writes each part that a change has.
+func (j *job) partsOf(ctx context.Context, change workspace.Change) map[protocol.ChangePart]func(io.Writer) error {
+	if change.Base == change.Head {
+		return nil
+	}
+	parts := map[protocol.ChangePart]func(io.Writer) error{
+		protocol.DiffPart:   func(w io.Writer) error { return j.place.history.Diff(ctx, change.Base, change.Head, w) },
+		protocol.BundlePart: func(w io.Writer) error { return j.place.history.Bundle(ctx, change.Base, change.Head, w) },
+	}
+	repository := j.site.repository
+	if repository == nil {
+		return parts
+	}
+	parts[protocol.ContextPart] = func(w io.Writer) error { return repository.DiffInContext(ctx, change.Base, change.Head, w) }
+	if reviewed := j.ground.Reviewed; reviewed != nil && !reviewed.Empty() {
+		parts[protocol.SincePart] = func(w io.Writer) error {
+			return landing.WriteSince(ctx, repository, j.site.forLanding(*reviewed), change.Base, change.Head, w)
+		}
+	}
+	return parts
 }
 
 func (s *Site) describe(change workspace.Change) protocol.ChangeFields {
@@ -67,7 +89,7 @@ func (s *Site) describe(change workspace.Change) protocol.ChangeFields {
 }
 
 // upload sends what write produces, a piece at a time, and returns how many there were.
-func (s *Site) upload(ctx context.Context, ref protocol.ChangePieceRef, write func(io.Writer) error) (int, error) {
+func (s *Site) upload(ctx context.Context, ref protocol.ChangePieceRef, limit int, write func(io.Writer) error) (int, error) {
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	go func() { writer.CloseWithError(write(writer)) }()
@@ -78,7 +100,7 @@ func (s *Site) upload(ctx context.Context, ref protocol.ChangePieceRef, write fu
 	size := 0
 	for pieces.Scan() {
 		size += len(pieces.Bytes())
-		if size > protocol.MaxChangeBytes {
+		if size > limit {
 			return 0, errTooLarge
 		}
 		ref.Piece++

@@ -28,7 +28,15 @@ func printChange(change protocol.Change) {
 		state = "not handed in"
 	}
 	say("Run %d of task %d, %s: %s", change.Run, change.TaskNumber, state, change.Size())
-	printFields("Branch", change.Branch, "Base", change.Base, "Head", change.Head)
+	var landing string
+	if change.Landing != nil {
+		landing = change.Landing.Words()
+	}
+	printFields("Branch", change.Branch, "Base", change.Base, "Head", change.Head, "Check", change.Check.Words(),
+		"Decides the check", change.TouchesChecks, "Merge", change.Forecast.Words(), "Landing", landing)
+	if change.Check != nil && !change.Check.Passed {
+		printBlock(change.Check.Log)
+	}
 	for _, commit := range change.Commits {
 		say("  %.10s %s", commit.Hash, cell(commit.Subject))
 	}

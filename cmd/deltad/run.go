@@ -20,7 +20,7 @@ import (
 )
 
 func runCommand(a *app) *cobra.Command {
-	options := runner.Options{Stdout: os.Stdout, Stderr: os.Stderr, Report: printRunReport, Ready: printReady}
+	options := runner.Options{Stdout: os.Stdout, Stderr: os.Stderr, Report: printRunReport, Ready: printReady, Landed: printLanded}
 	var untrusted bool
 	cmd := command("run -- COMMAND...", "Have an agent, or any program, work on tasks in a sandbox", func(ctx context.Context, args []string) error {
 		options.Command = args
@@ -190,6 +190,10 @@ func printReady(agent, project string) {
 	} else {
 		note("deltad: %s is waiting for a task of the project %s", agent, project)
 	}
+}
+
+func printLanded(landing protocol.Landing) {
+	note("deltad: task %d %s", landing.TaskNumber, cell(landing.Words()))
 }
 
 func printRunReport(report runner.Report) {

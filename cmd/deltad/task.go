@@ -16,7 +16,7 @@ func taskCommand(a *app) *cobra.Command {
 		taskAdd(a), taskList(a), taskShow(a), taskEdit(a), taskDelete(a), taskDedup(a),
 		taskClaim(a), taskHeartbeat(a), taskState(a), taskRelease(a), taskComplete(a),
 		taskDelegate(a), taskChain(a), taskOrigin(a), taskComment(a), taskLink(a), taskUnlink(a),
-		taskReview(a), taskReopen(a), taskReassign(a), taskUnpark(a), taskRuns(a), taskLog(a))
+		taskReview(a), taskReopen(a), taskReassign(a), taskUnpark(a), taskRevert(a), taskRuns(a), taskLog(a))
 	cmd.Long = cmd.Short + `.
 
 TASK is a number or an id. Where it is optional, it defaults to DELTA_TASK_ID.
@@ -184,17 +184,6 @@ func taskUnlink(a *app) *cobra.Command {
 		func(ctx context.Context, fence protocol.Fence, args []string) error {
 			return call(ctx, a, protocol.LinksDelete, protocol.Unlink{Fence: fence, LinkID: protocol.ID(args[0])}, says[protocol.OK]("Unlinked."))
 		})
-}
-
-func taskReview(a *app) *cobra.Command {
-	return command("review TASK accept|reject [NOTE]", "Accept finished work, or send it back with a note", func(ctx context.Context, args []string) error {
-		review := protocol.Review{ID: protocol.ID(args[0]), Verdict: protocol.Verdict(args[1]), Note: optional(args, 2)}
-		verb := "Accepted"
-		if review.Verdict == protocol.Reject {
-			verb = "Sent back"
-		}
-		return call(ctx, a, protocol.TasksReview, review, did(verb))
-	})
 }
 
 func taskReopen(a *app) *cobra.Command {

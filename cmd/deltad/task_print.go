@@ -25,7 +25,7 @@ func standing(t protocol.Task) string {
 		return cmp.Or(string(t.SessionState), string(t.Status))
 	case protocol.StageAsking:
 		return string(protocol.WaitingInput)
-	case protocol.StageParked, protocol.StageBlocked:
+	case protocol.StageLanding, protocol.StageParked, protocol.StageBlocked:
 		return string(t.Stage)
 	}
 	return string(t.Status)
@@ -100,7 +100,7 @@ func printTask(t wholeTask, name func(protocol.ID) string) {
 		"Assigned to", name(t.AssignedTo), "Held by", name(t.ClaimedBy), "Lease ends", leaseEnd(t.Task),
 		"Handoff", handoff(t.Task), "Failures", unlessZero(t.Failures),
 		"Created", t.CreatedAt, "Created by", creator,
-		"Completed", t.CompletedAt, "Completed by", name(t.CompletedBy), "Accepted by", t.AcceptedBy,
+		"Completed", t.CompletedAt, "Completed by", name(t.CompletedBy), "Accepted by", t.AcceptedBy, "Landing", t.Landing,
 		"Parent", t.ParentTaskID, "Id", t.ID,
 	)
 	summary := func(s protocol.TaskSummary) []any { return []any{s.Number, s.Status, marked(s.Content, s.Untrusted)} }
@@ -113,11 +113,20 @@ func printTask(t wholeTask, name func(protocol.ID) string) {
 		printBlock(e.Summary)
 	}
 	printDecisions(t.Decisions)
-	for _, c := range t.Comments {
-		if c.Kind != protocol.AnswerGiven { // it is shown with its question
-			say("\n%s", marked(fmt.Sprintf("%s, %s, %s:", actorLabel(c.By), strings.ReplaceAll(string(c.Kind), "_", " "), cell(c.CreatedAt)), c.Untrusted))
-			printBlock(c.Content)
+	printComments(t.Comments)
+}
+
+func printComments(comments []protocol.Comment) {
+	for _, c := range comments {
+		if c.Kind == protocol.AnswerGiven { // it is shown with its question
+			continue
 		}
+		kind := strings.ReplaceAll(string(c.Kind), "_", " ")
+		if c.Lines != nil {
+			kind += " at " + cell(c.Lines.Place())
+		}
+		say("\n%s", marked(fmt.Sprintf("%s, %s, %s:", actorLabel(c.By), kind, cell(c.CreatedAt)), c.Untrusted))
+		printBlock(c.Content)
 	}
 }
 

@@ -139,7 +139,11 @@ func (b *briefer) addPeople(r *store.Reader) error {
 	leads := map[protocol.CommentKind]string{protocol.Remark: "Comment", protocol.RejectionNote: "Sent back in review", protocol.AcceptanceNote: "Accepted in review"}
 	for _, c := range b.comments {
 		if author := r.Actor(c.Actor); author.IsPerson() && c.Kind != protocol.AnswerGiven {
-			all = append(all, dated{c.CreatedAt, said(leads[c.Kind]+" ("+protocol.Age(c.CreatedAt, b.Now)+")", author, c.Content, false), []any{c.ID}})
+			lead := leads[c.Kind]
+			if c.Lines != nil {
+				lead = c.Lines.Lead(b.task.Untrusted())
+			}
+			all = append(all, dated{c.CreatedAt, said(lead+" ("+protocol.Age(c.CreatedAt, b.Now)+")", author, c.Content, false), []any{c.ID}})
 		}
 	}
 	slices.SortStableFunc(all, func(x, y dated) int { return cmp.Compare(x.at, y.at) })

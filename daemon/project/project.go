@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"delta/daemon/api"
+	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
@@ -71,6 +72,9 @@ func deleteProject(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK
 		if used {
 			return protocol.OK{}, protocol.Forbidden.Errorf("a person has set up work in the project %q, so only a person may remove it", p.Name)
 		}
+	}
+	if err := work.StopLanding(tx, by, p.ID); err != nil {
+		return protocol.OK{}, err
 	}
 	tx.Emit(by.Number, protocol.ProjectDeleted, 0, protocol.Subject{ID: p.ID, Name: p.Name})
 	return protocol.Done, tx.DeleteProject(p.ID)

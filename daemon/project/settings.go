@@ -1,6 +1,7 @@
 package project
 
 import (
+	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
@@ -21,6 +22,11 @@ func configure(tx *store.Tx, by *store.Actor, in protocol.ProjectSettings) (prot
 	}
 	if err := tx.SaveProjectSettings(settings); err != nil {
 		return protocol.ProjectSettings{}, err
+	}
+	if !settings.Lands() {
+		if err := work.StopLanding(tx, by, project.ID); err != nil {
+			return protocol.ProjectSettings{}, err
+		}
 	}
 	tx.Emit(by.Number, protocol.ProjectConfigured, 0, protocol.Subject{ID: project.ID, Name: project.Name})
 	return viewSettings(&tx.Reader, *settings), tx.PinProject(project.ID)

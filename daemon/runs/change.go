@@ -2,22 +2,38 @@ package runs
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"slices"
 
 	"delta/daemon/api"
 	"delta/daemon/work"
 	"delta/protocol"
-	"delta/protocol/credential"
 	"delta/store"
 )
 
-func viewChange(r *store.Reader, t *store.Task, c *store.Change) protocol.Change {
-	return protocol.Change{
-		TaskID: r.TaskID(c.Task), TaskNumber: c.Task, Run: c.Run, ChangeFields: c.ChangeFields, HandedIn: c.HandedInFor(t),
-		DiffDigest: c.DiffDigest, Credentials: c.Credentials, CreatedAt: c.CreatedAt,
+// ViewChange returns the wire form.
+func ViewChange(r *store.Reader, t *store.Task, c *store.Change) (*protocol.Change, error) {
+	if c == nil {
+		return nil, nil
 	}
+	wire := &protocol.Change{
+		TaskID: r.TaskID(c.Task), TaskNumber: c.Task, Run: c.Run, ChangeFields: c.ChangeFields, HandedIn: c.HandedInFor(t),
+		DiffDigest: c.DiffDigest, Credentials: c.Credentials, TouchesChecks: c.TouchesChecks, Check: c.Check, Forecast: c.Forecast,
+		CreatedAt: c.CreatedAt,
+	}
+	landing, err := r.Landing(c.Task, c.Run)
+	if err != nil || landing == nil {
+		return wire, err
+	}
+	shown, err := r.WireLanding(landing)
+	wire.Landing = &shown
+	return wire, err
+}
+
+func changeReply(r *store.Reader, t *store.Task, c *store.Change) (protocol.Change, error) {
+	wire, err := ViewChange(r, t, c)
+	if err != nil {
+		return protocol.Change{}, err
+	}
+	return *wire, nil
 }
 
 func uploadPiece(ctx context.Context, call *api.Call, in protocol.NewChangePiece) (protocol.OK, error) {
@@ -25,7 +41,7 @@ func uploadPiece(ctx context.Context, call *api.Call, in protocol.NewChangePiece
 	if len(data) == 0 {
 		return protocol.OK{}, protocol.Invalid.Errorf("data is required")
 	}
-	if in.Part == protocol.DiffPart { // a bundle is compressed already
+	if in.Part != protocol.BundlePart { // a bundle is compressed already
 		data = store.Compress(data)
 	}
 	return api.CommitRepeatable(ctx, call, func(tx *store.Tx, by *store.Actor) error {
@@ -52,7 +68,7 @@ func readPiece(r *store.Reader, run *store.Run, part protocol.ChangePart, piece 
 		return nil, err
 	case data == nil:
 		return nil, protocol.NotFound.Errorf("piece %d of the %s of run %d of task %d is not stored", piece, part, run.Number, run.Task)
-	case part == protocol.DiffPart:
+	case part != protocol.BundlePart:
 		return store.Decompress(data)
 	}
 	return data, nil
@@ -62,11 +78,11 @@ func readPiece(r *store.Reader, run *store.Run, part protocol.ChangePart, piece 
 func saveChange(ctx context.Context, call *api.Call, in protocol.NewChange) (protocol.Change, error) {
 	change := &store.Change{Run: in.Run, ChangeFields: in.ChangeFields}
 	uploads, err := store.Reading(ctx, call.DB(), func(r *store.Reader) (int, error) {
-		_, run, err := ownUnfinished(r, call.By, in.RunRef)
+		t, run, err := ownUnfinished(r, call.By, in.RunRef)
 		if err != nil {
 			return 0, err
 		}
-		return run.Uploads, examineDiff(r, run, change)
+		return run.Uploads, examineDiff(r, t, run, change)
 	})
 	if err != nil {
 		return protocol.Change{}, err
@@ -79,35 +95,17 @@ func saveChange(ctx context.Context, call *api.Call, in protocol.NewChange) (pro
 		if run.Uploads != uploads {
 			return protocol.Change{}, protocol.Conflict.Errorf("a piece was uploaded while the change was being saved; save it again")
 		}
-		for _, part := range []protocol.ChangePart{protocol.DiffPart, protocol.BundlePart} {
+		for _, part := range protocol.ChangeParts {
 			if err := tx.TrimChangePieces(run, part, change.Pieces(part)); err != nil {
 				return protocol.Change{}, err
 			}
 		}
 		change.Task, change.CreatedAt = t.Number, tx.Now
-		return viewChange(&tx.Reader, t, change), tx.SaveChange(change)
+		if err := tx.SaveChange(change); err != nil {
+			return protocol.Change{}, err
+		}
+		return changeReply(&tx.Reader, t, change)
 	})
-}
-
-func examineDiff(r *store.Reader, run *store.Run, change *store.Change) error {
-	if change.DiffPieces == 0 {
-		return nil
-	}
-	digest := sha256.New()
-	for piece := 1; piece <= change.DiffPieces; piece++ {
-		data, err := readPiece(r, run, protocol.DiffPart, piece)
-		if err != nil {
-			return err
-		}
-		digest.Write(data)
-		for _, found := range credential.Find(string(data)) {
-			if kind := string(found.Kind); !slices.Contains(change.Credentials, kind) {
-				change.Credentials = append(change.Credentials, kind)
-			}
-		}
-	}
-	change.DiffDigest = hex.EncodeToString(digest.Sum(nil))
-	return nil
 }
 
 func getChange(r *store.Reader, by *store.Actor, in protocol.ChangeQuery) (protocol.Change, error) {
@@ -122,7 +120,7 @@ func getChange(r *store.Reader, by *store.Actor, in protocol.ChangeQuery) (proto
 	if change == nil {
 		return protocol.Change{}, protocol.NotFound.Errorf("no run has stored such a change for task %d", t.Number)
 	}
-	return viewChange(r, t, change), nil
+	return changeReply(r, t, change)
 }
 
 func downloadPiece(r *store.Reader, by *store.Actor, in protocol.ChangePieceQuery) (protocol.ChangePiece, error) {
@@ -138,19 +136,30 @@ func downloadPiece(r *store.Reader, by *store.Actor, in protocol.ChangePieceQuer
 	return protocol.ChangePiece{Data: data}, err
 }
 
+// readableChangeTask also lets a project's runner read what it is to land, and a holder what it builds on.
 func readableChangeTask(r *store.Reader, by *store.Actor, in protocol.ChangePieceQuery) (*store.Task, error) {
-	if in.For == "" {
-		return inspectable(r, by, in.ID)
-	}
-	required, err := requiredWork(r, by, protocol.Fence{ID: in.For})
+	t, err := work.Lookup(r, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	number := r.TaskNumber(in.ID)
+	if RequireRunner(r, by, t.Project) == nil {
+		return t, nil
+	}
+	if in.For == "" {
+		return inspectable(r, by, in.ID)
+	}
+	held, err := work.Held(r, by, protocol.Fence{ID: in.For})
+	if err != nil {
+		return nil, err
+	}
+	required, err := requiredWork(r, held)
+	if err != nil {
+		return nil, err
+	}
 	for _, found := range required {
-		if found.TaskNumber == number && found.Change != nil && found.Change.Run == in.Run {
-			return work.Lookup(r, in.ID)
+		if found.TaskNumber == t.Number && found.Change != nil && found.Change.Run == in.Run {
+			return t, nil
 		}
 	}
-	return nil, protocol.NotFound.Errorf("task %.40q does not build on that change", in.For)
+	return nil, protocol.NotFound.Errorf("task %d does not build on that change", held.Number)
 }

@@ -156,7 +156,7 @@ func askHandIn(ctx context.Context, call *api.Call, in protocol.Completion) (any
 		if err != nil {
 			return protocol.Task{}, err
 		}
-		run.HandIn = []protocol.HandInRequest{{Evidence: in.Evidence, Review: in.Review}}
+		run.HandIn = &protocol.HandInRequest{Evidence: in.Evidence, Review: in.Review}
 		if err := tx.SaveRun(run); err != nil {
 			return protocol.Task{}, err
 		}

@@ -40,7 +40,13 @@ func handIn(tx *store.Tx, by *store.Actor, t *store.Task, run *store.Run, in pro
 	if err != nil {
 		return err
 	}
-	completion := protocol.Completion{Evidence: in.Evidence, Review: in.Outcome == protocol.OutcomeInReview, RequireHeard: true}
+	lands, err := work.GoesToBase(&tx.Reader, t, change)
+	if err != nil {
+		return err
+	}
+	failsCheck := change != nil && change.Check != nil && !change.Check.Passed
+	needsPerson := in.Outcome == protocol.OutcomeInReview || lands || failsCheck
+	completion := protocol.Completion{Evidence: in.Evidence, Review: needsPerson, RequireHeard: true}
 	if err := work.Complete(tx, by, t, completion); err != nil {
 		return err
 	}

@@ -31,7 +31,9 @@ func Bind(s *api.Server, privatePaths []string) {
 	api.Handle(s, protocol.ChangesSave, saveChange)
 	api.Read(s, protocol.ChangesGet, getChange)
 	api.Read(s, protocol.ChangesDownload, downloadPiece)
-	api.Read(s, protocol.ChangesRequired, requiredWork)
+	api.Read(s, protocol.ChangesGroundwork, groundwork)
+	api.Write(s, protocol.ChangesChecked, saveCheck)
+	api.Write(s, protocol.ChangesForecast, saveForecast)
 }
 
 // isLive reports whether the run's claim is.
@@ -45,13 +47,10 @@ func view(r *store.Reader, t *store.Task, run *store.Run) protocol.Run {
 		TaskID: r.TaskID(run.Task), Number: run.Number, Generation: run.Generation, Agent: r.Actor(run.Agent).Name,
 		Harness: run.Harness, Outcome: run.Outcome, Detail: protocol.Text(run.Detail), Summary: protocol.Text(run.Summary),
 		Conversation: protocol.Text(run.Conversation), RunUsage: run.Wire(), StartedAt: run.StartedAt, EndedAt: run.EndedAt,
-		LogBytes: run.LogBytes, Untrusted: t.Untrusted(),
+		LogBytes: run.LogBytes, HandIn: run.HandIn, Untrusted: t.Untrusted(),
 	}
 	if run.Outcome == protocol.OutcomeRunning && !isLive(t, run) {
 		wire.Outcome = protocol.OutcomeLost
-	}
-	if len(run.HandIn) > 0 {
-		wire.HandIn = &run.HandIn[0]
 	}
 	return wire
 }

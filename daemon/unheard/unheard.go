@@ -61,7 +61,7 @@ func unheardWords(r *store.Reader, t *store.Task) ([]protocol.Word, error) {
 	}
 	var dated []datedWord
 	for _, c := range comments {
-		dated = append(dated, datedWord{commentWord(r, c), c.CreatedAt})
+		dated = append(dated, datedWord{commentWord(r, t, c), c.CreatedAt})
 	}
 	for _, d := range decisions {
 		if slices.Contains(ids, d.ID) {
@@ -76,9 +76,12 @@ func unheardWords(r *store.Reader, t *store.Task) ([]protocol.Word, error) {
 	return words, nil
 }
 
-func commentWord(r *store.Reader, c store.Comment) protocol.Word {
+func commentWord(r *store.Reader, t *store.Task, c store.Comment) protocol.Word {
 	lead := "Comment"
-	if c.Kind == protocol.RejectionNote {
+	switch {
+	case c.Lines != nil:
+		lead = c.Lines.Lead(t.Untrusted())
+	case c.Kind == protocol.RejectionNote:
 		lead = "Sent back in review"
 	}
 	return protocol.Word{ID: c.ID, Lead: lead, Quote: protocol.ByPerson(r.Actor(c.Actor).Name, c.Content)}

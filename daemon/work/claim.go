@@ -144,7 +144,7 @@ func checkUnhindered(r *store.Reader, t *store.Task) error {
 		if err != nil {
 			return err
 		}
-		numbers := Each(slices.DeleteFunc(blockers, (*store.Task).Done), numberOf)
+		numbers := Each(slices.DeleteFunc(blockers, (*store.Task).Delivered), numberOf)
 		return protocol.NotReady.Errorf("task %d is blocked by unfinished tasks: %s", t.Number, joinNumbers(numbers, ", "))
 	case t.PendingDecisions > 0:
 		return protocol.NotReady.Errorf("task %d waits for a person to answer its question; its asker may withdraw that", t.Number)

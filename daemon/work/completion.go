@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"slices"
 
 	"delta/protocol"
@@ -107,69 +106,26 @@ func uncomplete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.Task
 }
 
 func reopen(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventType, note string) error {
-	wasDone := t.Done()
+	wasDelivered := t.Delivered()
+	if err := withdrawLanding(tx, by, t); err != nil {
+		return err
+	}
 	unfinished, err := tx.UnfinishedChildren(t)
 	if err != nil {
 		return err
 	}
-	if t.Status = protocol.Open; len(unfinished) > 0 {
+	t.Status = protocol.Open
+	if len(unfinished) > 0 {
 		t.Status = protocol.Delegated
 	}
-	t.CompletedAt, t.CompletedBy, t.AcceptedBy, t.Evidence, t.Failures = 0, store.Daemon, store.Daemon, nil, 0
+	t.CompletedAt, t.CompletedBy, t.AcceptedBy = 0, store.Daemon, store.Daemon
+	t.Evidence, t.Failures, t.Landing = nil, 0, ""
 	t.ReopenCount++
-	if err := Record(tx, by, t, kind, &protocol.TaskChange{Note: note}); err != nil || !wasDone {
+	if err := Record(tx, by, t, kind, &protocol.TaskChange{Note: note}); err != nil {
 		return err
 	}
-	return propagate(tx, by, t)
-}
-
-func review(tx *store.Tx, by *store.Actor, in protocol.Review) (protocol.Task, error) {
-	t, err := Lookup(&tx.Reader, in.ID)
-	switch {
-	case err != nil:
-	case t.Status != protocol.Completed && t.Status != protocol.InReview:
-		err = protocol.Conflict.Errorf("task %d is %s, so there is nothing to review", t.Number, describe(t))
-	case in.CompletedAt != 0 && in.CompletedAt != t.CompletedAt:
-		err = protocol.StaleVersion.Errorf("task %d has been handed in again since you looked; read it again", t.Number)
-	case in.Verdict == protocol.Reject:
-		err = sendBack(tx, by, t, in.Note)
-	default:
-		err = accept(tx, by, t, in.Note)
+	if !wasDelivered {
+		return nil
 	}
-	if err == nil {
-		err = tx.DropContradiction(t.Number)
-	}
-	if err != nil {
-		return protocol.Task{}, err
-	}
-	return View(&tx.Reader, by, t)
-}
-
-func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {
-	if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.RejectionNote, Content: note}); err != nil {
-		return err
-	}
-	t.HandoffNote, t.HandoffBy, t.HandoffState = protocol.Shorten(note, protocol.MaxNote), by.Number, ""
-	return reopen(tx, by, t, protocol.TaskRejected, note)
-}
-
-func accept(tx *store.Tx, by *store.Actor, t *store.Task, note string) error {
-	if t.AcceptedBy != store.Daemon {
-		// Evidence that has been contradicted since is a new thing to decide on.
-		if late, err := tx.Contradiction(t.Number); late == nil {
-			return cmp.Or(err, error(protocol.Conflict.Errorf("%s has already accepted task %d", tx.Actor(t.AcceptedBy).Name, t.Number)))
-		}
-	}
-	if note != "" {
-		if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.AcceptanceNote, Content: note}); err != nil {
-			return err
-		}
-	}
-	wasDone := t.Done()
-	t.Status, t.AcceptedBy = protocol.Completed, by.Number
-	if err := Record(tx, by, t, protocol.TaskAccepted, &protocol.TaskChange{Note: note}); err != nil || wasDone {
-		return err
-	}
-	tx.Emit(by.Number, protocol.TaskCompleted, t.Number, &protocol.TaskChange{Generation: t.Generation})
 	return propagate(tx, by, t)
 }

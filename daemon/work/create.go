@@ -64,7 +64,7 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 		return nil, err
 	}
 	for _, target := range requires {
-		if !target.Done() {
+		if !target.Delivered() {
 			t.Blockers++
 		}
 	}

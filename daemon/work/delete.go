@@ -16,7 +16,10 @@ func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (proto
 	if err := w.questions.WithdrawAll(tx, by, t); err != nil {
 		return protocol.OK{}, err
 	}
-	wasDone := t.Done()
+	wasDelivered := t.Delivered()
+	if err := withdrawLanding(tx, by, t); err != nil {
+		return protocol.OK{}, err
+	}
 	if t.Status == protocol.Claimed {
 		endLease(t, protocol.Open)
 	}
@@ -27,7 +30,7 @@ func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (proto
 	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
 		return protocol.OK{}, err
 	}
-	if wasDone {
+	if wasDelivered {
 		return protocol.Done, tellDependents(tx, by, t)
 	}
 	return protocol.Done, propagate(tx, by, t)

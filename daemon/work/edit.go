@@ -167,6 +167,8 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 		return personOnly("do without a review that was asked for", old)
 	case judged(old) && (old.Content != next.Content || old.Description != next.Description):
 		return personOnly("reword work that a person is reviewing or has accepted", old)
+	case judged(old) && old.Project != next.Project:
+		return personOnly("move work that a person is reviewing or has accepted", old)
 	case dropsEvidence && !manages:
 		return protocol.Forbidden.Errorf("only an admin may clear the evidence_policy of task %d", old.Number)
 	case reassigns && next.AssignedTo != store.Daemon && next.AssignedTo != by.Number && !manages && old.CreatedBy != by.Number:

@@ -51,6 +51,12 @@ CREATE TABLE changes (
     diff_pieces   INTEGER NOT NULL,
     bundle_pieces INTEGER NOT NULL,
     too_large     BOOLEAN NOT NULL,
+    context_pieces INTEGER NOT NULL,
+    since_pieces  INTEGER NOT NULL,
+    since_run     INTEGER NOT NULL,
+    touches_checks TEXT NOT NULL,
+    check_result  TEXT NOT NULL,
+    forecast      TEXT NOT NULL,
     diff_digest   TEXT NOT NULL,
     credentials   TEXT NOT NULL,
     created_at    BIGINT NOT NULL,
@@ -60,17 +66,19 @@ CREATE TABLE changes (
 CREATE TABLE diff_pieces (
     task  BIGINT NOT NULL,
     run   INTEGER NOT NULL,
+    part  TEXT NOT NULL,
     piece INTEGER NOT NULL,
     data  {{.Bytes}} NOT NULL,
-    PRIMARY KEY (task, run, piece)
+    PRIMARY KEY (task, run, part, piece)
 );
 
 CREATE TABLE bundle_pieces (
     task  BIGINT NOT NULL,
     run   INTEGER NOT NULL,
+    part  TEXT NOT NULL,
     piece INTEGER NOT NULL,
     data  {{.Bytes}} NOT NULL,
-    PRIMARY KEY (task, run, piece)
+    PRIMARY KEY (task, run, part, piece)
 );
 
 -- The agents whose latest runs failed for a reason that was not their tasks'.
@@ -102,4 +110,41 @@ CREATE TABLE project_settings (
     allow_env     TEXT NOT NULL,
     no_sandbox    BOOLEAN NOT NULL,
     runners       TEXT NOT NULL
+) {{.Clustered}};
+
+ALTER TABLE tasks ADD COLUMN landing TEXT NOT NULL DEFAULT '';
+ALTER TABLE comments ADD COLUMN lines TEXT NOT NULL DEFAULT '';
+
+-- An accepted change on its way to the base branch.
+CREATE TABLE landings (
+    task         BIGINT NOT NULL,
+    run          INTEGER NOT NULL,
+    project      TEXT NOT NULL,
+    status       TEXT NOT NULL,
+    pending      BOOLEAN NOT NULL,
+    final        BOOLEAN NOT NULL, -- the base is about to move, so the acceptance cannot be taken back
+    reason       TEXT NOT NULL,
+    log          TEXT NOT NULL,
+    git_commit   TEXT NOT NULL,
+    pull_request TEXT NOT NULL,
+    accepted_by  BIGINT NOT NULL,
+    accepted_at  BIGINT NOT NULL,
+    updated_at   BIGINT NOT NULL,
+    PRIMARY KEY (task, run)
+);
+CREATE INDEX landings_pending ON landings (accepted_at, task) WHERE pending;
+CREATE INDEX landings_commit ON landings (git_commit);
+CREATE INDEX landings_updated ON landings (updated_at);
+
+CREATE TABLE landing_leases (
+    project    TEXT PRIMARY KEY,
+    holder     TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+) {{.Clustered}};
+
+-- The tasks that undo a landed change.
+CREATE TABLE reverts (
+    task       BIGINT PRIMARY KEY,
+    undoes     BIGINT NOT NULL,
+    git_commit TEXT NOT NULL
 ) {{.Clustered}};

@@ -20,10 +20,12 @@ const (
 	changeTrailer   = "Delta-Change"
 )
 
-// Provenance says where a line came from. All but Commit are zero for one that Delta did not land.
+// Provenance says where a line came from. All but Commit and Arrival are zero for one that Delta did not land.
 type Provenance struct {
 	Commit  string // the one that wrote the line
 	Landing string // the one that brought it to the base
+	// Arrival is the commit that brought it to the checked-out branch, whether or not Delta made that.
+	Arrival string
 
 	Task       int64
 	Run        int
@@ -161,7 +163,7 @@ func Origin(ctx context.Context, r *workspace.Repository, file string, line int)
 	if err != nil {
 		return Provenance{}, err
 	}
-	_, origin, err := arrival(ctx, r.Store, head, commit)
-	origin.Commit = commit
+	first, origin, err := arrival(ctx, r.Store, head, commit)
+	origin.Commit, origin.Arrival = commit, first
 	return origin, err
 }
