@@ -110,6 +110,7 @@ var rows = map[string]row{
 	"evidence.diff":           {allowed: "o", params: `{"id":"$done","index":0}`, orElse: protocol.Invalid},
 
 	"history.verify":   {allowed: "ao"},
+	"history.recount":  {allowed: "ao"},
 	"history.erase":    {allowed: "o", params: `{"text":"nowhere to be found"}`},
 	"refusals.list":    {allowed: "o"},
 	"refusals.dismiss": {allowed: "o", params: `{"agent_id":"worker"}`},

@@ -59,6 +59,9 @@ func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock, StaleAfter: staleAfter, Zone: zone}); err != nil {
 		return nil, errors.Join(err, tcp.Close())
 	}
+	if err := d.db.RenewTaskIDs(ctx); err != nil {
+		return nil, errors.Join(err, tcp.Close(), d.db.Close())
+	}
 	var socket net.Listener
 	if err = d.wire(); err == nil {
 		socket, err = d.listenLocally(ctx)

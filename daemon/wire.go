@@ -65,13 +65,15 @@ func (d *Daemon) wireWork() {
 	runs.Bind(d.api, d.config.privatePaths())
 	unheard.Bind(d.api)
 	landing.Bind(d.api)
-	d.everywhere = append(d.everywhere, waiters.Run, output.Bind(d.api).Run)
+	d.everywhere = append(d.everywhere, waiters.Run)
 }
 
 func (d *Daemon) wireTrust() error {
 	facts.Bind(d.api)
 	refusal.Bind(d.api)
-	history.Bind(d.api)
+	screens := output.Bind(d.api)
+	d.everywhere = append(d.everywhere, screens.Run)
+	history.Bind(d.api, screens)
 	d.everywhere = append(d.everywhere, func(ctx context.Context) { history.Forgetting(d.db).Run(ctx, d.db, d.config.Log) })
 
 	links := decision.Links{PublicURL: d.PublicURL()}
@@ -105,6 +107,7 @@ func (d *Daemon) wireUpkeep() {
 	monitor.Bind(d.api)
 	openapi.Bind(d.api)
 	data.Bind(d.api)
+	d.lead(data.DamageCheck{})
 	d.lead(beads.Bind(d.api, string(d.config.Home)))
 	d.lead(data.Retention{Log: store.Replies, Keep: data.KeepReplies})
 	for _, log := range store.ActivityLogs {

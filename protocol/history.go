@@ -8,7 +8,9 @@ import (
 // Operations on the history as a whole.
 var (
 	HistoryVerify = declare[VerifyHistory, Verification](Spec{Name: "history.verify", Route: "GET /history/verify", Role: Admin,
-		Help: "Check the chain of events, and name the first that is broken."})
+		Help: "Check the chain of events, and name the first that is broken. Also check the running counts."})
+	HistoryRecount = declare[None, Recounted](Spec{Name: "history.recount", Route: "POST /history/recount", Role: Admin,
+		Help: "Count all tasks, and correct the running counts behind the figures."})
 	HistoryErase = declare[Erasure, Erased](Spec{Name: "history.erase", Route: "POST /history/erase", Role: Operator, Secret: true,
 		Help: "Replace a text wherever it is stored: in rows, events and search indexes."})
 )
@@ -17,6 +19,14 @@ var (
 const (
 	TextErased     EventType = "database.erased"   // carries an [Erased]
 	EventsResealed EventType = "database.resealed" // carries a [Resealing]
+)
+
+// Events of looking after the database.
+const (
+	TalliesRepaired  EventType = "database.recounted"   // carries a [Recounted]
+	TaskIDsRenewed   EventType = "database.ids_renewed" // tasks from now on get ids that no older copy has given out
+	DatabaseSalvaged EventType = "database.salvaged"    // carries a [Subject], whose note lists the tables that lost rows
+	EventLost        EventType = "database.event_lost"  // stands in for an event that a salvage could not read
 )
 
 // Conventions of erasure.
@@ -40,6 +50,13 @@ type Verification struct {
 	Head     Text  `json:"head"`   // the last event and its hash, as SEQ:HASH
 	BrokenAt int64 `json:"broken_at,omitzero"`
 	Problem  Text  `json:"problem"`
+	// WrongCounts is how many of the running counts disagree with the tasks. It says nothing of the chain.
+	WrongCounts int `json:"wrong_counts"`
+}
+
+// Recounted says how many of the running counts were corrected.
+type Recounted struct {
+	Corrected int `json:"corrected"`
 }
 
 // Erasure names a text that should never have been stored. Letter case must match; line ends need not.
@@ -65,6 +82,8 @@ func (e Erasure) Validate() error {
 type Erased struct {
 	Total  int           `json:"total"`
 	Places []ErasedPlace `json:"places"`
+	// Left lists where the text stays, because Delta needs it there: as a name to sign in with, an address or a secret.
+	Left []ErasedPlace `json:"left,omitzero"`
 }
 
 // ErasedPlace counts the rows that held the text in one column.

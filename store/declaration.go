@@ -9,6 +9,8 @@ type declaration struct {
 	// primary key numbers the pieces, and the columns before it say which text they belong to. Erasing changes a piece's
 	// length.
 	pieces bool
+	// pieceKey names the columns of a unique index that does so, where the primary key does not.
+	pieceKey []string
 	// afterErase, if set, runs in the write that has erased a text from the row with that primary key. It must bring up to
 	// date, or drop, whatever else was made from the row, such as an index or an [opaque] copy.
 	afterErase func(tx *Tx, key []any) error
@@ -35,7 +37,7 @@ const (
 	// secret is a credential that the daemon needs in the clear. It is exported empty unless the operator asks for
 	// secrets. Erasing leaves it, and says so.
 	secret
-	// signInName is what an agent or a person is known by. Erasing leaves it, and says so.
+	// signInName is what an agent or a person is known by. Erasing leaves it, and says so, unless the actor is removed.
 	signInName
 	// opaque is binary data that cannot be searched, such as a git bundle.
 	opaque
@@ -43,8 +45,9 @@ const (
 	plainText
 	// gzipText is such a text as one whole gzip stream, or empty.
 	gzipText
-	// foldedName is the [FoldName] of the row's column "name".
-	foldedName
+	// derived is a copy that erasing makes anew from its original: a column "folded_name" from the row's "name", or one
+	// that an afterErase keeps up to date.
+	derived
 	// ownJSON is JSON whose member names are Delta's.
 	ownJSON
 	// callersJSON is JSON that is a caller's throughout, so member names and numbers are erased too.

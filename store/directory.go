@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/cipher"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 // changes once it is shared; a write that touches those tables works on its own copy, and must emit an event about an
 // agent, operator, project or rule, which is how the copy is published here and how other daemons know to load theirs.
 type Directory struct {
-	taskIDs  cipher.Block
+	taskIDs  taskIDs
 	actors   map[ActorNumber]*Actor
 	names    map[string]ActorNumber // ids and folded names
 	keys     map[string]ActorNumber // by hash

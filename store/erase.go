@@ -1,134 +1,281 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"strings"
+	"time"
 
 	"delta/protocol"
+	"delta/store/redact"
 )
 
-// Occurrence is a stored value that holds a text, and what it would be without.
-type Occurrence struct {
-	Table, Column string
+const (
+	eraseStepDuration = 10 * time.Millisecond
+	sealsPerEvent     = 500
+)
 
-	table      *Table
-	key        []any // the row's primary key
-	old, fresh string
+// Reindexer brings the word index of a row up to date, if its table has one. The store cannot, as it does not know how
+// a row is split into words.
+type Reindexer func(tx *Tx, table string, number int64) error
+
+// Erasure takes the text out of some [Occurrences], in writes so short that others go on meanwhile. The chain of events
+// verifies after each.
+type Erasure struct {
+	*Occurrences
+	By      ActorNumber
+	Reindex Reindexer
 }
 
-// Number returns the row's key, in a table whose rows are numbered.
-func (o Occurrence) Number() int64 {
-	number, _ := o.key[0].(int64)
-	return number
+// Step erases the occurrences from that place in their list, for a few milliseconds, and returns the place that it has
+// reached. The step that reaches the end emits [protocol.TextErased].
+func (e Erasure) Step(tx *Tx, from int) (int, error) {
+	began := time.Now()
+	reached := from
+	var seals []protocol.Seal
+	for reached < e.Len() && len(seals) < sealsPerEvent {
+		seal, err := e.erase(tx, e.list[reached])
+		if err != nil {
+			return from, err
+		}
+		seals = append(seals, seal...)
+		reached++
+		if time.Since(began) > eraseStepDuration {
+			break
+		}
+	}
+	// Every step needs an event, since that is what makes each daemon load its directory again.
+	if len(seals) > 0 || reached < e.Len() {
+		tx.Emit(e.By, protocol.EventsResealed, 0, protocol.Resealing{Seals: seals})
+	}
+	if reached == e.Len() {
+		tx.Emit(e.By, protocol.TextErased, 0, e.Report)
+	}
+	tx.forgetTasks()
+	tx.OnCommit(tx.db.ForgetErased)
+	return reached, tx.reloadDirectory()
 }
 
-// Occurrences finds a text, with either kind of line end, in every table. It reads them all.
-func (r *Reader) Occurrences(text string) (found []Occurrence, err error) {
-	tables, err := r.Tables()
+// Finish takes all the steps from that place on.
+func (e Erasure) Finish(ctx context.Context, db *DB, from int) error {
+	for from < e.Len() {
+		var reached int
+		err := db.writeHeavyStep(ctx, func(tx *Tx) error {
+			var err error
+			reached, err = e.Step(tx, from)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		from = reached
+	}
+	return nil
+}
+
+// writeHeavyStep is for a step that changes many pages. It keeps SQLite's log short, so that no commit has to.
+func (db *DB) writeHeavyStep(ctx context.Context, change func(*Tx) error) error {
+	if err := db.writeStep(ctx, change); err != nil {
+		return err
+	}
+	if db.file == nil {
+		return nil
+	}
+	return db.file.Checkpoint()
+}
+
+func (tx *Tx) reloadDirectory() error {
+	directory, err := tx.loadDirectory()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, t := range tables {
-		for _, c := range t.Columns {
-			if !slices.Contains([]content{plainText, foldedName, ownJSON, callersJSON}, c.content) || c.Kind != TextColumn {
-				continue
-			}
-			more, err := r.occurrencesIn(t, c.Name, text)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, more...)
-		}
-	}
-	return found, nil
+	tx.Directory, tx.ownsDirectory = directory, true
+	return nil
 }
 
-func (r *Reader) occurrencesIn(t *Table, name, text string) ([]Occurrence, error) {
-	if name == "folded_name" {
-		text = FoldName(text)
-	}
-	key := t.key()
-	eraser := newEraser(text, t.columns[name] == ownJSON)
-	isJSON := eraser.ownNames || t.columns[name] == callersJSON
-	var holding []string
-	var spellings []any
-	for _, spelling := range eraser.spellings {
-		if isJSON {
-			quoted := mustEncode(spelling)
-			spelling = quoted[1 : len(quoted)-1]
-		}
-		holding, spellings = append(holding, "replace("+quoteName(name)+", ?, '') <> "+quoteName(name)), append(spellings, spelling)
-	}
-	found, err := all(r, func(o *Occurrence) []any {
-		*o = Occurrence{Table: t.Name, Column: name, table: t, key: make([]any, len(key))}
-		targets := []any{&o.old}
-		for i := range o.key {
-			targets = append(targets, &o.key[i])
-		}
-		return targets
-	}, "SELECT "+quoteName(name)+", "+columnNames(key)+" FROM "+quoteName(t.Name)+" WHERE "+strings.Join(holding, " OR "), spellings...)
-	for i := range found {
-		if o := &found[i]; isJSON {
-			o.fresh = eraser.fromJSON(o.old)
-		} else {
-			o.fresh = eraser.fromText(o.old)
-		}
-	}
-	return slices.DeleteFunc(found, func(o Occurrence) bool { return o.fresh == o.old }), err
-}
-
-// Erase replaces a text in every row and event, and in what the store derives from them. The caller must emit
-// [protocol.TextErased], and bring the word indexes up to date.
-func (tx *Tx) Erase(by ActorNumber, text string) ([]Occurrence, error) {
-	err := tx.flushEvents()
-	for _, spelling := range spellingsOf(text) {
-		err = cmp.Or(err, tx.DropRepliesHolding(spelling))
-	}
-	if err != nil {
-		return nil, err
-	}
-	found, err := tx.Occurrences(text)
+// erase reads an occurrence again, since other writes may have changed it. It returns a seal if it has changed an event.
+func (e Erasure) erase(tx *Tx, o occurrence) ([]protocol.Seal, error) {
+	rows, err := tx.readOccurrence(o)
 	if err != nil {
 		return nil, err
 	}
 	var seals []protocol.Seal
-	for _, o := range found {
-		if err := tx.rewrite(o); err != nil {
+	for i, text := range o.redacted(e.redactor, rows) {
+		old := rows[i]
+		if text == old.text {
+			continue
+		}
+		if err := tx.rewrite(o.table, o.column, old, text); err != nil {
 			return nil, err
 		}
-		if o.Table == "events" {
-			seals = append(seals, sealOf(o.Number(), o.fresh))
+		number, numbered := old.key[0].(int64)
+		if !numbered {
+			continue
+		}
+		if err := e.Reindex(tx, o.table.Name, number); err != nil {
+			return nil, err
+		}
+		if o.table.Name == "events" {
+			seals = append(seals, sealOf(number, text))
 		}
 	}
-	const sealsPerEvent = 500
-	for some := range slices.Chunk(seals, sealsPerEvent) {
-		tx.Emit(by, protocol.EventsResealed, 0, protocol.Resealing{Seals: some})
+	return seals, nil
+}
+
+// readOccurrence returns each row's text, with its primary key.
+func (tx *Tx) readOccurrence(o occurrence) ([]piece, error) {
+	rowKey := o.table.rowKey()
+	end := len(rowKey) - 1
+	wanted := matching(rowKey[:end], o.first)
+	lastColumn := quoteName(rowKey[end].Name)
+	wanted.add(lastColumn+" BETWEEN ? AND ?", o.first[end], o.last[end])
+	key := o.table.key()
+	query := "SELECT " + quoteName(o.column.Name) + ", " + columnNames(key) + " FROM " + quoteName(o.table.Name) + wanted.where() + " ORDER BY " + lastColumn
+	var rows []piece
+	err := tx.conn.query(query, wanted.args, func(row row) error {
+		values := make([]any, 1+len(key))
+		if err := row.Scan(pointersTo(values)...); err != nil {
+			return err
+		}
+		rows = append(rows, piece{key: values[1:], text: o.column.decode(values[0])})
+		return nil
+	})
+	return rows, err
+}
+
+func (o occurrence) redacted(r redact.Redactor, rows []piece) []string {
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		texts[i] = row.text
 	}
-	tx.forgetTasks()
-	tx.OnCommit(tx.db.ForgetErased)
-	directory, err := tx.loadDirectory()
-	if err != nil {
-		return nil, err
+	if o.table.inPieces(o.column) {
+		return r.Pieces(texts)
 	}
-	tx.Directory, tx.ownsDirectory = directory, true
-	if tx.dialect.SQLite {
-		// A deleted row's trigrams stay in FTS5's segments until those are merged.
-		err = tx.exec("INSERT INTO task_search (task_search) VALUES ('optimize')")
+	for i, text := range texts {
+		texts[i] = o.column.redact(r, text)
 	}
-	return found, err
+	return texts
+}
+
+func matching(columns []Column, values []any) conditions {
+	var c conditions
+	for i, column := range columns {
+		c.add(quoteName(column.Name)+" = ?", values[i])
+	}
+	return c
+}
+
+// rewrite stores a column's new text, and brings up to date what the store has made from the old.
+func (tx *Tx) rewrite(t *Table, c Column, old piece, text string) error {
+	key := slices.Clone(old.key)
+	if c.keyPlace != 0 {
+		// An earlier erasure may have left the very key that this row is about to have.
+		key[c.keyPlace-1] = text
+		twin := matching(t.key(), key)
+		if err := tx.exec("DELETE FROM "+quoteName(t.Name)+twin.where(), twin.args...); err != nil {
+			return err
+		}
+	}
+	set, values := quoteName(c.Name)+" = ?", []any{c.encode(text)}
+	switch {
+	case t.Name == "events":
+		original := sha256.Sum256([]byte(old.text))
+		set += ", data_hash = coalesce(data_hash, ?)"
+		values = append(values, original[:])
+	case c.Name == "name" && t.columns["folded_name"] == derived:
+		set += ", folded_name = ?"
+		values = append(values, FoldName(text))
+	}
+	row := matching(t.key(), old.key)
+	if err := tx.exec("UPDATE "+quoteName(t.Name)+" SET "+set+row.where(), append(values, row.args...)...); err != nil {
+		return err
+	}
+	if t.Name == "tasks" {
+		return tx.reindexErasedTask(key[0].(int64), c.Name, old.text, text)
+	}
+	if t.afterErase == nil {
+		return nil
+	}
+	return t.afterErase(tx, key)
+}
+
+func (tx *Tx) reindexErasedTask(number int64, column, old, text string) error {
+	switch column {
+	case "content", "description":
+		return tx.reindexText(number)
+	case "labels":
+		return tx.replaceIndexedLabels(number, old, text)
+	}
+	return nil
+}
+
+func (tx *Tx) replaceIndexedLabels(number int64, oldJSON, newJSON string) error {
+	var removed, added []string
+	if err := asJSON(&removed).Scan(oldJSON); err != nil {
+		return err
+	}
+	if err := asJSON(&added).Scan(newJSON); err != nil {
+		return err
+	}
+	const place = "stage, priority, number FROM tasks WHERE number = ?"
+	for _, label := range removed {
+		if err := tx.exec("DELETE FROM task_labels WHERE label = ? AND (at_stage, at_priority, task) = (SELECT "+place+")", label, number); err != nil {
+			return err
+		}
+	}
+	for _, label := range added {
+		if err := tx.exec("INSERT INTO task_labels (label, at_stage, at_priority, task) SELECT ?, "+place+" ON CONFLICT DO NOTHING", label, number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Scrub removes what has been deleted from the text index and the database's files too. Call it after an [Erasure].
+func (db *DB) Scrub(ctx context.Context) error {
+	if db.dialect.SQLite {
+		if err := db.mergeTaskSearch(ctx); err != nil {
+			return err
+		}
+	}
+	return db.engine.Scrub(ctx)
+}
+
+// mergeTaskSearch merges all of FTS5's segments, in which a deleted row's trigrams stay until then. This is the
+// incremental form of its command "optimize": a negative number of pages starts the merge, and a positive one goes on.
+func (db *DB) mergeTaskSearch(ctx context.Context) error {
+	const pagesPerStep = 24
+	pages := -pagesPerStep
+	for done := false; !done; pages = pagesPerStep {
+		err := db.writeHeavyStep(ctx, func(tx *Tx) error {
+			before, err := scalar[int64](&tx.Reader, "SELECT total_changes()")
+			if err != nil {
+				return err
+			}
+			if err := tx.exec("INSERT INTO task_search (task_search, rank) VALUES ('merge', ?)", pages); err != nil {
+				return err
+			}
+			after, err := scalar[int64](&tx.Reader, "SELECT total_changes()")
+			done = after-before < 2 // which is how FTS5 says that nothing was left to do
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ErasedSince reports whether a text has been erased after the event with that number, in this batch of writes too.
-func (tx *Tx) ErasedSince(seq int64) (bool, error) {
-	if slices.ContainsFunc(tx.events, func(e *Event) bool { return e.Type == protocol.TextErased }) {
+func (tx *Tx) ErasedSince(seq int64) (bool, error) { return tx.emittedSince(seq, protocol.TextErased) }
+
+func (tx *Tx) emittedSince(seq int64, kind protocol.EventType) (bool, error) {
+	if slices.ContainsFunc(tx.events, func(e *Event) bool { return e.Type == kind }) {
 		return true, nil
 	}
-	erasures, err := tx.Events(EventQuery{After: seq, Type: protocol.TextErased, Limit: 1})
-	return len(erasures) > 0, err
+	events, err := tx.Events(EventQuery{After: seq, Type: kind, Limit: 1})
+	return len(events) > 0, err
 }
 
 // ForgetErased drops the events that are held in memory. Every daemon must call it on [protocol.TextErased].
@@ -137,41 +284,4 @@ func (db *DB) ForgetErased() { db.feed.forgetTail() }
 func sealOf(seq int64, data string) protocol.Seal {
 	hash := sha256.Sum256([]byte(data))
 	return protocol.Seal{Seq: seq, SHA256: hex.EncodeToString(hash[:])}
-}
-
-func (tx *Tx) rewrite(o Occurrence) error {
-	var row, twin conditions
-	inKey := false
-	for i, c := range o.table.key() {
-		value := o.key[i]
-		if row.add(quoteName(c.Name)+" = ?", value); c.Name == o.Column {
-			value, inKey = o.fresh, true
-		}
-		twin.add(quoteName(c.Name)+" = ?", value)
-	}
-	var err error
-	switch {
-	case inKey: // an earlier erasure may have left the very key that this row is about to have
-		err = tx.exec("DELETE FROM "+quoteName(o.Table)+twin.where(), twin.args...)
-	case o.Table == "events":
-		original := sha256.Sum256([]byte(o.old))
-		err = tx.exec("UPDATE events SET data_hash = ? WHERE seq = ? AND data_hash IS NULL", bytes.Clone(original[:]), o.Number())
-	}
-	err = cmp.Or(err, tx.exec("UPDATE "+quoteName(o.Table)+" SET "+quoteName(o.Column)+" = ?"+row.where(), append([]any{o.fresh}, row.args...)...))
-	if err == nil && o.Table == "tasks" && (o.Column == "content" || o.Column == "description") {
-		err = tx.reindexText(o.Number())
-	}
-	return err
-}
-
-// structural reports whether a column, or a member of Delta's own JSON, holds an id, a hash, a time or a word of a
-// fixed vocabulary. Changing one would break the row, whatever text happens to match it.
-func structural(name string) bool {
-	switch name {
-	case "id", "project", "rule", "recurrence", "destination", "superseded_by", "source", "source_ingress", "source_recurrence", "secret",
-		"kind", "type", "event", "status", "state", "handoff_state", "role", "operation", "check", "verdict", "op", "field", "fields",
-		"scheme", "policy", "place":
-		return true
-	}
-	return slices.ContainsFunc([]string{"_id", "_at", "_hash", "sha256"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }

@@ -74,7 +74,7 @@ func (tx *Tx) flushReplies() error {
 	return tx.insertRows("INSERT INTO replies (key, actor, operation, fingerprint, at, task, generation, body)", "", width, args)
 }
 
-// DropRepliesHolding forgets every kept answer that holds text, so that none outlives an erasure. A repeat of such a
+// DropRepliesHolding forgets every kept answer that holds text, so that none outlives a deletion. A repeat of such a
 // write is then told that it was done, and no more.
 func (tx *Tx) DropRepliesHolding(text string) error {
 	quoted, err := protocol.Marshal(text)

@@ -9,7 +9,7 @@ var declarations = map[string]declaration{
 	}},
 	"answer_links":  {export: always, columns: columns{"token_hash": keyword, "decision": keyword, "channel": keyword}},
 	"bundle_pieces": {export: always, columns: columns{"part": keyword, "data": opaque}},
-	"changes": {export: always, columns: columns{
+	"changes": {export: always, afterErase: dropBundle, columns: columns{
 		"git_dir": plainText, "remotes": ownJSON, "branch": keyword, "base": keyword, "head": keyword, "commits": ownJSON,
 		"kept": ownJSON, "ignored": ownJSON, "diff_digest": keyword, "credentials": keyword,
 		"touches_checks": ownJSON, "check_result": ownJSON, "forecast": ownJSON,
@@ -58,14 +58,14 @@ var declarations = map[string]declaration{
 	}},
 	"ingress_keys": {export: always, columns: columns{"source": keyword, "key": keyword}},
 	"ingress_sources": {export: always, columns: columns{
-		"id": keyword, "name": plainText, "folded_name": foldedName, "settings": ownJSON, "secret": secret,
+		"id": keyword, "name": plainText, "folded_name": derived, "settings": ownJSON, "secret": secret,
 	}},
 	"landing_leases": {export: never},
 	"landings": {export: always, columns: columns{
 		"project": keyword, "status": keyword, "reason": plainText, "log": plainText, "git_commit": keyword, "pull_request": plainText,
 	}},
 	"links":        {export: always, columns: columns{"id": keyword, "kind": keyword, "ref": plainText, "repo": plainText, "url": plainText}},
-	"log_pieces":   {export: always, columns: columns{"data": gzipText}},
+	"log_pieces":   {export: always, pieces: true, pieceKey: []string{"task", "run", "piece"}, columns: columns{"data": gzipText}},
 	"memories":     {export: always, columns: columns{"id": keyword, "kind": plainText, "text": plainText}},
 	"memory_reads": {export: always},
 	"outages":      {export: always, columns: columns{"cause": plainText}},
@@ -77,7 +77,7 @@ var declarations = map[string]declaration{
 
 	"recurrence_tasks": {export: always, columns: columns{"recurrence": keyword}},
 	"recurrences": {export: always, columns: columns{
-		"id": keyword, "name": plainText, "folded_name": foldedName, "task": ownJSON, "schedule": keyword, "source_ingress": keyword,
+		"id": keyword, "name": plainText, "folded_name": derived, "task": ownJSON, "schedule": keyword, "source_ingress": keyword,
 	}},
 	"refusals": {export: always, columns: columns{"operation": keyword}},
 	"replies":  {export: always, columns: columns{"key": plainText, "operation": keyword, "body": cachedJSON}},
@@ -89,7 +89,7 @@ var declarations = map[string]declaration{
 	"rule_runs": {export: always, columns: columns{
 		"id": keyword, "rule": keyword, "event": keyword, "status": keyword, "actions": ownJSON,
 	}},
-	"rules": {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": foldedName, "logic": ownJSON}},
+	"rules": {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": derived, "logic": ownJSON}},
 	"runs": {export: always, columns: columns{
 		"harness": plainText, "outcome": keyword, "detail": plainText, "summary": plainText, "conversation": plainText, "hand_in": ownJSON,
 	}},
@@ -100,7 +100,7 @@ var declarations = map[string]declaration{
 
 	"tallies":       {export: always, columns: columns{"project": keyword}},
 	"tally_changes": {export: always, columns: columns{"changes": keyword}},
-	"task_labels":   {export: always, columns: columns{"label": plainText}},
+	"task_labels":   {export: always, columns: columns{"label": derived}},
 	"task_search":   {export: never},
 	"tasks": {export: always, columns: columns{
 		"status": keyword, "project": keyword, "due_date": keyword, "state": keyword, "handoff_state": keyword,

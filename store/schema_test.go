@@ -22,6 +22,9 @@ func TestEveryTableAndColumnIsDeclared(t *testing.T) {
 		if len(table.key()) == 0 {
 			t.Errorf("the table %s needs a primary key", table.Name)
 		}
+		if declared.pieces && len(table.rowKey()) < 2 {
+			t.Errorf("the table %s needs a pieceKey that says which text a piece belongs to", table.Name)
+		}
 		for _, c := range table.Columns {
 			holdsText := c.Kind == TextColumn || c.Kind == BytesColumn
 			if holdsText && c.content == 0 {

@@ -127,6 +127,3 @@ func Writing[T any](ctx context.Context, db *DB, change func(*Tx) (T, error)) (r
 
 // Lead runs duties for as long as this daemon is the one that should, and returns when ctx ends.
 func (db *DB) Lead(ctx context.Context, duties func(context.Context)) { db.engine.Lead(ctx, duties) }
-
-// Scrub removes what has been deleted from the database's files too. Call it after a write that erased text.
-func (db *DB) Scrub(ctx context.Context) error { return db.engine.Scrub(ctx) }

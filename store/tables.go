@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -121,42 +120,61 @@ func (r *Reader) CountRows(t *Table) (int64, error) {
 
 // EachRow reads a table in the order of its primary key. each must not keep values.
 func (r *Reader) EachRow(t *Table, each func(values []any) error) error {
-	values, targets := make([]any, len(t.Columns)), make([]any, len(t.Columns))
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	return r.conn.query("SELECT "+columnNames(t.Columns)+" FROM "+quoteName(t.Name)+" ORDER BY "+columnNames(t.key()), nil, func(row row) error {
+	values := make([]any, len(t.Columns))
+	targets := pointersTo(values)
+	query := "SELECT " + columnNames(t.Columns) + " FROM " + quoteName(t.Name) + " ORDER BY " + columnNames(t.key())
+	return r.conn.query(query, nil, func(row row) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}
-		for i, value := range values {
-			switch value := value.(type) {
-			case int32:
-				values[i] = int64(value)
-			case int64:
-				if t.Columns[i].Kind == FlagColumn {
-					values[i] = value != 0
-				}
-			}
-		}
+		t.normalize(values)
 		return each(values)
 	})
+}
+
+func pointersTo(values []any) []any {
+	pointers := make([]any, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	return pointers
+}
+
+// normalize gives a row's values the types of their columns' kinds, whichever driver has read them.
+func (t *Table) normalize(values []any) {
+	for i, value := range values {
+		switch value := value.(type) {
+		case int32:
+			values[i] = int64(value)
+		case int64:
+			if t.Columns[i].Kind == FlagColumn {
+				values[i] = value != 0
+			}
+		case []byte:
+			if value == nil {
+				values[i] = []byte{} // nil would be stored as NULL
+			}
+		}
+	}
 }
 
 // BeginLoad readies a database that has no history for [Tx.LoadRow]. Close the database after the write: what it holds
 // in memory is then out of date.
 func (tx *Tx) BeginLoad(tables []*Table) error {
 	head, err := tx.head()
-	if err == nil && head.seq != 0 {
-		err = protocol.Conflict.Errorf("the database is not empty (its history has %d events), and a full import never mixes with live data; "+
+	if err != nil {
+		return err
+	}
+	if head.seq != 0 {
+		return protocol.Conflict.Errorf("the database is not empty (its history has %d events), and a full import never mixes with live data; "+
 			"import into a new home folder or database", head.seq)
 	}
 	for _, t := range tables {
-		if err == nil {
-			err = tx.exec("DELETE FROM " + quoteName(t.Name))
+		if err := tx.exec("DELETE FROM " + quoteName(t.Name)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // LoadRow inserts a row as [Reader.EachRow] gave it.
@@ -165,18 +183,33 @@ func (tx *Tx) LoadRow(t *Table, values []any) error { return tx.exec(t.insert, v
 // FinishLoad rebuilds what the store derives from the rows, and checks that a daemon can start on them.
 func (tx *Tx) FinishLoad(tables []*Table) error {
 	last, err := tx.lastTaskNumber()
-	for end := int64(searchBlock); end <= last && err == nil; end += searchBlock {
-		err = tx.exec(indexTasks, end-searchBlock+1, end)
+	if err != nil {
+		return err
 	}
-	for _, t := range tables {
-		for _, c := range t.Columns {
-			if c.serial {
-				err = cmp.Or(err, tx.exec("SELECT setval(pg_get_serial_sequence(?, ?), max("+quoteName(c.Name)+")) FROM "+quoteName(t.Name), t.Name, c.Name))
-			}
+	for end := int64(searchBlock); end <= last; end += searchBlock {
+		if err := tx.exec(indexTasks, end-searchBlock+1, end); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		_, err = tx.loadDirectory()
+	for _, t := range tables {
+		if err := tx.advanceSequences(t); err != nil {
+			return err
+		}
 	}
+	_, err = tx.loadDirectory()
 	return err
+}
+
+// advanceSequences has PostgreSQL number new rows from after those that were loaded.
+func (tx *Tx) advanceSequences(t *Table) error {
+	for _, c := range t.Columns {
+		if !c.serial {
+			continue
+		}
+		query := "SELECT setval(pg_get_serial_sequence(?, ?), max(" + quoteName(c.Name) + ")) FROM " + quoteName(t.Name)
+		if err := tx.exec(query, t.Name, c.Name); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -15,10 +15,13 @@ import (
 // Verify checks the whole chain of events. anchor is a head that an earlier check reported, or empty.
 func (r *Reader) Verify(anchor string) (protocol.Verification, error) {
 	w := chainWalk{erased: map[int64]protocol.Seal{}, sealed: map[int64]protocol.Seal{}, anchor: strings.ToLower(anchor)}
-	if _, err := fmt.Sscanf(anchor, "%d:%x", &w.anchorSeq, new([]byte)); anchor != "" && (err != nil || w.anchorSeq < 1) {
-		return protocol.Verification{}, protocol.Invalid.Errorf("anchor must be the head that an earlier check reported, as SEQ:HASH")
+	if anchor != "" {
+		_, err := fmt.Sscanf(anchor, "%d:%x", &w.anchorSeq, new([]byte))
+		if err != nil || w.anchorSeq < 1 {
+			return protocol.Verification{}, protocol.Invalid.Errorf("anchor must be the head that an earlier check reported, as SEQ:HASH")
+		}
 	}
-	err := r.conn.query("SELECT "+eventColumns+", hash, data_hash FROM events ORDER BY seq", nil, w.step)
+	err := r.conn.query("SELECT "+storedEventColumns+" FROM events ORDER BY seq", nil, w.step)
 	if err == nil {
 		err = w.finish()
 	}
@@ -31,6 +34,30 @@ func (r *Reader) Verify(anchor string) (protocol.Verification, error) {
 		result.Head = protocol.Text(w.last.String())
 	}
 	return result, err
+}
+
+// storedEvent is an event with its place in the chain.
+type storedEvent struct {
+	Event
+	hash         []byte
+	originalHash []byte // of its data, if a text has been erased from that
+}
+
+const storedEventColumns = eventColumns + ", hash, data_hash"
+
+func (e *storedEvent) fields() []any { return append(e.Event.fields(), &e.hash, &e.originalHash) }
+
+func (e *storedEvent) erased() bool {
+	return len(e.originalHash) > 0 && e.Type != protocol.EventsResealed
+}
+
+// dataHash is what the chain holds of the event's data.
+func (e *storedEvent) dataHash() [sha256.Size]byte {
+	hash := sha256.Sum256([]byte(e.Data))
+	if e.erased() {
+		copy(hash[:], e.originalHash)
+	}
+	return hash
 }
 
 func (l link) String() string { return fmt.Sprintf("%d:%x", l.seq, l.hash) }
@@ -51,28 +78,26 @@ type chainWalk struct {
 }
 
 func (w *chainWalk) step(row row) error {
-	var e Event
-	var hash, originalHash []byte
+	var e storedEvent
 	next := w.last.seq + 1
-	if row.Scan(append(e.fields(), &hash, &originalHash)...) != nil {
+	if err := row.Scan(e.fields()...); err != nil {
 		return chainFault{next, "cannot be read"}
 	}
 	if e.Seq != next {
 		return chainFault{next, "is missing"}
 	}
-	dataHash := sha256.Sum256([]byte(e.Data))
-	if len(originalHash) > 0 && e.Type != protocol.EventsResealed {
-		copy(dataHash[:], originalHash)
+	if e.erased() {
 		w.erased[e.Seq] = sealOf(e.Seq, e.Data)
 	}
-	added := w.last.chain(&e, dataHash)
+	added := w.last.chain(&e.Event, e.dataHash())
 	switch {
-	case !bytes.Equal(added.hash[:], hash):
+	case !bytes.Equal(added.hash[:], e.hash):
 		return chainFault{next, "has been changed: it does not match its hash"}
 	case next == w.anchorSeq && added.String() != w.anchor:
 		return chainFault{next, "does not match the anchor: the history up to there has been written anew"}
 	}
-	if w.last = added; e.Type != protocol.EventsResealed {
+	w.last = added
+	if e.Type != protocol.EventsResealed {
 		return nil
 	}
 	var resealing protocol.Resealing

@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
-	"delta/protocol"
 	"delta/protocol/client"
 	"delta/store"
 )
@@ -36,7 +34,8 @@ func backupCommand(a *app) *cobra.Command {
 		}
 		progress := meter{doing: "Backing up"}
 		err = store.Backup(ctx, location, args[0], progress.show)
-		if progress.clear(); err != nil {
+		progress.clear()
+		if err != nil {
 			return err
 		}
 		return output(a, fileResult{File: args[0]}, says[fileResult]("Backed up to %s. It holds credentials, so keep it private.", args[0]))
@@ -52,35 +51,19 @@ func restoreCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		replaced, err := restore(ctx, config, args[0])
+		progress := meter{doing: "Restoring"}
+		replaced, err := daemon.Restore(ctx, config, args[0], progress.show)
+		progress.clear()
 		if err != nil {
 			return err
 		}
 		return output(a, fileResult{File: args[0], Replaced: replaced}, func(fileResult) {
-			if say("Restored %s. Keys and passphrases are as they were then.", args[0]); replaced != "" {
+			say("Restored %s. Keys and passphrases are as they were then.", args[0])
+			if replaced != "" {
 				say("The database that it replaced is now %s.", replaced)
 			}
 		})
 	})
 	settings = a.databaseFlag(cmd)
 	return cmd
-}
-
-func restore(ctx context.Context, config daemon.Config, from string) (replaced string, err error) {
-	unlock, err := daemon.LockHome(config.Home)
-	if err != nil {
-		return "", err
-	}
-	progress := meter{doing: "Restoring"}
-	replaced, err = store.Restore(ctx, config.Database(), from, progress.show)
-	progress.clear()
-	if unlock(); err != nil {
-		return "", err
-	}
-	return replaced, daemon.Offline(ctx, config, func(db *store.DB) error {
-		return db.Write(ctx, func(tx *store.Tx) error {
-			tx.Emit(store.Daemon, protocol.DatabaseRestored, 0, protocol.Subject{Name: filepath.Base(from)})
-			return nil
-		})
-	})
 }

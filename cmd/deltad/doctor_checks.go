@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"delta/agent/connect"
@@ -39,7 +38,7 @@ func checkDaemon(ctx context.Context, a *app) []finding {
 	asked := time.Now()
 	ready, err := protocol.ReadyCheck.Call(ctx, a, protocol.None{})
 	if err != nil {
-		return append(findings, finding{"database", broken, err.Error(), "see the daemon's log, and check that the database server runs"})
+		return append(findings, finding{"database", broken, err.Error(), "see the daemon's log; on PostgreSQL, check that the server runs"})
 	}
 	clock := finding{"clock", healthy, "it agrees with the daemon's", ""}
 	if skew := ready.Timestamp.Time().Sub(asked).Abs(); skew > tolerableSkew+time.Since(asked) {
@@ -63,15 +62,19 @@ func absence(ctx context.Context, a *app, cause error) finding {
 }
 
 func checkLocalFiles(ctx context.Context, a *app) []finding {
-	findings := checkPermissions(a.home())
 	if isRemote() {
-		return findings
+		return checkPermissions(a.home(), a.home().Path("delta.db"))
 	}
+	config, err := a.settings(nil)
+	database := config.Database()
+	if process, absent := daemon.Running(ctx, a.home()); absent == nil {
+		database = process.Database // it may have been given by a flag
+	}
+	findings := checkPermissions(a.home(), database)
 	if crashes, err := os.Stat(a.home().Path(daemon.CrashLog)); err == nil && crashes.Size() > 0 {
 		findings = append(findings, finding{"crashes", suspect, "the daemon last crashed " + cell(protocol.At(crashes.ModTime())),
 			"read " + a.home().Path(daemon.CrashLog) + ", and then delete it"})
 	}
-	config, err := a.settings(nil)
 	if err == nil {
 		_, err = config.ListenAddress()
 	}
@@ -82,21 +85,22 @@ func checkLocalFiles(ctx context.Context, a *app) []finding {
 	if config.TLSCert != "" {
 		findings = append(findings, checkCertificate(config))
 	}
-	if _, err := daemon.Running(ctx, a.home()); errors.Is(err, daemon.ErrNotRunning) && !strings.Contains(config.DB, "://") {
-		findings = append(findings, checkDatabaseFile(context.WithoutCancel(ctx), config.Database()))
+	if !store.IsPostgres(database) {
+		findings = append(findings, checkDatabaseFile(database))
 	}
 	return findings
 }
 
-func checkPermissions(home client.Home) (findings []finding) {
+func checkPermissions(home client.Home, database string) []finding {
 	if runtime.GOOS == "windows" {
 		return nil // its files have no such modes
 	}
-	paths := []string{string(home), home.Socket(), home.Path("delta.db"), home.Path("keys")}
+	paths := []string{string(home), home.Socket(), database, database + "-wal", database + "-shm", home.Path("keys")}
 	keys, _ := os.ReadDir(home.Path("keys")) // there may be none
 	for _, key := range keys {
 		paths = append(paths, home.Path("keys", key.Name()))
 	}
+	var findings []finding
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 			f := finding{"permissions", broken, fmt.Sprintf("%s is open to other users (%#o)", path, info.Mode().Perm()), "chmod go= " + connect.ShellWord(path)}
@@ -126,7 +130,7 @@ func checkCertificate(config daemon.Config) finding {
 	return f
 }
 
-func checkDatabaseFile(ctx context.Context, path string) finding {
+func checkDatabaseFile(path string) finding {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return finding{"database", healthy, "there is none yet; the first start makes " + path, ""}
 	}

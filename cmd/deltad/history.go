@@ -15,33 +15,27 @@ import (
 func verifyCommand(a *app) *cobra.Command {
 	var in protocol.VerifyHistory
 	var settings settingFlags
-	verify := func(ctx context.Context) (protocol.Verification, error) {
-		if isRemote() {
-			return protocol.HistoryVerify.Call(ctx, a, in)
-		}
-		config, err := settings.load()
+	var repair bool
+	cmd := command("verify", "Check that nobody has changed the history, and that the counts are right", func(ctx context.Context, _ []string) error {
+		result, err := a.verify(ctx, settings, in)
 		if err != nil {
-			return protocol.Verification{}, err
+			return err
 		}
-		served, absent := daemon.Running(ctx, config.Home)
-		switch {
-		case absent != nil, len(settings.given()) > 0, served.Database == config.DatabaseName():
-		case store.IsPostgres(served.Database): // the daemon was given it by a flag, and only it knows the password
-			return protocol.HistoryVerify.Call(ctx, a, in)
-		default:
-			config.DB = served.Database
+		if repair && result.WrongCounts > 0 {
+			repaired, err := a.recount(ctx, settings)
+			if err != nil {
+				return err
+			}
+			note("Counts that were corrected: %d.", repaired.Corrected)
+			result.WrongCounts = 0
 		}
-		return daemon.Verify(ctx, config, in.Anchor)
-	}
-	cmd := command("verify", "Check that nobody has changed the history", func(ctx context.Context, _ []string) error {
-		result, err := verify(ctx)
-		if err == nil {
-			err = output(a, result, printVerification)
+		if err := output(a, result, printVerification); err != nil {
+			return err
 		}
-		if err == nil && !result.Intact {
-			err = exitError{code: exitFailed}
+		if !result.Intact || result.WrongCounts > 0 {
+			return exitError{code: exitFailed}
 		}
-		return err
+		return nil
 	})
 	cmd.Long = cmd.Short + `.
 
@@ -50,16 +44,51 @@ Keep the head that it prints somewhere else, and give it as --anchor next time: 
 history that was cut short or written all anew still passes.`
 	settings = a.databaseFlag(cmd)
 	cmd.Flags().StringVar(&in.Anchor, "anchor", "", "the `head` that an earlier check printed")
+	cmd.Flags().BoolVar(&repair, "repair", false, "correct the counts that are wrong")
 	return cmd
 }
 
-func printVerification(v protocol.Verification) {
-	if !v.Intact {
-		say("The history is broken: %s.", v.Problem)
-		return
+func (a *app) verify(ctx context.Context, settings settingFlags, in protocol.VerifyHistory) (protocol.Verification, error) {
+	if isRemote() {
+		return protocol.HistoryVerify.Call(ctx, a, in)
 	}
-	say("The history is intact.")
-	printFields("Events", v.Events, "With erased text", unlessZero(v.Erased), "Head", v.Head)
+	config, err := settings.load()
+	if err != nil {
+		return protocol.Verification{}, err
+	}
+	served, absent := daemon.Running(ctx, config.Home)
+	switch {
+	case absent != nil, len(settings.given()) > 0, served.Database == config.DatabaseName():
+	case store.IsPostgres(served.Database): // the daemon was given it by a flag, and only it knows the password
+		return protocol.HistoryVerify.Call(ctx, a, in)
+	default:
+		config.DB = served.Database
+	}
+	return daemon.Verify(ctx, config, in.Anchor)
+}
+
+func (a *app) recount(ctx context.Context, settings settingFlags) (protocol.Recounted, error) {
+	config, err := settings.load()
+	if err != nil {
+		return protocol.Recounted{}, err
+	}
+	_, absent := daemon.Running(ctx, config.Home)
+	if isRemote() || absent == nil && len(settings.given()) == 0 {
+		return protocol.HistoryRecount.Call(ctx, a, protocol.None{})
+	}
+	return daemon.Recount(ctx, config)
+}
+
+func printVerification(v protocol.Verification) {
+	if v.Intact {
+		say("The history is intact.")
+		printFields("Events", v.Events, "With erased text", unlessZero(v.Erased), "Head", v.Head)
+	} else {
+		say("The history is broken: %s.", v.Problem)
+	}
+	if v.WrongCounts > 0 {
+		say("Counts that disagree with the tasks: %d. Correct them with: deltad verify --repair", v.WrongCounts)
+	}
 }
 
 func eraseCommand(a *app) *cobra.Command {
@@ -87,7 +116,7 @@ func eraseCommand(a *app) *cobra.Command {
 		})
 	})
 	cmd.Long = cmd.Short + ".\n\nThe text is asked for after the passphrase, so that it stays out of your shell's history.\n" +
-		"It must match exactly, and becomes " + protocol.ErasedMark + "."
+		"Its letter case must match, and it becomes " + protocol.ErasedMark + "."
 	confirm = a.confirmation(cmd)
 	cmd.Flags().StringVar(&file, "file", "", "read the text, which may have several lines, from this `file`")
 	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "only say where the text is")
@@ -104,5 +133,10 @@ func (a *app) textToErase(ctx context.Context, path string) (text string, err er
 }
 
 func printErased(erased protocol.Erased) {
-	printTable(erased.Places, "The text is not stored.", "ROWS|PLACE", func(p protocol.ErasedPlace) []any { return []any{p.Rows, p.Place} })
+	if len(erased.Places) > 0 || len(erased.Left) == 0 {
+		printTable(erased.Places, "The text is not stored.", "ROWS|PLACE", func(p protocol.ErasedPlace) []any { return []any{p.Rows, p.Place} })
+	}
+	for _, left := range erased.Left {
+		say("It stays in %s (rows: %d), which Delta needs. Change or remove what has it, and erase it again.", left.Place, left.Rows)
+	}
 }

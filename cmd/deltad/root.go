@@ -24,7 +24,8 @@ func (a *app) sections() []section {
 		{"Who may call:", []*cobra.Command{agentCommand(a), operatorCommand(a), refusalCommand(a)}},
 		{"Automation and notices:", []*cobra.Command{ingressCommand(a), ruleCommand(a), recurrenceCommand(a), channelCommand(a), webhookCommand(a)}},
 		{"Looking after the data:", []*cobra.Command{
-			backupCommand(a), restoreCommand(a), exportCommand(a), importCommand(a), verifyCommand(a), eraseCommand(a), doctorCommand(a),
+			backupCommand(a), restoreCommand(a), salvageCommand(a), exportCommand(a), importCommand(a),
+			verifyCommand(a), eraseCommand(a), doctorCommand(a),
 		}},
 	}
 }

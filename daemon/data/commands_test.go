@@ -77,6 +77,9 @@ func TestALiveDatabaseIsBackedUpAndRestored(t *testing.T) {
 
 	d.Resume()
 	Equal(t, "the task from before", agent.Get(kept.ID).Content, "kept")
+	for number := int64(0); number < lost.Number; {
+		number = agent.NewTask("after").Number
+	}
 	Refused(agent, protocol.TasksGet, protocol.ByID{ID: lost.ID}, protocol.NotFound)
 	d.Operator.AwaitEvent(protocol.DatabaseRestored)
 	Equal(t, "the chain", Call(d.Operator, protocol.HistoryVerify, protocol.VerifyHistory{}).Intact, true)

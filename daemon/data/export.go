@@ -84,10 +84,12 @@ func writeTable(ctx context.Context, r *store.Reader, table *store.Table, withSe
 	})
 }
 
-func writeHeader(r *store.Reader, tables []*store.Table, header protocol.ExportHeader, to io.Writer) (err error) {
-	if header.Format, err = r.Format(); err != nil {
+func writeHeader(r *store.Reader, tables []*store.Table, header protocol.ExportHeader, to io.Writer) error {
+	format, err := r.Format()
+	if err != nil {
 		return err
 	}
+	header.Format = format
 	for _, table := range tables {
 		rows, err := r.CountRows(table)
 		if err != nil {
@@ -96,9 +98,10 @@ func writeHeader(r *store.Reader, tables []*store.Table, header protocol.ExportH
 		header.Rows += rows
 	}
 	line, err := protocol.Marshal(header)
-	if err == nil {
-		_, err = to.Write(append(line, '\n'))
+	if err != nil {
+		return err
 	}
+	_, err = to.Write(append(line, '\n'))
 	return err
 }
 

@@ -3,6 +3,7 @@ package data
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -19,18 +20,30 @@ const maxRowBytes = 64 << 20
 
 // Import fills an empty database from an export, all or nothing, and returns its header. It adds no event, so
 // the next export is the same file, unless an earlier format had to be migrated. The database must be closed afterwards.
-func Import(ctx context.Context, db *store.DB, file io.ReadSeeker, progress store.Progress) (header protocol.ExportHeader, err error) {
-	var failure error
-	err = db.Write(ctx, func(tx *store.Tx) error {
-		// A write that fails is run again, and the file would fail again.
-		if failure == nil {
-			l := loader{ctx: ctx, tx: tx, progress: progress}
-			failure = l.load(file)
-			header = l.header
-		}
-		return failure
+func Import(ctx context.Context, db *store.DB, file io.Reader, progress store.Progress) (protocol.ExportHeader, error) {
+	l := loader{ctx: ctx, progress: progress}
+	err := writeOnce(ctx, db, func(tx *store.Tx) error {
+		l.tx = tx
+		return l.load(file)
 	})
-	return header, err
+	return l.header, err
+}
+
+// writeOnce is for a change that uses up its input. The store runs a failed write again, to learn whose fault it was.
+func writeOnce(ctx context.Context, db *store.DB, change func(*store.Tx) error) error {
+	ran := false
+	failure := errors.New("the database refused the rows as they were committed")
+	return db.Write(ctx, func(tx *store.Tx) error {
+		if ran {
+			return failure
+		}
+		ran = true
+		err := change(tx)
+		if err != nil {
+			failure = err
+		}
+		return err
+	})
 }
 
 type loader struct {
@@ -41,19 +54,21 @@ type loader struct {
 	tables  []*store.Table
 	upgrade *store.Upgrade // takes the file's rows first, if they are of an earlier format
 	header  protocol.ExportHeader
-	rows    int64
+	rows    int64 // of the file
+	stored  int64
 }
 
-func (l *loader) load(file io.ReadSeeker) error {
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
+func (l *loader) begin() error {
 	tables, err := l.tx.Tables()
 	if err != nil {
 		return err
 	}
 	l.tables = tables
-	if err := l.tx.BeginLoad(tables); err != nil {
+	return l.tx.BeginLoad(tables)
+}
+
+func (l *loader) load(file io.Reader) error {
+	if err := l.begin(); err != nil {
 		return err
 	}
 	defer l.closeUpgrade()
@@ -72,7 +87,7 @@ func (l *loader) load(file io.ReadSeeker) error {
 	if !chain.Intact {
 		return protocol.Invalid.Errorf("the file's history is broken: %s", chain.Problem)
 	}
-	return l.tx.FinishLoad(tables)
+	return l.tx.FinishLoad(l.tables)
 }
 
 func (l *loader) closeUpgrade() {
@@ -143,6 +158,7 @@ func (l *loader) storeRow(table *store.Table, values []any) error {
 	if err := l.tx.LoadRow(table, values); err != nil {
 		return err
 	}
+	l.stored++
 	number, numbered := values[0].(int64)
 	if !numbered {
 		return nil
@@ -150,7 +166,7 @@ func (l *loader) storeRow(table *store.Table, values []any) error {
 	return history.Reindex(l.tx, table.Name, number)
 }
 
-func (l *loader) readRow(line []byte) (err error) {
+func (l *loader) readRow(line []byte) error {
 	var record struct {
 		Table string                    `json:"table"`
 		Row   map[string]jsontext.Value `json:"row"`
@@ -172,9 +188,11 @@ func (l *loader) readRow(line []byte) (err error) {
 	}
 	values := make([]any, len(table.Columns))
 	for i, column := range table.Columns {
-		if values[i], err = readValue(column.Kind, record.Row[column.Name]); err != nil {
+		value, err := readValue(column.Kind, record.Row[column.Name])
+		if err != nil {
 			return protocol.Invalid.Errorf("%s.%s is missing, or has a value of the wrong type", table.Name, column.Name)
 		}
+		values[i] = value
 	}
 	if err := storeRow(table, values); err != nil {
 		return refusedRow(err)

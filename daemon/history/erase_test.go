@@ -1,10 +1,12 @@
 package history_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -142,4 +144,83 @@ func TestEveryDaemonForgetsAnErasedText(t *testing.T) {
 	Call(d.Operator, protocol.HistoryErase, protocol.Erasure{Text: "zyzzyva"})
 	other.Operator.AwaitEvent(protocol.TextErased)
 	other.Operator.AwaitEvent(protocol.TaskCreated, func(e protocol.Event) bool { return strings.Contains(string(e.Data), protocol.ErasedMark) })
+}
+
+func TestATextIsErasedHoweverItWasEncoded(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent := d.Worker("agent")
+	task := agent.Claim(agent.NewTask("Log in", func(f *protocol.TaskFields) { f.Description = `{"password":"P\u00e4sswort-77"}` }))
+	input := jsontext.Value(`{"password":"P\u00e4sswort-77","request":"{\"status\":\"P\\u00E4sswort-77\"}"}`)
+	Call(agent, protocol.WorkflowsStart, protocol.WorkflowStart{Fence: task.Fence(), Workflow: "deploy", Input: input})
+	Call(agent, protocol.LinksCreate, protocol.NewLink{Fence: task.Fence(), Kind: "url", Ref: "https://example.invalid/?p=P%C3%A4sswort-77"})
+	Call(agent, protocol.CommentsCreate, protocol.NewComment{Fence: task.Fence(), Content: "From a Mac: Pa\u0308sswort-77"})
+
+	erased := Call(d.Operator, protocol.HistoryErase, protocol.Erasure{Text: "Pässwort-77"})
+	Contains(t, string(encoded(t, erased)), "workflow_runs.input", "tasks.description", "links.ref", "comments.content")
+	Lacks(t, download(d.Operator, protocol.ExportPath), "sswort")
+	Equal(t, "the files hold it", strings.Contains(storedBytes(d), "sswort-77"), false)
+}
+
+func TestErasingLeavesWhatSignsSomebodyInAndSaysSo(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	const name = "margarete"
+	Call(d.Operator, protocol.OperatorsCreate, protocol.Credentials{Name: name, Passphrase: Passphrase})
+	d.Worker("other")
+	gone := d.Worker(name + "-bot")
+	Call(d.Operator, protocol.AgentsDelete, protocol.ByID{ID: gone.ID})
+	Call(d.Operator, protocol.WebhooksCreate, protocol.NewWebhook{URL: "https://example.invalid/" + name, Events: []protocol.EventType{protocol.TaskDeleted}})
+	task := d.Operator.NewTask("Ask " + name)
+
+	erased := Call(d.Operator, protocol.HistoryErase, protocol.Erasure{Text: name})
+	Equal(t, "what is left", erased.Left, []protocol.ErasedPlace{{Place: "actors.name", Rows: 1}, {Place: "destinations.url", Rows: 1}})
+	d.Restart()
+	Equal(t, "the title", d.SignIn(name, Passphrase).Get(task.ID).Content, "Ask [erased]")
+	Lacks(t, download(d.Operator, protocol.ExportPath), name+"-bot")
+}
+
+func TestAnErasedTextLeavesLiveOutputAndStaysOut(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent := d.Worker("agent")
+	task := agent.Claim(agent.NewTask("Deploy"))
+	show := func(lines ...string) {
+		Call(agent, protocol.OutputShow, protocol.NewOutput{Fence: task.Fence(), Lines: lines})
+	}
+	shown := func() []string { return Call(d.Operator, protocol.OutputGet, protocol.ByID{ID: task.ID}).Lines }
+	show("starting", "with zyzzyva")
+
+	erased := Call(d.Operator, protocol.HistoryErase, protocol.Erasure{Text: "zyzzyva"})
+	Equal(t, "the places", erased.Places, []protocol.ErasedPlace{{Place: "live output", Rows: 1}})
+	Equal(t, "the output", shown(), []string{"starting", "with [erased]"})
+	show("starting", "with zyzzyva", "done")
+	Equal(t, "the output with its next line", shown(), []string{"starting", "with [erased]", "done"})
+}
+
+func TestALargeErasureLetsOtherWritesThrough(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	var backlog strings.Builder
+	for i := range 600 { // more events than one step seals
+		fmt.Fprintf(&backlog, `{"id":"bd-%d","title":"Rotate zyzzyva %[1]d","labels":["zyzzyva"]}`+"\n", i)
+	}
+	d.HTTP("POST", protocol.Prefix+protocol.ImportBeadsPath, backlog.String(), protocol.KeyHeader, d.Operator.Key)
+	agent := d.Worker("agent")
+	erased := make(chan error)
+	go func() {
+		_, err := protocol.HistoryErase.Call(t.Context(), d.Operator, protocol.Erasure{Text: "zyzzyva"})
+		erased <- err
+	}()
+	d.Operator.AwaitEvent(protocol.EventsResealed)
+	for number := 600; number > 590; number-- {
+		Call(agent, protocol.TasksClaimByID, protocol.ClaimByID{ID: protocol.ID(strconv.Itoa(number))})
+	}
+	Must(t, <-erased)
+
+	Lacks(t, download(d.Operator, protocol.ExportPath), "zyzzyva")
+	Equal(t, "the files hold it", strings.Contains(storedBytes(d), "zyzzyva"), false)
+	Equal(t, "rows of the labels' index", strings.Count(download(d.Operator, protocol.ExportPath), `"label":"[erased]"`), 600)
+	verified := Call(d.Operator, protocol.HistoryVerify, protocol.VerifyHistory{})
+	Equal(t, "the chain and the counts", []any{verified.Intact, verified.WrongCounts}, []any{true, 0})
 }

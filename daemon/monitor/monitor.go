@@ -38,6 +38,9 @@ func ready(ctx context.Context, call *api.Call, _ protocol.None) (protocol.Healt
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	db := call.DB()
+	if db.Damage() != nil {
+		return protocol.Health{}, protocol.Unavailable.Errorf("the daemon's database is damaged; run deltad doctor on its machine")
+	}
 	err := db.Sync(ctx)
 	if err == nil {
 		_, err = store.Reading(ctx, db, (*store.Reader).Tallies)

@@ -29,12 +29,17 @@ type Screens struct {
 	db *store.DB
 
 	mu     sync.Mutex
-	latest map[protocol.ID]protocol.Output
+	latest map[protocol.ID]screen
+}
+
+type screen struct {
+	protocol.Output
+	erased erasedLines
 }
 
 // Bind serves live output. The screens that it returns must be run on every daemon.
 func Bind(s *api.Server) *Screens {
-	screens := &Screens{db: s.DB, latest: map[protocol.ID]protocol.Output{}}
+	screens := &Screens{db: s.DB, latest: map[protocol.ID]screen{}}
 	api.Handle(s, protocol.OutputShow, screens.show)
 	api.Read(s, protocol.OutputGet, screens.get)
 	return screens
@@ -63,7 +68,7 @@ func (s *Screens) show(ctx context.Context, call *api.Call, in protocol.NewOutpu
 		return protocol.OK{}, err
 	}
 	shown := protocol.Output{Generation: t.Generation, Lines: tidy(in.Lines), At: s.db.Clock.Now()}
-	s.keep(s.db.Directory().TaskID(t.Number), shown, true)
+	shown = s.keep(s.db.Directory().TaskID(t.Number), shown, true)
 	s.db.Signal(protocol.OutputShown, t.Number, shown)
 	if shown.At.Sub(t.ActiveAt) < touchEvery {
 		return protocol.Done, nil
@@ -94,18 +99,23 @@ func tidy(given []string) (lines []string) {
 	return lines
 }
 
-// keep drops a signal that is no newer than what is known: it may be the late echo of this daemon's own.
-func (s *Screens) keep(task protocol.ID, shown protocol.Output, firstHand bool) {
+// keep returns the output that is then known. It drops a signal that is no newer than that, as it may be the late echo of
+// this daemon's own. One of the same moment can only differ by an erasure.
+func (s *Screens) keep(task protocol.ID, shown protocol.Output, firstHand bool) protocol.Output {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known, ok := s.latest[task]
-	if ok && !firstHand && shown.Generation <= known.Generation && shown.At <= known.At {
-		return
-	}
 	if !ok && len(s.latest) == maxTasks {
 		s.forgetOldest()
 	}
-	s.latest[task] = shown
+	if firstHand || shown.Generation > known.Generation || shown.At > known.At {
+		known.Output = shown
+	} else if shown.At == known.At {
+		known.erased = known.erased.learn(known.Lines, shown.Lines)
+	}
+	known.Lines = known.erased.apply(known.Lines)
+	s.latest[task] = known
+	return known.Output
 }
 
 func (s *Screens) forgetOldest() {
@@ -127,7 +137,7 @@ func (s *Screens) get(r *store.Reader, by *store.Actor, in protocol.ByID) (proto
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if shown := s.latest[r.TaskID(t.Number)]; t.Status == protocol.Claimed && shown.Generation == t.Generation {
-		return shown, nil
+		return shown.Output, nil
 	}
 	return protocol.Output{Generation: t.Generation}, nil
 }

@@ -130,3 +130,21 @@ func TestAPersonsWordsArrive_NothingIsHandedInWhileOneIsUnheard(t *testing.T) {
 		Equal(t, "outcome", Call(agent, protocol.RunsFinish, ending(run.ref, protocol.OutcomeCompleted)).Outcome, protocol.OutcomeCompleted)
 	})
 }
+
+func TestErasingReachesARun(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent := d.Worker("w")
+	run := startRun(d, agent, d.Operator.NewTask("work"))
+	Call(agent, protocol.RunsAppendLog, protocol.LogPiece{RunRef: run.ref, Piece: 1, Text: "the code is hunt"})
+	Call(agent, protocol.RunsAppendLog, protocol.LogPiece{RunRef: run.ref, Piece: 2, Text: "er-two\n"})
+	change := saveChange(agent, run.ref, "+hunter-two\n")
+	Call(agent, protocol.RunsFinish, ending(run.ref, protocol.OutcomeInReview))
+
+	Call(d.Operator, protocol.HistoryErase, protocol.Erasure{Text: "hunter-two"})
+	var diff strings.Builder
+	Must(t, client.CopyChange(t.Context(), d.Operator, &diff, change, protocol.DiffPart, ""))
+	Lacks(t, wholeLog(d.Operator, run.ref)+diff.String(), "hunter-two")
+	Contains(t, wholeLog(d.Operator, run.ref), "the code is")
+	Equal(t, "pieces of the bundle", Call(d.Operator, protocol.ChangesGet, protocol.ChangeQuery{ID: run.task.ID}).BundlePieces, 0)
+}

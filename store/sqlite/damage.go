@@ -36,6 +36,9 @@ func (e *Engine) Damage() error {
 // Check reads every page of the tables and their indexes. It takes a snapshot for each table, since a long one makes
 // the write-ahead log grow. [Engine.Damage] then tells what it found.
 func (e *Engine) Check(ctx context.Context) error {
+	if e.justChecked.Swap(false) {
+		return nil
+	}
 	c := e.newConn()
 	defer c.release()
 	tables, err := c.tables()
@@ -43,7 +46,9 @@ func (e *Engine) Check(ctx context.Context) error {
 		return explain(err)
 	}
 	for _, table := range tables {
+		e.checking.Lock()
 		err := c.Snapshot(ctx, func() error { return c.check("quick_check(" + quote(table) + ")") })
+		e.checking.Unlock()
 		if errors.Is(err, ErrDamaged) {
 			e.noteDamage(err)
 			return e.Damage()

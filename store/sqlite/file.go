@@ -16,23 +16,24 @@ import (
 // table read here, and [Engine.Check] reads the rest while the daemon serves.
 const fullCheckBytes = 32 << 20
 
-// prepareFile creates the database if there is none, and otherwise checks it without writing to it.
-func prepareFile(ctx context.Context, path string, schema Schema) error {
+// prepareFile creates the database if there is none, and otherwise checks it without writing to it. It reports whether
+// all of the file is now known to be sound.
+func prepareFile(ctx context.Context, path string, schema Schema) (bool, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		log, err := os.Stat(path + "-wal")
 		if err == nil && log.Size() > 0 {
-			return damaged(path, errors.New("the file is missing, but its write-ahead log is there"))
+			return false, damaged(path, errors.New("the file is missing, but its write-ahead log is there"))
 		}
-		return createFile(ctx, path, schema)
+		return true, createFile(ctx, path, schema)
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
 	if info.Size() > fullCheckBytes {
-		return inspect(path, schema, (*Conn).readFirstRows)
+		return false, inspect(path, schema, (*Conn).readFirstRows)
 	}
-	return inspect(path, schema, func(c *Conn) error { return c.check("quick_check(1)") })
+	return true, inspect(path, schema, func(c *Conn) error { return c.check("quick_check(1)") })
 }
 
 // Inspect reads all of a file, which a daemon may be serving, and compares each index with its table. It changes nothing.

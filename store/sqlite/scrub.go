@@ -20,6 +20,8 @@ var errLongRead = errors.New("a backup, an export or another long read is using 
 
 // Scrub empties the write-ahead log, which no read may be using.
 func (e *Engine) Scrub(ctx context.Context) error {
+	e.checking.Lock()
+	defer e.checking.Unlock()
 	for range scrubAttempts {
 		if err := e.Checkpoint(); err != nil {
 			return err

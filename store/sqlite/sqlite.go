@@ -39,6 +39,9 @@ type Engine struct {
 	readers chan *Conn
 	damage  atomic.Pointer[error]
 
+	justChecked atomic.Bool // all of the file, as it was opened
+	checking    sync.Mutex  // held over each snapshot of a check, for which a scrub must wait
+
 	writing   sync.Mutex
 	writer    *Conn
 	scrubOwed bool
@@ -56,7 +59,8 @@ func dataSource(path string, mode Mode, pragmas ...string) string {
 // Open opens the file, and creates or migrates it as needed.
 func Open(ctx context.Context, path string, schema Schema) (*Engine, error) {
 	preferFdatasync()
-	if err := prepareFile(ctx, path, schema); err != nil {
+	checked, err := prepareFile(ctx, path, schema)
+	if err != nil {
 		return nil, err
 	}
 	pool, err := sql.Open("sqlite", dataSource(path, ReadWrite,
@@ -71,6 +75,7 @@ func Open(ctx context.Context, path string, schema Schema) (*Engine, error) {
 		e.readers <- e.newConn()
 	}
 	e.writer = e.newConn()
+	e.justChecked.Store(checked)
 	if err := schema.Migrate(ctx, pool); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
