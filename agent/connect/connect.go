@@ -15,6 +15,9 @@ import (
 // Connection is what the settings say. It names an agent, whose key stays in the home folder.
 type Connection struct {
 	Program, Agent, Home, URL string
+	// Trusted lets Gemini CLI run all of the server's tools unasked, which suits a worker. Its list of single tools
+	// brings a warning at each start.
+	Trusted bool
 }
 
 func (c Connection) flags() []string {

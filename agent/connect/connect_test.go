@@ -321,3 +321,12 @@ func TestOneBadFileChangesNothing(t *testing.T) {
 	Equal(t, "files", u.files(), []string{".cursor/hooks.json"})
 	Equal(t, "agents", Call(u.Operator, protocol.AgentsList, protocol.AgentFilter{}), nil)
 }
+
+func TestGeminiTrustsTheWholeServerOnlyForAWorker(t *testing.T) {
+	u := user{Start(t), t.TempDir()}
+	for role, want := range map[string]string{"worker": "[true]", "admin": "[12]"} {
+		project := t.TempDir()
+		u.deltad(project, Passphrase, "connect", "gemini", "--project", "--name", "a-"+role, "--role", role)
+		Equal(t, role, gjson.Get(read(t, filepath.Join(project, ".gemini/settings.json")), "[mcpServers.delta.trust,tools.allowed.#]").Raw, want)
+	}
+}

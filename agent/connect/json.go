@@ -47,7 +47,12 @@ func (p Place) jsonServer(text string) (*Connection, error) {
 	if err != nil {
 		return nil, errForeignServer
 	}
-	return s.connection()
+	c, err := s.connection()
+	if err != nil {
+		return nil, err
+	}
+	c.Trusted = p.Harness == hook.Gemini && entry.Get("trust").Bool()
+	return c, nil
 }
 
 // setJSONServer keeps whatever else a person has put in Delta's entry, such as a timeout.
@@ -80,6 +85,9 @@ func (p Place) setJSONServer(text string, c *Connection) (string, error) {
 	}
 	d.set(entry+".command", s.Command)
 	d.set(entry+".args", s.Args)
+	if p.Harness == hook.Gemini && c.Trusted {
+		d.setIfMissing(entry+".trust", true)
+	}
 	if p.Harness == hook.Copilot {
 		d.setIfMissing(entry+".tools", []string{"*"})
 	}
@@ -94,13 +102,15 @@ func (p Place) allowTools(section, member, format string) func(string, *Connecti
 		list := section + "." + member
 		d.expectObjects(section)
 		d.expect(list, "a list", gjson.Result.IsArray)
+		trusted := p.Harness == hook.Gemini && d.get(p.serversPath()+"."+mcp.Name+".trust").Bool()
+		wanted := c != nil && !trusted
 		for _, tool := range mcp.EverydayTools() {
 			name := fmt.Sprintf(format, mcp.Name, tool)
 			i := slices.IndexFunc(d.get(list).Array(), func(item gjson.Result) bool { return item.Str == name })
-			if c == nil && i >= 0 {
+			if !wanted && i >= 0 {
 				d.remove(fmt.Sprint(list, ".", i), list, section)
 			}
-			if c != nil && i < 0 {
+			if wanted && i < 0 {
 				d.add(list, name)
 			}
 		}

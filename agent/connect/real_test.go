@@ -1,17 +1,19 @@
 package connect_test
 
 import (
-	"bufio"
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/creack/pty"
 
+	"delta/agent/hook"
 	"delta/agent/runner/harness/harnesstest"
 	. "delta/daemon/daemontest"
 	"delta/protocol"
@@ -116,7 +118,7 @@ func TestAPersonsWordsArrive_InEachRealHarness(t *testing.T) {
 			d.run(d.repo, append([]string{d.Program}, args...)...)
 
 			for text, want := range map[string]int{
-				"Current time": 0, "Use pelicans": 2, "reserved by web-1": 3, "Port heron": 4, "Add a stork": 5, "was not handed in": 5, "is completed": 6,
+				"Current time": 0, "Use pelicans": 2, "reserved by web-1": 3, "Port heron": 4, "Add a stork": 5, "was not handed in": 5, "Task 1 is completed": 6,
 			} {
 				Equal(t, fmt.Sprintf("the first request with %q", text), d.firstHeard(text), want)
 			}
@@ -162,6 +164,8 @@ func TestAProjectsConnectionHoldsInAWorktree(t *testing.T) {
 
 func TestAPersonsWordsArrive_InAnIdleClaudeCode(t *testing.T) {
 	d := newDesk(t, "claude")
+	d.WriteFile(t, ".claude.json", fmt.Sprintf(
+		`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["dummy"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, d.repo))
 	d.connect("claude")
 	woken := make(chan struct{})
 	d.model.Then(
@@ -169,25 +173,19 @@ func TestAPersonsWordsArrive_InAnIdleClaudeCode(t *testing.T) {
 		harnesstest.Say("I will wait."),
 		harnesstest.Say("Thanks.").After(func() { close(woken) }),
 	)
-	// With its input open, it stays as an interactive one does.
-	claude := d.Command(t, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+	claude := d.Command(t, "--permission-mode", "manual", "go")
 	claude.Dir = d.repo
-	input, err := claude.StdinPipe()
+	terminal, err := pty.Start(claude)
 	Must(t, err)
-	output, err := claude.StdoutPipe()
-	Must(t, err)
-	Must(t, claude.Start())
 	defer func() {
-		_ = input.Close()
+		_ = claude.Process.Kill()
 		_ = claude.Wait()
+		_ = terminal.Close()
+		// A background hook gives up once the next turn has begun, which this stands for.
+		_ = os.RemoveAll(d.Daemon.Home.Path("hooks"))
 	}()
-	_, err = fmt.Fprintln(input, `{"type":"user","message":{"role":"user","content":"go"}}`)
-	Must(t, err)
-	lines := bufio.NewScanner(output)
-	lines.Buffer(nil, 1<<20)
-	for lines.Scan() && gjson.Get(lines.Text(), "type").Str != "result" {
-		t.Log(lines.Text())
-	}
+	go io.Copy(io.Discard, terminal) //nolint:errcheck // it ends with the terminal
+	d.awaitIdle()
 	d.answer("Port heron")
 	select {
 	case <-woken:
@@ -195,4 +193,17 @@ func TestAPersonsWordsArrive_InAnIdleClaudeCode(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Error("it did not wake")
 	}
+}
+
+// awaitIdle returns once a turn has ended, and its ordinary hook can have nothing more to say.
+func (d *desk) awaitIdle() {
+	for range 600 {
+		marks, _ := filepath.Glob(d.Daemon.Home.Path("hooks", "*.idle"))
+		if len(marks) > 0 {
+			time.Sleep(hook.Patience)
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	d.t.Fatal("no hook waits in the background")
 }

@@ -12,6 +12,16 @@ import (
 // retryPause is the rest between calls to a daemon that does not answer.
 const retryPause = time.Second
 
+// CanWake reports whether the hook was started by an interactive Claude Code. With -p, it would wait for [Wake] before
+// it exits.
+func CanWake() bool {
+	attended, said := os.LookupEnv("CLAUDE_CODE_SESSION_ATTENDED")
+	if said {
+		return attended == "1"
+	}
+	return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli"
+}
+
 // Wake runs in the background from the end of a turn. When a person says something before the next turn begins, it
 // writes that and returns true.
 func Wake(ctx context.Context, o Options, input io.Reader, output io.Writer) bool {

@@ -100,6 +100,7 @@ func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) 
 		if result.AddedAgent, err = a.ensureAgent(ctx, f.agent, f.dryRun); err != nil {
 			return err
 		}
+		wanted.Trusted = a.roleOf(ctx, f.agent) == protocol.Worker
 		// The harness may have written to its settings while the passphrase was typed.
 		files, err = connect.Plan(places, wanted)
 		if err != nil {
@@ -130,6 +131,16 @@ func (a *app) connection(place connect.Place, agent string) (*connect.Connection
 	c.Home, homeErr = filepath.Abs(string(a.home()))
 	c.Program, err = os.Executable()
 	return c, cmp.Or(protocol.CheckName(c.Agent), homeErr, err)
+}
+
+// roleOf is the agent's role, or the one that it would be added with.
+func (a *app) roleOf(ctx context.Context, agent protocol.NewAgent) protocol.Role {
+	key, err := a.home().Key(agent.Name)
+	if err != nil {
+		return cmp.Or(agent.Role, protocol.Worker)
+	}
+	me, _ := protocol.AgentsMe.Call(ctx, a.newClient(key), protocol.None{}) // an unknown role is not trusted
+	return me.Agent.Role
 }
 
 // ensureAgent adds the agent unless its key file works, so that connecting again needs no passphrase.

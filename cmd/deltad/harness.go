@@ -92,7 +92,7 @@ func hookCommand(a *app) *cobra.Command {
 			hook.Run(ctx, options, a.stdin, os.Stdout)
 			return nil
 		}
-		if hook.Wake(ctx, options, a.stdin, os.Stderr) {
+		if hook.CanWake() && hook.Wake(ctx, options, a.stdin, os.Stderr) {
 			os.Exit(hook.WakeCode) // any other way out of a hook gives 0
 		}
 		return nil
