@@ -52,6 +52,8 @@ func TestWhatWasReviewedIsWhatLands_TheDiffHoldsTheWholeChangeAndNothingElse(t *
 	Must(t, os.RemoveAll(s.repository+".worktrees"))
 	diff := s.diff(task)
 	Contains(t, diff, "-guards the money", "+the resolution", "+line 1", "+line 4", "+300000")
+	start := Call(s.Operator, protocol.EvidenceDiff, protocol.DiffQuery{ID: task.ID})
+	Equal(t, "the head's item of evidence gives the start of the same", start.Truncated && strings.Contains(start.Patch, "a.lock"), true)
 	Lacks(t, diff, "theirs1", "+by somebody else")
 }
 

@@ -7,10 +7,12 @@
 package evidence
 
 import (
+	"bytes"
 	"context"
 
 	"delta/daemon/api"
 	"delta/daemon/inbox"
+	"delta/daemon/runs"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -59,6 +61,7 @@ func checkAgain(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task,
 
 func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) (protocol.Diff, error) {
 	var item protocol.Evidence
+	var stored *protocol.Diff
 	repository, err := store.Reading(ctx, c.db, func(r *store.Reader) (store.Repository, error) {
 		t, err := work.Lookup(r, in.ID)
 		if err != nil {
@@ -68,16 +71,44 @@ func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) 
 			return store.Repository{}, protocol.NotFound.Errorf("task %d has %d items of evidence, counted from 0", t.Number, len(t.Evidence))
 		}
 		item = t.Evidence[in.Index]
+		stored, err = storedDiff(r, t, item)
+		if err != nil {
+			return store.Repository{}, err
+		}
 		return r.Repository(t.Project)
 	})
 	if err != nil {
 		return protocol.Diff{}, err
+	}
+	if stored != nil {
+		return *stored, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout+lookupTimeout)
 	defer cancel()
 	scratches := newScratches(ctx)
 	defer scratches.remove()
 	return lookup{repository: repository, github: c.github, scratches: scratches}.diff(ctx, item)
+}
+
+// storedDiff returns the whole change for the item that cites its head, and nil for any other. That commit alone would
+// show only the change's last step.
+func storedDiff(r *store.Reader, t *store.Task, item protocol.Evidence) (*protocol.Diff, error) {
+	change, err := r.HandedInChange(t)
+	if err != nil || change == nil || change.Head != item.Ref {
+		return nil, err
+	}
+	run := &store.Run{Task: t.Number, Number: change.Run}
+	var start bytes.Buffer
+	for piece := 1; piece <= change.DiffPieces && start.Len() <= protocol.MaxDiffBytes; piece++ {
+		data, err := runs.ReadPiece(r, run, protocol.DiffPart, piece)
+		if err != nil {
+			return nil, err
+		}
+		start.Write(data)
+	}
+	diff, err := readDiff(&start)
+	diff.Truncated = diff.Truncated || change.DiffPieces == 0 && change.TooLarge
+	return &diff, err
 }
 
 // Inbox lists the tasks whose evidence was contradicted, until a person has reviewed them. An agent cannot clear an

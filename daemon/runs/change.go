@@ -61,7 +61,8 @@ func uploadPiece(ctx context.Context, call *api.Call, in protocol.NewChangePiece
 	})
 }
 
-func readPiece(r *store.Reader, run *store.Run, part protocol.ChangePart, piece int) ([]byte, error) {
+// ReadPiece returns a piece of a change as git wrote it.
+func ReadPiece(r *store.Reader, run *store.Run, part protocol.ChangePart, piece int) ([]byte, error) {
 	data, err := r.ChangePiece(run, part, piece)
 	switch {
 	case err != nil:
@@ -132,7 +133,7 @@ func downloadPiece(r *store.Reader, by *store.Actor, in protocol.ChangePieceQuer
 	if err != nil {
 		return protocol.ChangePiece{}, err
 	}
-	data, err := readPiece(r, run, in.Part, in.Piece)
+	data, err := ReadPiece(r, run, in.Part, in.Piece)
 	return protocol.ChangePiece{Data: data}, err
 }
 

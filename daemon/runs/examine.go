@@ -26,7 +26,7 @@ func examineDiff(r *store.Reader, t *store.Task, run *store.Run, change *store.C
 	digest := sha256.New()
 	var headers fileHeaders
 	for piece := 1; piece <= change.DiffPieces; piece++ {
-		data, err := readPiece(r, run, protocol.DiffPart, piece)
+		data, err := ReadPiece(r, run, protocol.DiffPart, piece)
 		if err != nil {
 			return err
 		}
