@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"delta/agent/hook"
 	"delta/protocol"
 )
 
@@ -20,9 +21,14 @@ func (p Place) setPlugin(text string, c *Connection) (string, error) {
 	if c == nil {
 		return "", nil
 	}
-	command, err := protocol.Marshal(p.HookCommand(*c))
+	return OpencodePlugin(p.HookCommand(*c))
+}
+
+// OpencodePlugin returns the plugin that passes opencode's events to a hook, which is a shell command.
+func OpencodePlugin(hookCommand string) (string, error) {
+	command, err := protocol.Marshal(hookCommand)
 	if err != nil {
 		return "", err
 	}
-	return strings.NewReplacer(`"COMMAND"`, string(command), "WRITE_TOOLS", p.Harness.WriteTools).Replace(opencodePlugin), nil
+	return strings.NewReplacer(`"COMMAND"`, string(command), "WRITE_TOOLS", hook.Opencode.WriteTools).Replace(opencodePlugin), nil
 }

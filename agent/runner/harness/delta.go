@@ -54,16 +54,19 @@ type addedHook struct {
 	group hookGroup
 }
 
+func (s *setup) hookCommand(h hook.Harness) string {
+	return connect.ShellWord(s.Deltad) + h.Invocation(hook.Runner)
+}
+
 // addHooks adds the run's hooks to some settings.
 func (s *setup) addHooks(to *settings, h hook.Harness) []addedHook {
 	unit := time.Second
 	if h.Name == hook.Gemini.Name {
 		unit = time.Millisecond
 	}
-	command := connect.ShellWord(s.Deltad) + h.Invocation(hook.Runner)
 	var added []addedHook
 	for _, subscription := range h.Subscriptions(hook.Runner) {
-		handler := hookHandler{Type: "command", Command: command, Timeout: int64(subscription.Timeout / unit)}
+		handler := hookHandler{Type: "command", Command: s.hookCommand(h), Timeout: int64(subscription.Timeout / unit)}
 		group := hookGroup{Matcher: subscription.Matcher, Hooks: []hookHandler{handler}}
 		list := "hooks." + subscription.Event
 		added = append(added, addedHook{event: subscription.Event, index: len(to.get(list).Array()), group: group})

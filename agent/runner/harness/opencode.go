@@ -7,10 +7,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"delta/agent/connect"
 	"delta/agent/hook"
 )
 
@@ -57,20 +57,24 @@ func furnishOpencode(s *setup) error {
 	return replaceFile(s.state, settings+"/.gitignore", nil)
 }
 
-//go:embed opencode_plugin.js
-var opencodePlugin string
+//go:embed opencode_usage.js
+var opencodeUsagePlugin string
 
 func addOpencodePlugin(s *setup) error {
 	const pluginFile, usageFile = "delta-plugin.js", "usage/opencode.jsonl"
 	if err := replaceFile(s.state, usageFile, nil); err != nil {
 		return err
 	}
-	hookArguments := strings.Fields(hook.Claude.Invocation(hook.Runner))
-	values, err := json.Marshal([]any{s.Deltad, hookArguments, filepath.Join(s.StateDir, usageFile)})
+	hooks, err := connect.OpencodePlugin(s.hookCommand(hook.Opencode))
 	if err != nil {
 		return err
 	}
-	plugin := fmt.Appendf(nil, "const [deltad, hookArguments, usageFile] = %s;\n%s", values, opencodePlugin)
+	path, err := json.Marshal(filepath.Join(s.StateDir, usageFile))
+	if err != nil {
+		return err
+	}
+	plugin := fmt.Appendf(nil, "%s\nconst usageFile = %s\n%s", hooks, path, opencodeUsagePlugin)
+
 	const variable = "OPENCODE_CONFIG_CONTENT"
 	config := parseSettings(variable, []byte(os.Getenv(variable)))
 	config.add("plugin", (&url.URL{Scheme: "file", Path: filepath.Join(s.StateDir, pluginFile)}).String())
