@@ -12,8 +12,13 @@ import (
 // ActorNumber names an agent or an operator in other rows.
 type ActorNumber = task.ActorNumber
 
-// Daemon is the actor of what nobody asked for, and also stands for nobody.
-const Daemon ActorNumber = 0
+// Both are stored as zero. Which is meant follows from the place.
+const (
+	// Daemon is the actor of what no caller asked for, such as the end of a lease.
+	Daemon ActorNumber = 0
+	// Nobody stands where there is no assignee, holder or the like, and where a query names no actor.
+	Nobody = task.Nobody
+)
 
 // Actor is an agent or an operator. Those in a [Directory] are shared: copy one to change it.
 type Actor struct {
@@ -133,7 +138,7 @@ func (r *Reader) loadActors(d *Directory) error {
 // SaveActor stores a changed actor, or a new one if its number is zero, and returns it as stored.
 func (tx *Tx) SaveActor(a Actor) (*Actor, error) {
 	d := tx.editDirectory()
-	if a.UpdatedAt = tx.Now; a.Number == Daemon {
+	if a.UpdatedAt = tx.Now; a.Number == Nobody {
 		a.Number, a.ID, a.CreatedAt = ActorNumber(len(d.actors)+1), protocol.NewID(), tx.Now
 	}
 	d.put(&a)
@@ -147,7 +152,7 @@ func (tx *Tx) SaveActor(a Actor) (*Actor, error) {
 // LastSeen returns when each actor last called.
 func (r *Reader) LastSeen() (map[ActorNumber]protocol.Time, error) {
 	seen := map[ActorNumber]protocol.Time{}
-	return seen, r.conn.query("SELECT number, last_seen_at FROM actors", nil, func(row row) error {
+	return seen, r.conn.Query("SELECT number, last_seen_at FROM actors", nil, func(row row) error {
 		var number ActorNumber
 		var at protocol.Time
 		err := row.Scan(&number, &at)

@@ -54,7 +54,7 @@ func ownerTerm(agent ActorNumber) string { return "agent " + itoa(int(agent)) }
 // Commits returns those that match, newest first.
 func (r *Reader) Commits(q CommitQuery) ([]Commit, error) {
 	var c conditions
-	c.addIf(q.Agent != Daemon, agentIs(q.WrittenBy != 0), q.Agent)
+	c.addIf(q.Agent != Nobody, agentIs(q.WrittenBy != 0), q.Agent)
 	c.addIf(q.Workflow != "", "workflow = ?", q.Workflow)
 	c.addIf(q.Since != 0, "created_at >= ?", q.Since)
 	c.addIf(q.Until != 0, "created_at <= ?", q.Until)
@@ -62,7 +62,7 @@ func (r *Reader) Commits(q CommitQuery) ([]Commit, error) {
 	if len(q.Terms) == 0 {
 		return all(r, (*Commit).fields, selectCommits+c.where()+" ORDER BY number DESC LIMIT ? OFFSET ?", append(c.args, q.Limit, q.Offset)...)
 	}
-	if c.add("commits.number = w.number"); q.Agent != Daemon {
+	if c.add("commits.number = w.number"); q.Agent != Nobody {
 		q.Terms = append([]string{ownerTerm(q.Agent)}, q.Terms...)
 	}
 	numbers, err := r.holdingWords(commitWords, q.Terms, "commits", c, q.Offset+q.Limit)

@@ -65,7 +65,7 @@ type DecisionQuery struct {
 func (r *Reader) Decisions(q DecisionQuery) ([]Decision, error) {
 	var c conditions
 	c.addIf(q.Task != 0, "task = ?", q.Task)
-	c.addIf(q.AskedBy != Daemon, "asked_by = ?", q.AskedBy)
+	c.addIf(q.AskedBy != Nobody, "asked_by = ?", q.AskedBy)
 	c.addIf(q.Status != "", "status = ?", q.Status)
 	order := " ORDER BY number DESC"
 	if q.OldestFirst {

@@ -12,15 +12,6 @@ import (
 	"delta/store/sqlite"
 )
 
-// conn runs the store's statements. See [engine.Conn].
-type conn struct{ engine.Conn }
-
-func (c conn) exec(query string, args ...any) error { return c.Exec(query, args...) }
-
-func (c conn) query(query string, args []any, each func(row) error) error {
-	return c.Query(query, args, each)
-}
-
 type row = engine.Row
 
 // IsPostgres reports whether a database's location is a PostgreSQL URL.

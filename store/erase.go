@@ -133,7 +133,7 @@ func (tx *Tx) readOccurrence(o occurrence) ([]piece, error) {
 	key := o.table.key()
 	query := "SELECT " + quoteName(o.column.Name) + ", " + columnNames(key) + " FROM " + quoteName(o.table.Name) + wanted.where() + " ORDER BY " + lastColumn
 	var rows []piece
-	err := tx.conn.query(query, wanted.args, func(row row) error {
+	err := tx.conn.Query(query, wanted.args, func(row row) error {
 		values := make([]any, 1+len(key))
 		if err := row.Scan(pointersTo(values)...); err != nil {
 			return err

@@ -83,7 +83,7 @@ func (o *Occurrences) search(r *Reader, t *Table) error {
 	targets := pointersTo(values)
 	windows := make([]pieceWindow, len(searched))
 	query := "SELECT " + columnNames(slices.Concat(keyColumns, searched)) + " FROM " + quoteName(t.Name) + " ORDER BY " + columnNames(keyColumns)
-	return r.conn.query(query, nil, func(row row) error {
+	return r.conn.Query(query, nil, func(row row) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}

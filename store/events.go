@@ -104,7 +104,7 @@ func (tx *Tx) flushEvents() error {
 	if len(fresh) == 0 {
 		return nil
 	}
-	head, err := tx.memo.head.get(tx.head)
+	head, err := tx.cache.head.get(tx.head)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (tx *Tx) flushEvents() error {
 		head = head.chain(e, sha256.Sum256([]byte(e.Data)))
 		args = append(args, e.Seq, string(e.Type), int64(e.At), int64(e.Actor), e.Task, e.cause, e.Data, slices.Clone(head.hash[:]))
 	}
-	tx.memo.head.set(head)
+	tx.cache.head.set(head)
 	tx.flushedEvents = len(tx.events)
 	return tx.insertRows("INSERT INTO events (seq, type, at, actor, task, cause, data, hash)", "", width, args)
 }
@@ -141,7 +141,7 @@ func (r *Reader) Events(q EventQuery) ([]*Event, error) {
 	c := q.bounds()
 	c.addIf(q.Task != 0, "task = ?", q.Task)
 	c.addIf(q.Type != "", "type = ?", q.Type)
-	c.addIf(q.Actor != Daemon, "actor = ?", q.Actor)
+	c.addIf(q.Actor != Nobody, "actor = ?", q.Actor)
 	events, err := r.eventsWhere(c.where()+q.order(), append(c.args, q.Limit)...)
 	if q.Latest {
 		slices.Reverse(events)

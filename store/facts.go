@@ -153,7 +153,7 @@ func (s FactScope) conditions(staged stagedRange) (c conditions) {
 	c.add("t.number = f.task AND NOT t.deleted" + staged.andOutside("t.number"))
 	c.addIf(!s.Superseded, "f.superseded_at = 0")
 	c.addIf(s.Project != "", "t.project = ?", s.Project)
-	c.addIf(s.ReadableBy != Daemon, visibleTo(s.ReadableBy))
+	c.addIf(s.ReadableBy != Nobody, visibleTo(s.ReadableBy))
 	c.addIf(s.Source != "", "f.source = ?", s.Source)
 	c.addIf(s.Key != "", "f.key = ?", s.Key)
 	return c
@@ -189,13 +189,13 @@ func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool,
 	if scope.Project != "" {
 		narrow("SELECT number FROM tasks WHERE project = ? AND project <> ''", []any{scope.Project})
 	}
-	if scope.ReadableBy != Daemon && !few && err == nil {
+	if scope.ReadableBy != Nobody && !few && err == nil {
 		// Only the free tasks are narrowed to the project: filtering a worker's own would read them all.
-		own := TaskQuery{Stages: append(slices.Clip(ListedStages), Talk), Involving: scope.ReadableBy}
+		own := TaskQuery{Stages: append(slices.Clip(ListedStages), Conversation), Involving: scope.ReadableBy}
 		free := TaskQuery{Project: scope.Project}
 		narrow(union(slices.Concat(
 			own.selects(r.dialect, own.ownBranches(), "number"),
-			free.selects(r.dialect, free.byStage([]Stage{Free}, Daemon, ""), "number"),
+			free.selects(r.dialect, free.byStage([]Stage{Free}, Nobody, ""), "number"),
 		), " UNION ALL "))
 	}
 	if !few {

@@ -2,7 +2,7 @@ package store
 
 // noteFormerHolder follows the change of a task. Most have one holder in their life, and so cost nothing here.
 func (tx *Tx) noteFormerHolder(t, old *Task) error {
-	if old == nil || old.Holder == Daemon || old.Holder == t.Holder {
+	if old == nil || old.Holder == Nobody || old.Holder == t.Holder {
 		return nil
 	}
 	return tx.exec("INSERT INTO former_holders (agent, task) VALUES (?, ?) ON CONFLICT DO NOTHING", old.Holder, t.Number)

@@ -15,7 +15,7 @@ func (r *Reader) EachImported(source string, each func(Imported)) error {
 		return err
 	}
 	query := "SELECT ref, task, root, depth, deleted FROM imports CROSS JOIN tasks WHERE source = ? AND number = task" + staged.andOutside("task")
-	return r.conn.query(query, []any{source}, func(row row) error {
+	return r.conn.Query(query, []any{source}, func(row row) error {
 		var i Imported
 		if err := row.Scan(&i.Ref, &i.Task, &i.Root, &i.Depth, &i.Deleted); err != nil {
 			return err

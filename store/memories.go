@@ -105,7 +105,7 @@ type MemoryQuery struct {
 func (r *Reader) Memories(q MemoryQuery) ([]Memory, error) {
 	var c conditions
 	c.add("forgotten = 0")
-	c.addIf(q.Agent != Daemon, agentIs(q.WrittenBy != 0 || q.ReadBy != 0), q.Agent)
+	c.addIf(q.Agent != Nobody, agentIs(q.WrittenBy != 0 || q.ReadBy != 0), q.Agent)
 	c.addIf(q.Kind != "", "kind = ?", q.Kind)
 	c.addIf(q.WrittenBy != 0, "task = ?", q.WrittenBy)
 	c.addIf(q.ReadBy != 0, "number IN (SELECT item FROM memory_reads WHERE memory_reads.task = ?)", q.ReadBy)

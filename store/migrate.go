@@ -97,7 +97,7 @@ func migrate(ctx context.Context, pool *sql.DB, d dialect) error {
 }
 
 func schemaVersion(c engine.Conn) (int64, error) {
-	return scalar[int64](&Reader{conn: conn{c}}, "SELECT max(version_id) FROM "+goose.DefaultTablename)
+	return scalar[int64](&Reader{conn: c}, "SELECT max(version_id) FROM "+goose.DefaultTablename)
 }
 
 func checkVersion(database string, version int64) error {

@@ -79,18 +79,18 @@ var emptyProject = DeclareFollowUp("empty a project", func(tx *Tx, f *FollowUp) 
 	return len(tasks) < unit, nil
 })
 
-func pinnedSetting(project protocol.ID) string { return "pinned_project_" + string(project) }
+func protectedSetting(project protocol.ID) string { return "pinned_project_" + string(project) }
 
-// PinProject notes that something a person set up rests on the project.
-func (tx *Tx) PinProject(id protocol.ID) error {
+// ProtectProject notes that something a person set up rests on the project.
+func (tx *Tx) ProtectProject(id protocol.ID) error {
 	if id == "" {
 		return nil
 	}
-	return tx.SaveSetting(pinnedSetting(id), "true")
+	return tx.SaveSetting(protectedSetting(id), "true")
 }
 
-// ProjectPinned reports whether [Tx.PinProject] was ever called for the project.
-func (r *Reader) ProjectPinned(id protocol.ID) (bool, error) {
-	value, err := r.Setting(pinnedSetting(id))
+// ProjectProtected reports whether [Tx.ProtectProject] was ever called for the project.
+func (r *Reader) ProjectProtected(id protocol.ID) (bool, error) {
+	value, err := r.Setting(protectedSetting(id))
 	return value != "", err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"delta/protocol"
+	"delta/store/engine"
 )
 
 // Reader reads one snapshot, or a transaction with its changes so far.
@@ -16,17 +17,17 @@ type Reader struct {
 	Now protocol.Time
 	*Directory
 
-	conn       conn
+	conn       engine.Conn
 	dialect    dialect
 	staleAfter time.Duration
-	tx         *Tx                     // nil in a snapshot
-	staged     remembered[stagedRange] // in a snapshot
+	tx         *Tx                 // nil in a snapshot
+	staged     cached[stagedRange] // in a snapshot
 	zone       *time.Location
 }
 
 // one scans the first row, if there is one.
 func (r *Reader) one(query string, args []any, dest ...any) (found bool, err error) {
-	err = r.conn.query(query, args, func(row row) error {
+	err = r.conn.Query(query, args, func(row row) error {
 		if found {
 			return nil
 		}
@@ -39,7 +40,7 @@ func (r *Reader) one(query string, args []any, dest ...any) (found bool, err err
 // all scans every row into a T, whose fields the given function lists in the order of the query's columns.
 func all[T any](r *Reader, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	var items []T
-	err := r.conn.query(query, args, func(row row) error {
+	err := r.conn.Query(query, args, func(row row) error {
 		var item T
 		err := row.Scan(fields(&item)...)
 		items = append(items, item)

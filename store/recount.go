@@ -48,7 +48,7 @@ func (c *Recount) addTasks(r *Reader) error {
 }
 
 func (c *Recount) subtractTallies(r *Reader) error {
-	err := r.conn.query("SELECT agent, period, stage, project, total FROM tallies", nil, func(row row) error {
+	err := r.conn.Query("SELECT agent, period, stage, project, total FROM tallies", nil, func(row row) error {
 		var t tally
 		var total int
 		if err := row.Scan(&t.agent, (*int64)(&t.period), &t.stage, &t.project, &total); err != nil {

@@ -23,10 +23,10 @@ var recurrenceTable = upkeepTable[Recurrence]{
 	"recurrences", upkeepColumns + ", task, assigned_to, schedule, start_at, skip_if_open, next_due_at, last_spawned_at, source_ingress", (*Recurrence).fields,
 }
 
-// Recurrences lists, oldest first, those that an agent made or is assigned, or all for [Daemon].
+// Recurrences lists, oldest first, those that an agent made or is assigned, or all for [Nobody].
 func (r *Reader) Recurrences(of ActorNumber, page protocol.Paging) ([]Recurrence, error) {
 	var c conditions
-	c.addIf(of != Daemon, "(created_by = ? OR assigned_to = ?)", of, of)
+	c.addIf(of != Nobody, "(created_by = ? OR assigned_to = ?)", of, of)
 	return recurrenceTable.where(r, c.where()+" ORDER BY number LIMIT ? OFFSET ?", append(c.args, page.Size(), page.Offset)...)
 }
 

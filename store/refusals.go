@@ -20,7 +20,7 @@ func (f *Refusal) fields() []any {
 // Refusals returns those of one agent, or with zero of everybody, newest first.
 func (r *Reader) Refusals(agent ActorNumber, page protocol.Paging) ([]Refusal, error) {
 	var c conditions
-	c.addIf(agent != Daemon, "actor = ?", agent)
+	c.addIf(agent != Nobody, "actor = ?", agent)
 	return all(r, (*Refusal).fields, "SELECT "+refusalColumns+" FROM refusals"+c.where()+" ORDER BY number DESC LIMIT ? OFFSET ?",
 		append(c.args, page.Size(), page.Offset)...)
 }

@@ -39,7 +39,7 @@ const awaitsLanding = "landing = 'waiting' AND NOT deleted"
 func (r *Reader) CountBlockers(tasks []int64) (map[int64]int, error) {
 	blockers := map[int64]int{}
 	query := "SELECT task, count(*) FROM dependencies CROSS JOIN tasks WHERE " + r.dialect.among("task") + " AND number = requires AND (NOT done OR " + awaitsLanding + ") GROUP BY task"
-	err := r.conn.query(query, []any{asJSON(&tasks)}, func(row row) error {
+	err := r.conn.Query(query, []any{asJSON(&tasks)}, func(row row) error {
 		var number int64
 		var count int
 		err := row.Scan(&number, &count)

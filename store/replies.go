@@ -29,9 +29,9 @@ type keptReply struct {
 // Once runs change unless the same attempt has taken effect before; then it gives replay what was kept.
 //
 // A repeat is rare, so the quick path does not look for one first. It lets the insert of the key fail, which makes
-// the writer undo the batch and run it carefully.
+// the writer undo the batch and run it with savepoints.
 func (tx *Tx) Once(attempt Attempt, change func() (Reply, error), replay func(Reply) error) error {
-	if tx.careful {
+	if tx.savepoints {
 		if repeated, err := tx.replayed(attempt, replay); repeated || err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (tx *Tx) Once(attempt Attempt, change func() (Reply, error), replay func(Re
 	switch {
 	case tx.wrote && refusal == nil:
 		tx.replies = append(tx.replies, keptReply{attempt, reply})
-	case !tx.wrote && !tx.careful:
+	case !tx.wrote && !tx.savepoints:
 		if repeated, err := tx.replayed(attempt, replay); repeated || err != nil {
 			return err
 		}

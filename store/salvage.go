@@ -159,7 +159,7 @@ func (s *tableSalvage) copyRows(comparison string, key any, direction string, li
 	values := make([]any, 1+len(s.table.Columns))
 	targets := pointersTo(values)
 	err = s.source.Snapshot(s.ctx, func() error {
-		err := s.source.Query(query, []any{key, limit}, func(row engine.Row) error {
+		err := s.source.Query(query, []any{key, limit}, func(row row) error {
 			if err := row.Scan(targets...); err != nil {
 				return err
 			}

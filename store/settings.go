@@ -23,11 +23,11 @@ func (r *Reader) Paused() (bool, error) {
 	if r.tx == nil {
 		return load()
 	}
-	return r.tx.memo.paused.get(load)
+	return r.tx.cache.paused.get(load)
 }
 
 // SavePaused pauses or resumes claims.
 func (tx *Tx) SavePaused(paused bool) error {
-	tx.memo.paused.set(paused)
+	tx.cache.paused.set(paused)
 	return tx.SaveSetting(pausedSetting, strconv.FormatBool(paused))
 }

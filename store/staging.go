@@ -41,7 +41,7 @@ func (s stagedRange) andOutside(column string) string {
 func (r *Reader) stagedTasks() (stagedRange, error) {
 	cache := &r.staged
 	if r.tx != nil {
-		cache = &r.tx.memo.staged
+		cache = &r.tx.cache.staged
 	}
 	return cache.get(func() (stagedRange, error) {
 		var s stagedRange
@@ -90,7 +90,7 @@ func (s *Staging) Continue(tx *Tx) error {
 		return nil
 	}
 	staged.touchedAt = tx.Now
-	tx.memo.staged.set(staged)
+	tx.cache.staged.set(staged)
 	return tx.exec("UPDATE staged_tasks SET touched_at = ?", tx.Now)
 }
 
@@ -149,7 +149,7 @@ func (r *Reader) StagedUntil() (protocol.Time, error) {
 
 // DiscardStaged removes the tasks that are staged, whoever by.
 func (tx *Tx) DiscardStaged() error {
-	tx.memo.staged.known = false
+	tx.cache.staged.known = false
 	if err := tx.exec("UPDATE staged_tasks SET owner = ''"); err != nil {
 		return err
 	}

@@ -104,7 +104,7 @@ func (db *DB) ReadLong(ctx context.Context, look func(*Reader) error) error {
 }
 
 func (db *DB) reader(c engine.Conn) Reader {
-	return Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: conn{c}, dialect: db.dialect, staleAfter: db.staleAfter, zone: db.Zone}
+	return Reader{Now: db.Clock.Now(), Directory: db.Directory(), conn: c, dialect: db.dialect, staleAfter: db.staleAfter, zone: db.Zone}
 }
 
 // Reading is [DB.Read] with a result.

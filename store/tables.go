@@ -68,7 +68,7 @@ func (r *Reader) describeTables(names []string) ([]*Table, error) {
 		if t.export == never {
 			continue
 		}
-		if err := r.conn.query(r.dialect.columnsQuery(), []any{name}, t.scanColumn); err != nil {
+		if err := r.conn.Query(r.dialect.columnsQuery(), []any{name}, t.scanColumn); err != nil {
 			return nil, err
 		}
 		t.insert = "INSERT INTO " + quoteName(name) + " (" + columnNames(t.Columns) + ") VALUES (" + marks(len(t.Columns)) + ")"
@@ -123,7 +123,7 @@ func (r *Reader) EachRow(t *Table, each func(values []any) error) error {
 	values := make([]any, len(t.Columns))
 	targets := pointersTo(values)
 	query := "SELECT " + columnNames(t.Columns) + " FROM " + quoteName(t.Name) + " ORDER BY " + columnNames(t.key())
-	return r.conn.query(query, nil, func(row row) error {
+	return r.conn.Query(query, nil, func(row row) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}

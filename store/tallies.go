@@ -96,9 +96,9 @@ func (c Tallies) InStages(project protocol.ID, stages ...Stage) (total int) {
 }
 
 // Tallies counts all tasks.
-func (r *Reader) Tallies() (Tallies, error) { return r.TalliesOf(Daemon) }
+func (r *Reader) Tallies() (Tallies, error) { return r.TalliesOf(Nobody) }
 
-// TalliesOf counts an agent's own tasks, or all tasks for [Daemon].
+// TalliesOf counts an agent's own tasks, or all tasks for [Nobody].
 func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 	tallies := Tallies{present: counts{}}
 	month := monthOf(r.Now)
@@ -117,7 +117,7 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 		}
 	}
 	t, count := tally{agent: agent}, 0
-	err := r.conn.query("SELECT period, stage, project, total FROM tallies WHERE agent = ? AND period IN (0, ?)",
+	err := r.conn.Query("SELECT period, stage, project, total FROM tallies WHERE agent = ? AND period IN (0, ?)",
 		[]any{int64(agent), int64(month)}, func(row row) error {
 			err := row.Scan((*int64)(&t.period), &t.stage, &t.project, &count)
 			add(t, count)
@@ -134,7 +134,7 @@ func (r *Reader) Today() protocol.Day {
 	return r.Now.DayIn(r.zone)
 }
 
-// CompletedToday counts an agent's own tasks, or all for [Daemon], that are done and were handed in today. It reads
+// CompletedToday counts an agent's own tasks, or all for [Nobody], that are done and were handed in today. It reads
 // what has been committed.
 func (r *Reader) CompletedToday(agent ActorNumber) (int, error) {
 	today := r.Today()

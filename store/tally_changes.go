@@ -23,7 +23,7 @@ func (tx *Tx) flushTallies() error {
 	if len(changes) == 0 {
 		return nil
 	}
-	last, err := tx.memo.lastTallyChange.get(func() (int, error) {
+	last, err := tx.cache.lastTallyChange.get(func() (int, error) {
 		return scalar[int](&tx.Reader, "SELECT coalesce(max(number), 0) FROM tally_changes")
 	})
 	if err != nil {
@@ -34,7 +34,7 @@ func (tx *Tx) flushTallies() error {
 	if number > maxTallyChangeRows {
 		return tx.settleTallies(changes)
 	}
-	tx.memo.lastTallyChange.set(number)
+	tx.cache.lastTallyChange.set(number)
 	return tx.exec("INSERT INTO tally_changes (number, changes) VALUES (?, ?)", int64(number), encoded)
 }
 
@@ -50,7 +50,7 @@ func (tx *Tx) settleTallies(changes counts) error {
 			rows = append(rows, int64(t.agent), int64(t.period), int64(t.stage), string(t.project), int64(change))
 		}
 	}
-	tx.memo.lastTallyChange.set(0)
+	tx.cache.lastTallyChange.set(0)
 	return cmp.Or(
 		tx.insertRows("INSERT INTO tallies (agent, period, stage, project, total)", addToTallies, width, rows),
 		tx.exec("DELETE FROM tally_changes"),
@@ -95,7 +95,7 @@ func decodeCounts(encoded []byte, each func(tally, int)) error {
 
 func (r *Reader) eachTallyChange(each func(tally, int)) error {
 	var encoded []byte
-	return r.conn.query("SELECT changes FROM tally_changes", nil, func(row row) error {
+	return r.conn.Query("SELECT changes FROM tally_changes", nil, func(row row) error {
 		if err := row.Scan(&encoded); err != nil {
 			return err
 		}

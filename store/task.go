@@ -15,15 +15,15 @@ type Stage = task.Stage
 
 // The stages.
 const (
-	Free     = task.Free
-	Reserved = task.Reserved
-	Waiting  = task.Waiting
-	Parked   = task.Parked
-	Leased   = task.Leased
-	Split    = task.Delegated
-	HandedIn = task.InReview
-	Finished = task.Finished
-	Talk     = task.Conversation
+	Free         = task.Free
+	Reserved     = task.Reserved
+	Waiting      = task.Waiting
+	Parked       = task.Parked
+	Leased       = task.Leased
+	Delegated    = task.Delegated
+	InReview     = task.InReview
+	Finished     = task.Finished
+	Conversation = task.Conversation
 )
 
 // Sets of stages.
@@ -70,7 +70,7 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 	if by := d.Actor(t.HandoffBy); by.IsPerson() {
 		wire.HandoffByOperator = by.Name
 	}
-	if t.AcceptedBy != Daemon {
+	if t.AcceptedBy != Nobody {
 		wire.AcceptedBy = d.Actor(t.AcceptedBy).Name
 	}
 	if t.NeedsEvidence {

@@ -39,7 +39,7 @@ func (r *Reader) CountTasks(q TaskQuery) (int, error) {
 func (r *Reader) countFromTallies(q TaskQuery) (int, error) {
 	tallies, err := r.TalliesOf(q.Involving)
 	total := tallies.InStages(q.Project, q.Stages...)
-	if err != nil || q.Involving == Daemon || !q.OrFree || !slices.Contains(q.Stages, Free) {
+	if err != nil || q.Involving == Nobody || !q.OrFree || !slices.Contains(q.Stages, Free) {
 		return total, err
 	}
 	overall, err := r.Tallies()

@@ -41,7 +41,7 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 func (tx *Tx) candidates(d Demand) ([]place, error) {
 	// Daemons that share a database would have to read the ready tasks anew after each other's every write.
 	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly && len(d.ExceptProjects) == 0 && len(d.Avoid) == 0 {
-		free, freeErr := tx.firstReady(Free, Daemon)
+		free, freeErr := tx.firstReady(Free, Nobody)
 		reserved, err := tx.firstReady(Reserved, d.Agent)
 		return slices.Concat(free, reserved), cmp.Or(freeErr, err)
 	}
@@ -53,7 +53,7 @@ func (tx *Tx) candidates(d Demand) ([]place, error) {
 	if d.TrustedOnly {
 		trusted = "source_ingress = ''"
 	}
-	branches := append(q.byStage([]Stage{Free}, Daemon, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
+	branches := append(q.byStage([]Stage{Free}, Nobody, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
 	for i := range branches {
 		for _, project := range d.ExceptProjects {
 			branches[i].term += " AND project <> ?"

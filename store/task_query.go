@@ -63,12 +63,12 @@ type branch struct {
 // filter holds the conditions that every branch shares.
 func (q *TaskQuery) filter(d dialect) conditions {
 	var c conditions
-	c.addIf(q.AssignedTo != Daemon, "assigned_to + 0 = ?", q.AssignedTo)
+	c.addIf(q.AssignedTo != Nobody, "assigned_to + 0 = ?", q.AssignedTo)
 	c.addIf(q.Unassigned, "assigned_to + 0 = 0")
 	if q.onlyLeased() {
-		c.addIf(q.WorkedBy != Daemon, "holder + 0 = ?", q.WorkedBy)
+		c.addIf(q.WorkedBy != Nobody, "holder + 0 = ?", q.WorkedBy)
 	} else {
-		c.addIf(q.WorkedBy != Daemon, "(holder + 0 = ? OR EXISTS (SELECT 1 FROM former_holders f WHERE f.agent = ? AND f.task = number))", q.WorkedBy, q.WorkedBy)
+		c.addIf(q.WorkedBy != Nobody, "(holder + 0 = ? OR EXISTS (SELECT 1 FROM former_holders f WHERE f.agent = ? AND f.task = number))", q.WorkedBy, q.WorkedBy)
 	}
 	c.addIf(q.Project != "", "project = ?", q.Project)
 	c.addIf(q.Priority != 0, "priority = ?", q.Priority)
@@ -84,7 +84,7 @@ func (q *TaskQuery) filter(d dialect) conditions {
 	if q.Search != "" {
 		operator, pattern := d.contains(q.Search)
 		description := "description " + operator + " ?"
-		if q.Involving != Daemon {
+		if q.Involving != Nobody {
 			// A worker must not learn by searching what it may not read.
 			description += " AND " + descriptionVisibleTo(q.Involving)
 		}
@@ -101,7 +101,7 @@ func (q *TaskQuery) filtered(r *Reader) bool { return len(q.filter(r.dialect).te
 
 // scope is the condition that keeps a branch within the query's stages and agent.
 func (q *TaskQuery) scope() string {
-	if q.Involving == Daemon {
+	if q.Involving == Nobody {
 		return inStages(q.Stages)
 	}
 	if q.OrFree {
@@ -132,14 +132,14 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 		return q.byDone(q.scope()), nil
 	case q.onlyLeased():
 		return []branch{{term: atStage(Leased) + " AND " + q.scope()}}, nil
-	case q.WorkedBy != Daemon:
+	case q.WorkedBy != Nobody:
 		heldLast := q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope())
 		return append(heldLast, formerlyHeldBy(q.WorkedBy, q.scope())), nil
-	case q.AssignedTo != Daemon:
+	case q.AssignedTo != Nobody:
 		return q.byStage(q.Stages, q.AssignedTo, q.scope()), nil
 	}
-	if q.Involving == Daemon {
-		return q.byStage(q.Stages, Daemon, q.scope()), nil
+	if q.Involving == Nobody {
+		return q.byStage(q.Stages, Nobody, q.scope()), nil
 	}
 	return q.workersBranches(r)
 }
@@ -162,7 +162,7 @@ func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
 	occupied := slices.DeleteFunc(slices.Clone(q.Stages), func(stage Stage) bool {
 		return own.InStages(q.Project, stage) == 0 && (stage != Free || !q.OrFree)
 	})
-	return q.byStage(occupied, Daemon, q.scope()), err
+	return q.byStage(occupied, Nobody, q.scope()), err
 }
 
 // ownBranches is [TaskQuery.scope] for an agent, read from an index for each of [task.Task.Owners].
@@ -173,7 +173,7 @@ func (q *TaskQuery) ownBranches() []branch {
 		q.byDone("holder <> 0 AND holder = "+agent+" AND "+stages),
 		q.byStage(q.Stages, q.Involving, ""))
 	if q.OrFree && slices.Contains(q.Stages, Free) {
-		branches = append(branches, q.byStage([]Stage{Free}, Daemon, "")...)
+		branches = append(branches, q.byStage([]Stage{Free}, Nobody, "")...)
 	}
 	for i := range branches {
 		branches[i].overlaps = true
@@ -198,7 +198,7 @@ func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) [
 	for i, stage := range stages {
 		b := branch{term: atStage(stage)}
 		switch {
-		case assignee != Daemon:
+		case assignee != Nobody:
 			b.term, b.args = b.term+" AND assigned_to <> 0 AND assigned_to = ?", []any{int64(assignee)}
 		case len(q.Labels) > 0:
 			b = branch{byLabel: true, term: "label = ? AND at_" + b.term + " AND number = task", args: []any{q.Labels[0]}}

@@ -33,7 +33,7 @@ func (r *Reader) cachedTask(number int64) *Task {
 	if loaded, ok := r.tx.loaded[number]; ok {
 		return loaded.working
 	}
-	if stored := r.tx.memo.tasks.get(number); stored != nil {
+	if stored := r.tx.cache.tasks.get(number); stored != nil {
 		return r.tx.workingCopy(stored)
 	}
 	return nil
@@ -73,7 +73,7 @@ func (r *Reader) scanTasks(clause string, args ...any) ([]*Task, error) {
 	var tasks []*Task
 	var scanned Task
 	targets := taskFields(&scanned)
-	err := r.conn.query(selectTasks+" WHERE "+clause, args, func(row row) error {
+	err := r.conn.Query(selectTasks+" WHERE "+clause, args, func(row row) error {
 		if err := row.Scan(targets...); err != nil {
 			return err
 		}
@@ -125,9 +125,9 @@ func (r *Reader) NextExpiry() (protocol.Time, error) {
 
 // IngressHeldBy returns the source of some untrusted task on which the agent has a live lease, or none.
 func (tx *Tx) IngressHeldBy(agent ActorNumber) (protocol.ID, error) {
-	holders, err := tx.memo.taintedHolders.get(func() (map[ActorNumber]protocol.ID, error) {
+	holders, err := tx.cache.taintedHolders.get(func() (map[ActorNumber]protocol.ID, error) {
 		holders := map[ActorNumber]protocol.ID{}
-		return holders, tx.conn.query("SELECT holder, source_ingress FROM tasks WHERE source_ingress <> '' AND lease_seconds <> 0", nil,
+		return holders, tx.conn.Query("SELECT holder, source_ingress FROM tasks WHERE source_ingress <> '' AND lease_seconds <> 0", nil,
 			func(row row) error {
 				var holder ActorNumber
 				var source protocol.ID

@@ -56,7 +56,7 @@ func (h *queueHead) insert(p place) {
 
 // firstReady returns at most one place.
 func (tx *Tx) firstReady(stage task.Stage, assignee ActorNumber) ([]place, error) {
-	head := tx.memo.ready[assignee]
+	head := tx.cache.ready[assignee]
 	if head == nil || len(head.places) == 0 && !head.complete {
 		var q TaskQuery
 		if err := q.hideStaged(&tx.Reader); err != nil {
@@ -67,10 +67,10 @@ func (tx *Tx) firstReady(stage task.Stage, assignee ActorNumber) ([]place, error
 			return nil, err
 		}
 		head = &queueHead{places: places, complete: len(places) < queueHeadLength}
-		if tx.memo.ready == nil {
-			tx.memo.ready = readyCache{}
+		if tx.cache.ready == nil {
+			tx.cache.ready = readyCache{}
 		}
-		tx.memo.ready[assignee] = head
+		tx.cache.ready[assignee] = head
 	}
 	return head.places[:min(1, len(head.places))], nil
 }

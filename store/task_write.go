@@ -33,13 +33,13 @@ func (tx *Tx) SaveTask(t *Task) error {
 		return err
 	}
 	tx.pendingTallies().change(t, old)
-	tx.memo.ready.update(t, old)
+	tx.cache.ready.update(t, old)
 	if t.Untrusted() {
-		tx.memo.taintedHolders.known = false
+		tx.cache.taintedHolders.known = false
 	}
 	stored := t.Clone()
 	tx.noteLoaded(t, stored)
-	tx.memo.tasks.put(stored)
+	tx.cache.tasks.put(stored)
 	return nil
 }
 
@@ -67,12 +67,12 @@ func (r *Reader) lastTaskNumber() (int64, error) {
 var blankTask Task
 
 func (tx *Tx) insertTask(t *Task) error {
-	last, err := tx.memo.lastTask.get(tx.lastTaskNumber)
+	last, err := tx.cache.lastTask.get(tx.lastTaskNumber)
 	if err != nil {
 		return err
 	}
 	t.Number = last + 1
-	tx.memo.lastTask.set(t.Number)
+	tx.cache.lastTask.set(t.Number)
 	return tx.insertTaskRow(t)
 }
 

@@ -12,11 +12,11 @@ type Tx struct {
 	// Cause is put on each event that the request emits from now on.
 	Cause *protocol.Cause
 
-	db      *DB
-	memo    *memo
-	careful bool // each request has its own savepoint
-	wrote   bool // the current request has changed something
-	loaded  map[int64]loadedTask
+	db         *DB
+	cache      *writerCache
+	savepoints bool // each request has its own savepoint
+	wrote      bool // the current request has changed something
+	loaded     map[int64]loadedTask
 
 	baseDirectory *Directory
 	ownsDirectory bool
@@ -31,25 +31,25 @@ type Tx struct {
 	nextExpiry    protocol.Time
 }
 
-// memo is what the writer remembers between transactions, to spare reading it again. It is dropped whenever a
+// writerCache is what the writer remembers between transactions, to spare reading it again. It is dropped whenever a
 // transaction fails or another daemon has written, so no rule rests on it.
-type memo struct {
-	head            remembered[link]
-	lastTask        remembered[int64]
-	lastTallyChange remembered[int]
-	paused          remembered[bool]
-	staged          remembered[stagedRange]
-	taintedHolders  remembered[map[ActorNumber]protocol.ID]
+type writerCache struct {
+	head            cached[link]
+	lastTask        cached[int64]
+	lastTallyChange cached[int]
+	paused          cached[bool]
+	staged          cached[stagedRange]
+	taintedHolders  cached[map[ActorNumber]protocol.ID]
 	ready           readyCache
 	tasks           taskCache
 }
 
-type remembered[T any] struct {
+type cached[T any] struct {
 	value T
 	known bool
 }
 
-func (m *remembered[T]) get(load func() (T, error)) (value T, err error) {
+func (m *cached[T]) get(load func() (T, error)) (value T, err error) {
 	if !m.known {
 		m.value, err = load()
 		m.known = err == nil
@@ -57,7 +57,7 @@ func (m *remembered[T]) get(load func() (T, error)) (value T, err error) {
 	return m.value, err
 }
 
-func (m *remembered[T]) set(value T) { m.value, m.known = value, true }
+func (m *cached[T]) set(value T) { m.value, m.known = value, true }
 
 // OnCommit runs then once the change is on disk, before the caller is answered. It must be quick.
 func (tx *Tx) OnCommit(then func()) { tx.onCommit = append(tx.onCommit, then) }
@@ -65,12 +65,12 @@ func (tx *Tx) OnCommit(then func()) { tx.onCommit = append(tx.onCommit, then) }
 // exec runs a statement that changes rows. Tasks change through [Tx.SaveTask]; see [Tx.forgetTasks] for any other way.
 func (tx *Tx) exec(query string, args ...any) error {
 	tx.wrote = true
-	return tx.conn.exec(query, args...)
+	return tx.conn.Exec(query, args...)
 }
 
 // forgetTasks must follow any statement that changes tasks behind the back of [Tx.SaveTask].
 func (tx *Tx) forgetTasks() {
-	*tx.memo = memo{head: tx.memo.head}
+	*tx.cache = writerCache{head: tx.cache.head}
 	clear(tx.loaded)
 }
 

@@ -56,7 +56,7 @@ func (u *Upgrade) prepare(ctx context.Context) error {
 	return nil
 }
 
-func (u *Upgrade) reader() *Reader { return &Reader{conn: conn{u.conn}, dialect: sqliteDialect} }
+func (u *Upgrade) reader() *Reader { return &Reader{conn: u.conn, dialect: sqliteDialect} }
 
 func (u *Upgrade) migrate(ctx context.Context, first, last int64) error {
 	for _, m := range migrationList() {

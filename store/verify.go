@@ -21,7 +21,7 @@ func (r *Reader) Verify(anchor string) (protocol.Verification, error) {
 			return protocol.Verification{}, protocol.Invalid.Errorf("anchor must be the head that an earlier check reported, as SEQ:HASH")
 		}
 	}
-	err := r.conn.query("SELECT "+storedEventColumns+" FROM events ORDER BY seq", nil, w.step)
+	err := r.conn.Query("SELECT "+storedEventColumns+" FROM events ORDER BY seq", nil, w.step)
 	if err == nil {
 		err = w.finish()
 	}

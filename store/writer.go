@@ -22,7 +22,7 @@ type writer struct {
 	stopped  chan struct{}
 	expire   Expirer
 	react    func(*Tx, []*Event) error
-	memo     memo
+	cache    writerCache
 	stepping sync.Mutex // held while a step of a long job waits or runs
 	steps    atomic.Int64
 
@@ -123,7 +123,7 @@ func (w *writer) run() {
 // before its request has written anything. When one does not, the batch runs again with a savepoint around each.
 func (w *writer) commit(batch []*request) {
 	tx, err := w.attempt(batch, false)
-	if errors.Is(err, errNeedsCare) || errors.Is(err, engine.ErrStatementFailed) {
+	if errors.Is(err, errNeedsSavepoints) || errors.Is(err, engine.ErrStatementFailed) {
 		tx, err = w.attempt(batch, true)
 	}
 	if err != nil {
@@ -138,30 +138,30 @@ func (w *writer) commit(batch []*request) {
 	}
 }
 
-var errNeedsCare = errors.New("the batch must run again with savepoints")
+var errNeedsSavepoints = errors.New("the batch must run again with savepoints")
 
-func (w *writer) attempt(batch []*request, careful bool) (tx *Tx, err error) {
-	err = w.db.engine.Write(func(c engine.Conn, disturbed bool) (err error) {
-		if tx, err = w.begin(c, disturbed, careful); err != nil {
+func (w *writer) attempt(batch []*request, savepoints bool) (tx *Tx, err error) {
+	err = w.db.engine.Write(func(c engine.Conn, othersWrote bool) (err error) {
+		if tx, err = w.begin(c, othersWrote, savepoints); err != nil {
 			return err
 		}
-		if careful {
-			return tx.runApart(batch)
+		if savepoints {
+			return tx.runWithSavepoints(batch)
 		}
-		return tx.runTogether(batch)
+		return tx.runWithoutSavepoints(batch)
 	})
 	if err != nil {
-		w.memo = memo{}
+		w.cache = writerCache{}
 	}
 	return tx, err
 }
 
-func (w *writer) begin(c engine.Conn, disturbed, careful bool) (*Tx, error) {
-	tx := &Tx{db: w.db, memo: &w.memo, careful: careful}
+func (w *writer) begin(c engine.Conn, othersWrote, savepoints bool) (*Tx, error) {
+	tx := &Tx{db: w.db, cache: &w.cache, savepoints: savepoints}
 	tx.Reader = w.db.reader(c)
 	tx.tx = tx
-	if disturbed {
-		w.memo = memo{}
+	if othersWrote {
+		w.cache = writerCache{}
 		if err := w.db.catchUp(&tx.Reader); err != nil {
 			return nil, err
 		}
@@ -190,7 +190,7 @@ func (tx *Tx) runRequest(r *request) {
 	r.followUps = tx.followUps
 }
 
-func (tx *Tx) runTogether(batch []*request) error {
+func (tx *Tx) runWithoutSavepoints(batch []*request) error {
 	for _, r := range batch {
 		if err := tx.expireBefore(r); err != nil {
 			return err
@@ -201,16 +201,16 @@ func (tx *Tx) runTogether(batch []*request) error {
 		}
 		tx.runRequest(r)
 		if r.err != nil && (tx.wrote || protocol.CodeOf(r.err) == "") {
-			return errNeedsCare
+			return errNeedsSavepoints
 		}
 	}
 	if tx.flush() != nil {
-		return errNeedsCare
+		return errNeedsSavepoints
 	}
 	return nil
 }
 
-func (tx *Tx) runApart(batch []*request) error {
+func (tx *Tx) runWithSavepoints(batch []*request) error {
 	for _, r := range batch {
 		if err := tx.expireBefore(r); err != nil {
 			return err
@@ -222,7 +222,7 @@ func (tx *Tx) runApart(batch []*request) error {
 		if r.err != nil {
 			continue
 		}
-		if err := tx.conn.exec("SAVEPOINT request"); err != nil {
+		if err := tx.conn.Exec("SAVEPOINT request"); err != nil {
 			return err
 		}
 		before := *tx
@@ -232,14 +232,14 @@ func (tx *Tx) runApart(batch []*request) error {
 			r.err = tx.flush()
 		}
 		if r.err == nil {
-			r.err = tx.conn.exec("RELEASE request")
+			r.err = tx.conn.Exec("RELEASE request")
 		}
 		if r.err == nil {
 			continue
 		}
-		*tx, *tx.memo = before, memo{}
+		*tx, *tx.cache = before, writerCache{}
 		// This fails when the request's error, such as a full disk, has ended the whole transaction.
-		if errors.Join(tx.conn.exec("ROLLBACK TO request"), tx.conn.exec("RELEASE request")) != nil {
+		if errors.Join(tx.conn.Exec("ROLLBACK TO request"), tx.conn.Exec("RELEASE request")) != nil {
 			return r.err
 		}
 	}

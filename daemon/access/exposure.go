@@ -23,7 +23,7 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 		listed[owner.Number] = true
 		item := protocol.InboxItem{Kind: protocol.InboxExposedKey, Ref: protocol.Text(owner.ID), Since: e.At}
 		source := "a text from outside"
-		if e.WrittenBy != store.Daemon {
+		if e.WrittenBy != store.Nobody {
 			source = "a text by " + r.Actor(e.WrittenBy).Name
 		}
 		if owner.IsPerson() {

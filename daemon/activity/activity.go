@@ -37,7 +37,7 @@ func report(r *store.Reader, l *ledger) (protocol.Activity, error) {
 	}
 	out := l.series(r, tallies.InStages("", store.UnfinishedStages...))
 	out.TodayEnds = r.Today().Plus(1).Start()
-	out.FinishedToday, err = r.CompletedToday(store.Daemon)
+	out.FinishedToday, err = r.CompletedToday(store.Nobody)
 	if err != nil {
 		return protocol.Activity{}, err
 	}

@@ -107,7 +107,7 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventType, note string) (protocol.Rule, error) {
 	err := upkeep.RequireClean(tx, by, "add or change a rule")
 	if by.IsPerson() {
-		eachReference(rule.RuleLogic, func(*protocol.ID) {}, func(project *protocol.ID) { err = cmp.Or(err, tx.PinProject(*project)) })
+		eachReference(rule.RuleLogic, func(*protocol.ID) {}, func(project *protocol.ID) { err = cmp.Or(err, tx.ProtectProject(*project)) })
 	}
 	if err != nil {
 		return protocol.Rule{}, err

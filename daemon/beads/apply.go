@@ -69,7 +69,7 @@ func (w *writer) publish(tx *store.Tx) error {
 	}
 	tx.Emit(w.by.Number, protocol.DatabaseImported, 0, w.totals)
 	if w.by.IsPerson() {
-		if err := tx.PinProject(w.project); err != nil {
+		if err := tx.ProtectProject(w.project); err != nil {
 			return err
 		}
 	}

@@ -130,7 +130,7 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 		}
 		if found.Completion != t.Completions {
 			items[i].Title = "(an earlier hand-in) " + items[i].Title
-		} else if t.AcceptedBy != store.Daemon {
+		} else if t.AcceptedBy != store.Nobody {
 			items[i].Title = "(already accepted) " + items[i].Title
 		}
 	}

@@ -56,7 +56,7 @@ func setRepository(ctx context.Context, call *api.Call, in protocol.Repository) 
 		if err := tx.SaveRepository(repository); err != nil {
 			return protocol.EvidenceSettings{}, err
 		}
-		if err := tx.PinProject(project); err != nil {
+		if err := tx.ProtectProject(project); err != nil {
 			return protocol.EvidenceSettings{}, err
 		}
 		return settings(&tx.Reader)

@@ -106,7 +106,7 @@ func gather(r *store.Reader, terms []string, scope store.FactScope, wanted int) 
 
 func lookUp(r *store.Reader, terms []string, scope store.FactScope, wanted int) ([]int64, error) {
 	depth := entriesPerTerm
-	if scope.ReadableBy != store.Daemon || scope.Project != "" {
+	if scope.ReadableBy != store.Nobody || scope.Project != "" {
 		// Each entry in such a scope is found among many that are not, so the terms share half the depth.
 		depth = max(wanted, entriesPerTerm/2/max(len(terms), 1))
 	}

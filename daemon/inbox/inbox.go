@@ -43,7 +43,7 @@ func AboutTask(r *store.Reader, kind protocol.InboxKind, t *store.Task, agent st
 		Kind: kind, Title: t.Content, TaskID: r.TaskID(t.Number), TaskNumber: t.Number, Priority: t.Priority,
 		Generation: t.Generation, Since: since, Waiting: waiting, Untrusted: t.Untrusted(),
 	}
-	if agent != store.Daemon {
+	if agent != store.Nobody {
 		item.Agent = protocol.Text(r.Actor(agent).Name)
 	}
 	return item, err

@@ -130,7 +130,7 @@ func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secre
 		upkeep.PinProject(tx.Directory, &settings.Project), upkeep.PinAgent(tx.Directory, &settings.Assignee),
 	)
 	if err == nil && by.IsPerson() {
-		err = tx.PinProject(settings.Project)
+		err = tx.ProtectProject(settings.Project)
 	}
 	if err != nil {
 		return out, err

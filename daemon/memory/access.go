@@ -89,7 +89,7 @@ func agentOn(r *store.Reader, t *store.Task) store.ActorNumber {
 			return actor
 		}
 	}
-	return store.Daemon
+	return store.Nobody
 }
 
 // findAgent also finds a removed agent by its id, since its memories stay.

@@ -128,7 +128,7 @@ func (b *briefer) addMemories(r *store.Reader, hits []rank.Hit, matches int) err
 }
 
 func (b *briefer) addCommits(r *store.Reader, limit int) error {
-	if b.isUpdate || b.agent == store.Daemon {
+	if b.isUpdate || b.agent == store.Nobody {
 		return nil
 	}
 	latest, err := r.Commits(store.CommitQuery{Agent: b.agent, Limit: limit})

@@ -50,7 +50,7 @@ func newIndexes(db *store.DB, budget int) *indexes {
 
 func (all *indexes) search(ctx context.Context, agent store.ActorNumber, q rank.Query) (best []rank.Hit, matches int, err error) {
 	// Another daemon may just have erased a text. No agent is meant where an operator previews a task that has none.
-	if err := all.db.Sync(ctx); err != nil || agent == store.Daemon {
+	if err := all.db.Sync(ctx); err != nil || agent == store.Nobody {
 		return nil, 0, err
 	}
 	x := all.use(agent)
@@ -129,11 +129,11 @@ func (all *indexes) evictFor(used *index) {
 		var idlest store.ActorNumber
 		total := 0
 		for agent, x := range all.byAgent {
-			if total += x.size; x != used && (idlest == store.Daemon || x.lastUse < all.byAgent[idlest].lastUse) {
+			if total += x.size; x != used && (idlest == store.Nobody || x.lastUse < all.byAgent[idlest].lastUse) {
 				idlest = agent
 			}
 		}
-		if total <= all.budget || idlest == store.Daemon {
+		if total <= all.budget || idlest == store.Nobody {
 			return
 		}
 		delete(all.byAgent, idlest)

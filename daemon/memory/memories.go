@@ -64,7 +64,7 @@ func (m service) recall(ctx context.Context, call *api.Call, in protocol.Recall)
 	if err != nil {
 		return nil, err
 	}
-	if look.agent == store.Daemon {
+	if look.agent == store.Nobody {
 		return nil, protocol.Invalid.Errorf("agent_id is required; say whose memories to search")
 	}
 	hits, _, err := m.indexes.search(ctx, look.agent, rank.Query{

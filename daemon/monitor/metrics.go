@@ -95,7 +95,7 @@ func (q queue) Collect(to chan<- prometheus.Metric) {
 	to <- flag(q.paused, paused)
 	for name, stages := range map[string][]store.Stage{
 		"ready": store.ReadyStages, "waiting": {store.Waiting}, "parked": {store.Parked}, "claimed": {store.Leased},
-		"delegated": {store.Split}, "in_review": {store.HandedIn}, "completed": {store.Finished},
+		"delegated": {store.Delegated}, "in_review": {store.InReview}, "completed": {store.Finished},
 	} {
 		to <- prometheus.MustNewConstMetric(q.tasks, prometheus.GaugeValue, float64(tallies.InStages("", stages...)), name)
 	}

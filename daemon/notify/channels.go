@@ -51,7 +51,7 @@ func setProjects(tx *store.Tx, d *store.Destination, refs []protocol.ID) error {
 	d.Projects = nil
 	for _, ref := range refs {
 		id, err := work.ProjectID(tx.Directory, ref)
-		if err := cmp.Or(err, tx.PinProject(id)); err != nil {
+		if err := cmp.Or(err, tx.ProtectProject(id)); err != nil {
 			return err
 		}
 		if id != "" && !slices.Contains(d.Projects, id) {

@@ -65,7 +65,7 @@ func deleteProject(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK
 	}
 	if !by.IsPerson() {
 		// A task, a repository setting, a channel or a rule of a person's may rest on the project.
-		used, err := tx.ProjectPinned(p.ID)
+		used, err := tx.ProjectProtected(p.ID)
 		if err != nil {
 			return protocol.OK{}, err
 		}

@@ -29,7 +29,7 @@ func configure(tx *store.Tx, by *store.Actor, in protocol.ProjectSettings) (prot
 		}
 	}
 	tx.Emit(by.Number, protocol.ProjectConfigured, 0, protocol.Subject{ID: project.ID, Name: project.Name})
-	return viewSettings(&tx.Reader, *settings), tx.PinProject(project.ID)
+	return viewSettings(&tx.Reader, *settings), tx.ProtectProject(project.ID)
 }
 
 func listSettings(r *store.Reader, _ *store.Actor, in protocol.SettingsFilter) ([]protocol.ProjectSettings, error) {

@@ -72,7 +72,7 @@ func surviving(d *store.Directory, task protocol.RecurringTask) protocol.Recurri
 func list(r *store.Reader, by *store.Actor, page protocol.Paging) ([]protocol.Recurrence, error) {
 	of := by.Number
 	if by.Role.AtLeast(protocol.Coordinator) {
-		of = store.Daemon
+		of = store.Nobody
 	}
 	all, err := r.Recurrences(of, page)
 	views := make([]protocol.Recurrence, len(all))
@@ -166,7 +166,7 @@ func save(tx *store.Tx, by *store.Actor, rec *store.Recurrence, event protocol.E
 	c, zoneErr := newCalendar(rec.Schedule, rec.Start)
 	rec.AssignedTo, err = work.AgentNumber(tx.Directory, task.AssignedTo)
 	if err = cmp.Or(zoneErr, err, upkeep.PinProject(tx.Directory, &task.ProjectID)); err == nil && by.IsPerson() {
-		err = tx.PinProject(task.ProjectID)
+		err = tx.ProtectProject(task.ProjectID)
 	}
 	if err != nil {
 		return out, err

@@ -84,7 +84,7 @@ func (rec *recorder) observe(call *api.Call, err error, _ time.Duration) {
 	if err == nil || call.By != nil && call.By.IsPerson() || !worthRecording(call, err) {
 		return
 	}
-	by := store.Daemon
+	by := store.Nobody
 	if call.By != nil {
 		by = call.By.Number
 	}
@@ -122,7 +122,7 @@ func view(r *store.Reader, f store.Refusal) protocol.RefusedAttempt {
 	attempt := protocol.RefusedAttempt{
 		AgentID: r.AgentID(f.Actor), Operation: f.Operation, Tried: tried(f.Operation), Unrecorded: f.Unrecorded, Dismissed: f.Dismissed, CreatedAt: f.CreatedAt,
 	}
-	if f.Actor != store.Daemon {
+	if f.Actor != store.Nobody {
 		attempt.Agent = protocol.Text(r.Actor(f.Actor).Name)
 	}
 	return attempt

@@ -44,7 +44,7 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.
 // Inbox lists the reviews, parked tasks and silent holders that need a person.
 func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
 	for kind, q := range map[protocol.InboxKind]store.TaskQuery{
-		protocol.InboxReview: {Stages: []store.Stage{store.HandedIn}},
+		protocol.InboxReview: {Stages: []store.Stage{store.InReview}},
 		protocol.InboxParked: {Stages: []store.Stage{store.Parked}},
 		protocol.InboxSilent: silent(r.Now),
 	} {

@@ -86,7 +86,7 @@ func CheckSettled(r *store.Reader, t *store.Task, in protocol.Completion) error 
 }
 
 // judged reports whether a person is reviewing the task, or has accepted it.
-func judged(t *store.Task) bool { return t.Status == protocol.InReview || t.AcceptedBy != store.Daemon }
+func judged(t *store.Task) bool { return t.Status == protocol.InReview || t.AcceptedBy != store.Nobody }
 
 func uncomplete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.Task, error) {
 	t, err := Writable(&tx.Reader, by, in)
@@ -118,7 +118,7 @@ func reopen(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventTyp
 	if len(unfinished) > 0 {
 		t.Status = protocol.Delegated
 	}
-	t.CompletedAt, t.CompletedBy, t.AcceptedBy = 0, store.Daemon, store.Daemon
+	t.CompletedAt, t.CompletedBy, t.AcceptedBy = 0, store.Nobody, store.Nobody
 	t.Evidence, t.Failures, t.Landing = nil, 0, ""
 	t.ReopenCount++
 	if err := Record(tx, by, t, kind, &protocol.TaskChange{Note: note}); err != nil {

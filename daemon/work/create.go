@@ -72,7 +72,7 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 		return nil, err
 	}
 	if by.IsPerson() {
-		if err := tx.PinProject(t.Project); err != nil {
+		if err := tx.ProtectProject(t.Project); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +81,7 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 			return nil, err
 		}
 	}
-	if t.AssignedTo != store.Daemon {
+	if t.AssignedTo != store.Nobody {
 		tx.Emit(by.Number, protocol.TaskAssigned, t.Number, &protocol.TaskChange{Agent: tx.Actor(t.AssignedTo).Name})
 	}
 	return t, nil
@@ -118,14 +118,14 @@ func ProjectID(d *store.Directory, ref protocol.ID) (protocol.ID, error) {
 	return project.ID, nil
 }
 
-// AgentNumber resolves an agent that an input refers to, by id or name. None gives [store.Daemon].
+// AgentNumber resolves an agent that an input refers to, by id or name. None gives [store.Nobody].
 func AgentNumber(d *store.Directory, ref protocol.ID) (store.ActorNumber, error) {
 	if ref == "" {
-		return store.Daemon, nil
+		return store.Nobody, nil
 	}
 	agent := d.FindActor(ref)
 	if agent == nil || agent.IsPerson() {
-		return store.Daemon, protocol.Invalid.Errorf("there is no agent %.100q; give an agent's name or id", ref)
+		return store.Nobody, protocol.Invalid.Errorf("there is no agent %.100q; give an agent's name or id", ref)
 	}
 	return agent.Number, nil
 }

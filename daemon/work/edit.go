@@ -50,7 +50,7 @@ func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdi
 		return nil
 	}
 	if by.IsPerson() && next.Project != t.Project {
-		if err := tx.PinProject(next.Project); err != nil {
+		if err := tx.ProtectProject(next.Project); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdi
 
 func recordEdit(tx *store.Tx, by *store.Actor, t *store.Task, fields []string, previous *protocol.Overwritten) error {
 	change := protocol.TaskChange{Fields: fields}
-	if slices.Contains(fields, assigneeField) && t.AssignedTo != store.Daemon {
+	if slices.Contains(fields, assigneeField) && t.AssignedTo != store.Nobody {
 		change.Agent = tx.Actor(t.AssignedTo).Name
 	}
 	if !t.Untrusted() {
@@ -171,7 +171,7 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 		return personOnly("move work that a person is reviewing or has accepted", old)
 	case dropsEvidence && !manages:
 		return protocol.Forbidden.Errorf("only an admin may clear the evidence_policy of task %d", old.Number)
-	case reassigns && next.AssignedTo != store.Daemon && next.AssignedTo != by.Number && !manages && old.CreatedBy != by.Number:
+	case reassigns && next.AssignedTo != store.Nobody && next.AssignedTo != by.Number && !manages && old.CreatedBy != by.Number:
 		return protocol.Forbidden.Errorf("only its creator or an admin may assign task %d to another agent; delegate it instead", old.Number)
 	case !tx.Actor(old.CreatedBy).IsPerson():
 		return nil
@@ -182,7 +182,7 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 		case "labels":
 			allowed = !slices.ContainsFunc(old.Labels, func(label string) bool { return !slices.Contains(next.Labels, label) })
 		case assigneeField:
-			allowed = manages || old.AssignedTo == store.Daemon
+			allowed = manages || old.AssignedTo == store.Nobody
 		case "priority":
 			allowed = by.Number == store.Daemon
 		case "evidence_policy", "review":

@@ -69,7 +69,7 @@ func Deliver(tx *store.Tx, by *store.Actor, t *store.Task, status protocol.Landi
 // ReopenUnlanded gives a task whose accepted change cannot land back to the agents. That is no failure of theirs.
 func ReopenUnlanded(tx *store.Tx, t *store.Task, reason string) error {
 	note := protocol.Shorten("Its change was accepted, and could not land: "+reason, protocol.MaxNote)
-	t.HandoffNote, t.HandoffBy, t.HandoffState = note, store.Daemon, ""
+	t.HandoffNote, t.HandoffBy, t.HandoffState = note, store.Nobody, ""
 	return reopen(tx, tx.Actor(store.Daemon), t, protocol.TaskReopened, note)
 }
 

@@ -60,7 +60,7 @@ func taskQuery(r *store.Reader, in protocol.TaskFilter) (q store.TaskQuery, err 
 
 func stagesOf(in protocol.TaskFilter) []store.Stage {
 	if in.Conversations {
-		return []store.Stage{store.Talk}
+		return []store.Stage{store.Conversation}
 	}
 	return slices.DeleteFunc(slices.Clone(store.ListedStages), func(s store.Stage) bool {
 		return in.Completed != nil && *in.Completed != (s == store.Finished) ||

@@ -71,7 +71,7 @@ func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, change *store.Change
 }
 
 func accept(tx *store.Tx, by *store.Actor, t *store.Task, change *store.Change, note string) error {
-	if t.AcceptedBy != store.Daemon {
+	if t.AcceptedBy != store.Nobody {
 		// Evidence that has been contradicted since is a new thing to decide on.
 		late, err := tx.Contradiction(t.Number)
 		if err != nil {
