@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -31,10 +30,13 @@ func measureHook(r *run) {
 		if i == 0 {
 			_, err = work.Create(tx, by, protocol.TaskFields{Content: "Earlier work"}, work.Origin{})
 		}
-		return cmp.Or(err, tx.AddMemory(&store.Memory{
+		if err != nil {
+			return err
+		}
+		return tx.AddMemory(&store.Memory{
 			Trace: store.Trace{ID: protocol.NewID(), Agent: by.Number, Task: 1, CreatedAt: tx.Now},
 			Text:  fmt.Sprintf("We had to %s (OPS-%d).", topic(), i), Kind: protocol.DefaultKind, OccurredAt: tx.Now,
-		}))
+		})
 	})
 	r.serve(home)
 

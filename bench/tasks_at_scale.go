@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -69,5 +68,8 @@ func seedTask(tx *store.Tx, i int) error {
 	}
 	worker := tx.FindActor(protocol.ID(pick(historyAgents)))
 	t.Holder, t.Generation = worker.Number, 1
-	return cmp.Or(tx.SaveTask(t), work.Complete(tx, worker, t, protocol.Completion{}))
+	if err := tx.SaveTask(t); err != nil {
+		return err
+	}
+	return work.Complete(tx, worker, t, protocol.Completion{})
 }

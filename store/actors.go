@@ -138,7 +138,8 @@ func (r *Reader) loadActors(d *Directory) error {
 // SaveActor stores a changed actor, or a new one if its number is zero, and returns it as stored.
 func (tx *Tx) SaveActor(a Actor) (*Actor, error) {
 	d := tx.editDirectory()
-	if a.UpdatedAt = tx.Now; a.Number == Nobody {
+	a.UpdatedAt = tx.Now
+	if a.Number == Nobody {
 		a.Number, a.ID, a.CreatedAt = ActorNumber(len(d.actors)+1), protocol.NewID(), tx.Now
 	}
 	d.put(&a)

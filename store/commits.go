@@ -1,8 +1,6 @@
 package store
 
 import (
-	"cmp"
-
 	"delta/protocol"
 )
 
@@ -62,7 +60,8 @@ func (r *Reader) Commits(q CommitQuery) ([]Commit, error) {
 	if len(q.Terms) == 0 {
 		return all(r, (*Commit).fields, selectCommits+c.where()+" ORDER BY number DESC LIMIT ? OFFSET ?", append(c.args, q.Limit, q.Offset)...)
 	}
-	if c.add("commits.number = w.number"); q.Agent != Nobody {
+	c.add("commits.number = w.number")
+	if q.Agent != Nobody {
 		q.Terms = append([]string{ownerTerm(q.Agent)}, q.Terms...)
 	}
 	numbers, err := r.holdingWords(commitWords, q.Terms, "commits", c, q.Offset+q.Limit)
@@ -86,14 +85,19 @@ func (tx *Tx) indexCommit(c *Commit, terms []string) error {
 
 // ReindexCommit replaces the terms by which a commit is found.
 func (tx *Tx) ReindexCommit(c *Commit, terms []string) error {
-	return cmp.Or(tx.unindexWords(commitWords, c.Number), tx.indexCommit(c, terms))
+	if err := tx.unindexWords(commitWords, c.Number); err != nil {
+		return err
+	}
+	return tx.indexCommit(c, terms)
 }
 
 // DeleteCommit erases a commit and its reads.
 func (tx *Tx) DeleteCommit(c *Commit) error {
-	return cmp.Or(
-		tx.exec("DELETE FROM commits WHERE number = ?", c.Number),
-		tx.unindexWords(commitWords, c.Number),
-		tx.deleteReads(CommitReads, c.Number),
-	)
+	if err := tx.exec("DELETE FROM commits WHERE number = ?", c.Number); err != nil {
+		return err
+	}
+	if err := tx.unindexWords(commitWords, c.Number); err != nil {
+		return err
+	}
+	return tx.deleteReads(CommitReads, c.Number)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 
 	"delta/protocol"
@@ -115,7 +114,10 @@ func (tx *Tx) AddFact(f *Fact, terms []string) (err error) {
 		return err
 	}
 	fields := f.fields()
-	return cmp.Or(tx.exec("INSERT INTO facts ("+factColumns+") VALUES ("+marks(len(fields))+")", fields...), tx.indexFact(f, terms))
+	if err := tx.exec("INSERT INTO facts ("+factColumns+") VALUES ("+marks(len(fields))+")", fields...); err != nil {
+		return err
+	}
+	return tx.indexFact(f, terms)
 }
 
 // SaveFactStanding stores what may change of an entry: whether it is confirmed, superseded or disputed.
@@ -126,7 +128,10 @@ func (tx *Tx) SaveFactStanding(f *Fact) error {
 
 // ReindexFact replaces the terms under which an entry is found.
 func (tx *Tx) ReindexFact(f *Fact, terms []string) error {
-	return cmp.Or(tx.unindexWords(factWords, f.Number), tx.indexFact(f, terms))
+	if err := tx.unindexWords(factWords, f.Number); err != nil {
+		return err
+	}
+	return tx.indexFact(f, terms)
 }
 
 // An entry's key and source are terms too, so that the index applies those filters. No word holds a space.

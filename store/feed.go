@@ -81,7 +81,8 @@ func (db *DB) WatchTask(task int64) (changed <-chan struct{}, stop func()) {
 	return watcher, func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.watchers[task] = slices.DeleteFunc(f.watchers[task], func(w chan struct{}) bool { return w == watcher }); len(f.watchers[task]) == 0 {
+		f.watchers[task] = slices.DeleteFunc(f.watchers[task], func(w chan struct{}) bool { return w == watcher })
+		if len(f.watchers[task]) == 0 {
 			delete(f.watchers, task)
 		}
 	}
@@ -188,7 +189,8 @@ func (db *DB) catchUp(r *Reader) error {
 				return err
 			}
 		}
-		if db.publishLocked(events, directory); len(events) < feedPage {
+		db.publishLocked(events, directory)
+		if len(events) < feedPage {
 			return nil
 		}
 	}

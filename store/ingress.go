@@ -1,8 +1,6 @@
 package store
 
 import (
-	"cmp"
-
 	"delta/protocol"
 )
 
@@ -96,17 +94,17 @@ func (tx *Tx) insertIngressDelivery(d protocol.IngressDelivery, capped bool) err
 
 // AddIngressDelivery logs and counts a signed delivery.
 func (tx *Tx) AddIngressDelivery(d protocol.IngressDelivery) error {
-	return cmp.Or(
-		tx.insertIngressDelivery(d, false),
-		tx.exec("UPDATE ingress_sources SET delivery_count = delivery_count + 1, last_delivery_at = ? WHERE id = ?", tx.Now, d.SourceID),
-	)
+	if err := tx.insertIngressDelivery(d, false); err != nil {
+		return err
+	}
+	return tx.exec("UPDATE ingress_sources SET delivery_count = delivery_count + 1, last_delivery_at = ? WHERE id = ?", tx.Now, d.SourceID)
 }
 
 // AddIngressRefusal logs a request that was turned away unread, and keeps only the source's latest few of those.
 func (tx *Tx) AddIngressRefusal(d protocol.IngressDelivery, keep int) error {
-	return cmp.Or(
-		tx.insertIngressDelivery(d, true),
-		tx.exec(`DELETE FROM ingress_deliveries WHERE source = ? AND capped AND number <= (
-			SELECT number FROM ingress_deliveries WHERE source = ? AND capped ORDER BY number DESC LIMIT 1 OFFSET ?)`, d.SourceID, d.SourceID, keep),
-	)
+	if err := tx.insertIngressDelivery(d, true); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM ingress_deliveries WHERE source = ? AND capped AND number <= (
+			SELECT number FROM ingress_deliveries WHERE source = ? AND capped ORDER BY number DESC LIMIT 1 OFFSET ?)`, d.SourceID, d.SourceID, keep)
 }

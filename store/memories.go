@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"hash/crc32"
 	"slices"
 	"strings"
@@ -145,8 +144,8 @@ func (tx *Tx) ForgetMemory(m *Memory) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(
-		tx.exec("UPDATE memories SET text = '', kind = '', checksum = -1, forgotten = ? WHERE number = ?", last+1, m.Number),
-		tx.deleteReads(MemoryReads, m.Number),
-	)
+	if err := tx.exec("UPDATE memories SET text = '', kind = '', checksum = -1, forgotten = ? WHERE number = ?", last+1, m.Number); err != nil {
+		return err
+	}
+	return tx.deleteReads(MemoryReads, m.Number)
 }

@@ -50,7 +50,8 @@ func (db *DB) Prune(ctx context.Context, log Log, before protocol.Time) (oldest 
 		if err != nil || to == nil {
 			return oldest, err
 		}
-		if from = to; firstKept != 0 && (oldest == 0 || firstKept < oldest) {
+		from = to
+		if firstKept != 0 && (oldest == 0 || firstKept < oldest) {
 			oldest = firstKept
 		}
 	}

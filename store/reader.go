@@ -113,7 +113,8 @@ func (j jsonList[T]) Scan(source any) error {
 	if !ok {
 		return fmt.Errorf("a JSON column holds %T", source)
 	}
-	if *j.list = nil; text == "" {
+	*j.list = nil
+	if text == "" {
 		return nil
 	}
 	return json.Unmarshal([]byte(text), j.list)

@@ -111,10 +111,10 @@ func (tx *Tx) AddRuleRun(run protocol.RuleRun, strike bool) error {
 	case run.Status == protocol.RunSucceeded:
 		failures = "0"
 	}
-	return cmp.Or(
-		tx.exec("INSERT INTO rule_runs ("+ruleRunColumns+") VALUES ("+marks(10)+")", runFields(&run)...),
-		tx.exec("UPDATE rules SET run_count = run_count + 1, last_run_at = ?, failure_count = "+failures+" WHERE id = ?", tx.Now, run.RuleID),
-	)
+	if err := tx.exec("INSERT INTO rule_runs ("+ruleRunColumns+") VALUES ("+marks(10)+")", runFields(&run)...); err != nil {
+		return err
+	}
+	return tx.exec("UPDATE rules SET run_count = run_count + 1, last_run_at = ?, failure_count = "+failures+" WHERE id = ?", tx.Now, run.RuleID)
 }
 
 // NumberEvents gives the events that have been emitted their numbers, and lets this write read them from the log.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -123,7 +122,10 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 			add(t, count)
 			return err
 		})
-	return tallies, cmp.Or(err, r.eachTallyChange(add))
+	if err != nil {
+		return Tallies{}, err
+	}
+	return tallies, r.eachTallyChange(add)
 }
 
 // Today is the day in the daemon's time zone.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -51,10 +50,10 @@ func (tx *Tx) settleTallies(changes counts) error {
 		}
 	}
 	tx.cache.lastTallyChange.set(0)
-	return cmp.Or(
-		tx.insertRows("INSERT INTO tallies (agent, period, stage, project, total)", addToTallies, width, rows),
-		tx.exec("DELETE FROM tally_changes"),
-	)
+	if err := tx.insertRows("INSERT INTO tallies (agent, period, stage, project, total)", addToTallies, width, rows); err != nil {
+		return err
+	}
+	return tx.exec("DELETE FROM tally_changes")
 }
 
 // encode writes five varints for each change, of which the last is the length of the project's id that follows.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 
 	"delta/protocol"
@@ -41,9 +40,12 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 func (tx *Tx) candidates(d Demand) ([]place, error) {
 	// Daemons that share a database would have to read the ready tasks anew after each other's every write.
 	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly && len(d.ExceptProjects) == 0 && len(d.Avoid) == 0 {
-		free, freeErr := tx.firstReady(Free, Nobody)
+		free, err := tx.firstReady(Free, Nobody)
+		if err != nil {
+			return nil, err
+		}
 		reserved, err := tx.firstReady(Reserved, d.Agent)
-		return slices.Concat(free, reserved), cmp.Or(freeErr, err)
+		return slices.Concat(free, reserved), err
 	}
 	q := TaskQuery{Project: d.Project, Labels: d.Labels}
 	if err := q.hideStaged(&tx.Reader); err != nil {

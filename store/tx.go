@@ -49,12 +49,16 @@ type cached[T any] struct {
 	known bool
 }
 
-func (m *cached[T]) get(load func() (T, error)) (value T, err error) {
-	if !m.known {
-		m.value, err = load()
-		m.known = err == nil
+func (m *cached[T]) get(load func() (T, error)) (T, error) {
+	if m.known {
+		return m.value, nil
 	}
-	return m.value, err
+	value, err := load()
+	if err != nil {
+		return value, err
+	}
+	m.set(value)
+	return value, nil
 }
 
 func (m *cached[T]) set(value T) { m.value, m.known = value, true }

@@ -72,7 +72,10 @@ func (tx *Tx) unindexWords(index wordIndex, number int64) error {
 	if !tx.dialect.SQLite {
 		return tx.exec("DELETE FROM "+name+" WHERE number = ?", number)
 	}
-	return cmp.Or(tx.exec("DELETE FROM "+name+"_waiting WHERE number = ?", number), tx.exec("DELETE FROM "+name+" WHERE rowid = ?", number))
+	if err := tx.exec("DELETE FROM "+name+"_waiting WHERE number = ?", number); err != nil {
+		return err
+	}
+	return tx.exec("DELETE FROM "+name+" WHERE rowid = ?", number)
 }
 
 // holdingWords returns the highest numbers, highest first, of the rows that hold every term and meet the conditions.
@@ -89,14 +92,17 @@ func (r *Reader) holdingWords(index wordIndex, terms []string, tables string, c 
 		numbers = append(numbers, found...)
 		return err
 	}
+	indexed, wanted := "SELECT number FROM "+name+" WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery)", strings.Join(tokens, " & ")
 	if r.dialect.SQLite {
-		err = cmp.Or(
-			read("SELECT number FROM "+name+"_waiting WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0)", asJSON(&tokens)),
-			read("SELECT rowid AS number FROM "+name+" WHERE "+name+" MATCH ?", strings.Join(tokens, " ")),
-		)
-	} else {
-		err = read("SELECT number FROM "+name+" WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery)", strings.Join(tokens, " & "))
+		indexed, wanted = "SELECT rowid AS number FROM "+name+" WHERE "+name+" MATCH ?", strings.Join(tokens, " ")
+		waiting := "SELECT number FROM " + name + "_waiting WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0)"
+		if err := read(waiting, asJSON(&tokens)); err != nil {
+			return nil, err
+		}
+	}
+	if err := read(indexed, wanted); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(numbers, func(a, b int64) int { return cmp.Compare(b, a) })
-	return numbers[:min(len(numbers), limit)], err
+	return numbers[:min(len(numbers), limit)], nil
 }

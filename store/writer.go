@@ -81,7 +81,9 @@ func (db *DB) BeforeWrites(expire Expirer) { db.writer.expire = expire }
 func (db *DB) AfterWrites(react func(*Tx, []*Event) error) { db.writer.react = react }
 
 func (w *writer) start(db *DB) {
-	w.db, w.requests, w.stopped = db, make(chan *request, maxBatch), make(chan struct{})
+	w.db = db
+	w.requests = make(chan *request, maxBatch)
+	w.stopped = make(chan struct{})
 	go w.run()
 }
 
@@ -140,9 +142,12 @@ func (w *writer) commit(batch []*request) {
 
 var errNeedsSavepoints = errors.New("the batch must run again with savepoints")
 
-func (w *writer) attempt(batch []*request, savepoints bool) (tx *Tx, err error) {
-	err = w.db.engine.Write(func(c engine.Conn, othersWrote bool) (err error) {
-		if tx, err = w.begin(c, othersWrote, savepoints); err != nil {
+func (w *writer) attempt(batch []*request, savepoints bool) (*Tx, error) {
+	var tx *Tx
+	err := w.db.engine.Write(func(c engine.Conn, othersWrote bool) error {
+		var err error
+		tx, err = w.begin(c, othersWrote, savepoints)
+		if err != nil {
 			return err
 		}
 		if savepoints {
@@ -204,7 +209,7 @@ func (tx *Tx) runWithoutSavepoints(batch []*request) error {
 			return errNeedsSavepoints
 		}
 	}
-	if tx.flush() != nil {
+	if err := tx.flush(); err != nil {
 		return errNeedsSavepoints
 	}
 	return nil
@@ -237,9 +242,13 @@ func (tx *Tx) runWithSavepoints(batch []*request) error {
 		if r.err == nil {
 			continue
 		}
-		*tx, *tx.cache = before, writerCache{}
+		*tx = before
+		*tx.cache = writerCache{}
 		// This fails when the request's error, such as a full disk, has ended the whole transaction.
-		if errors.Join(tx.conn.Exec("ROLLBACK TO request"), tx.conn.Exec("RELEASE request")) != nil {
+		if err := tx.conn.Exec("ROLLBACK TO request"); err != nil {
+			return r.err
+		}
+		if err := tx.conn.Exec("RELEASE request"); err != nil {
 			return r.err
 		}
 	}

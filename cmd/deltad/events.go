@@ -41,11 +41,17 @@ func (a *app) printHistory(ctx context.Context, filter protocol.EventFilter) (in
 	}
 	for {
 		events, err := protocol.EventsList.Call(ctx, a, filter)
-		for _, event := range events {
-			filter.After, err = event.Seq, cmp.Or(err, output(a, event, printEvent))
-		}
-		if err != nil || filter.Latest || len(events) == 0 {
+		if err != nil {
 			return filter.After, err
+		}
+		for _, event := range events {
+			if err := output(a, event, printEvent); err != nil {
+				return filter.After, err
+			}
+			filter.After = event.Seq
+		}
+		if filter.Latest || len(events) == 0 {
+			return filter.After, nil
 		}
 	}
 }

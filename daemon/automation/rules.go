@@ -105,12 +105,17 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 }
 
 func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventType, note string) (protocol.Rule, error) {
-	err := upkeep.RequireClean(tx, by, "add or change a rule")
-	if by.IsPerson() {
-		eachReference(rule.RuleLogic, func(*protocol.ID) {}, func(project *protocol.ID) { err = cmp.Or(err, tx.ProtectProject(*project)) })
-	}
-	if err != nil {
+	if err := upkeep.RequireClean(tx, by, "add or change a rule"); err != nil {
 		return protocol.Rule{}, err
+	}
+	var projects []protocol.ID
+	if by.IsPerson() {
+		eachReference(rule.RuleLogic, func(*protocol.ID) {}, func(project *protocol.ID) { projects = append(projects, *project) })
+	}
+	for _, project := range projects {
+		if err := tx.ProtectProject(project); err != nil {
+			return protocol.Rule{}, err
+		}
 	}
 	rule.Name = strings.TrimSpace(rule.Name)
 	upkeep.Announce(tx, by.Number, event, rule.Upkeep, note)
@@ -119,10 +124,13 @@ func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventT
 
 func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {
 	rule, err := find(&tx.Reader, in.ID)
-	if err == nil {
-		err = cmp.Or(upkeep.Change(tx, by, kind, &rule.Upkeep, nil), upkeep.RequireClean(tx, by, "remove a rule"))
-	}
 	if err != nil {
+		return protocol.OK{}, err
+	}
+	if err := upkeep.Change(tx, by, kind, &rule.Upkeep, nil); err != nil {
+		return protocol.OK{}, err
+	}
+	if err := upkeep.RequireClean(tx, by, "remove a rule"); err != nil {
 		return protocol.OK{}, err
 	}
 	upkeep.Announce(tx, by.Number, protocol.RuleDeleted, rule.Upkeep, "")

@@ -1,7 +1,6 @@
 package decision
 
 import (
-	"cmp"
 	"strings"
 
 	"delta/daemon/facts"
@@ -25,7 +24,10 @@ func answer(tx *store.Tx, by *store.Actor, in protocol.Answer) (protocol.Decisio
 	if _, err := work.AddComment(tx, by, t, store.Comment{Kind: protocol.AnswerGiven, Content: d.Answer}); err != nil {
 		return protocol.Decision{}, err
 	}
-	return tx.WireDecision(*d), cmp.Or(facts.RecordAnswer(tx, by, t, d), settle(tx, by, t, d, protocol.DecisionAnswered))
+	if err := facts.RecordAnswer(tx, by, t, d); err != nil {
+		return protocol.Decision{}, err
+	}
+	return tx.WireDecision(*d), settle(tx, by, t, d, protocol.DecisionAnswered)
 }
 
 func requirePending(tx *store.Tx, d *store.Decision) error {
@@ -44,7 +46,10 @@ func settle(tx *store.Tx, by *store.Actor, t *store.Task, d *store.Decision, kin
 	if t.PendingDecisions--; t.PendingDecisions == 0 && t.State == protocol.WaitingInput {
 		t.State, t.StateDetail, t.ActiveAt = protocol.Working, "", tx.Now
 	}
-	return cmp.Or(tx.SaveDecision(d), work.Record(tx, by, t, kind, protocol.DecisionChange{ID: d.ID, Answer: d.Answer, AskedAt: d.CreatedAt}))
+	if err := tx.SaveDecision(d); err != nil {
+		return err
+	}
+	return work.Record(tx, by, t, kind, protocol.DecisionChange{ID: d.ID, Answer: d.Answer, AskedAt: d.CreatedAt})
 }
 
 func withdraw(tx *store.Tx, by *store.Actor, in protocol.Withdrawal) (protocol.Decision, error) {
@@ -55,7 +60,10 @@ func withdraw(tx *store.Tx, by *store.Actor, in protocol.Withdrawal) (protocol.D
 	if d.AskedBy != by.Number && !by.IsPerson() {
 		return protocol.Decision{}, protocol.Forbidden.Errorf("only %s, who asked it, or a person may withdraw this question", tx.Actor(d.AskedBy).Name)
 	}
-	if err := cmp.Or(work.CheckGeneration(&tx.Reader, by, t, in.Generation), requirePending(tx, d)); err != nil {
+	if err := work.CheckGeneration(&tx.Reader, by, t, in.Generation); err != nil {
+		return protocol.Decision{}, err
+	}
+	if err := requirePending(tx, d); err != nil {
 		return protocol.Decision{}, err
 	}
 	d.Status = protocol.Withdrawn

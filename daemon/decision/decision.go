@@ -73,8 +73,11 @@ func (Desk) Open(tx *store.Tx, by *store.Actor, t *store.Task, q protocol.Questi
 		ID: protocol.NewID(), Task: t.Number, Ordinal: t.Decisions, Round: t.Completions, Status: protocol.Pending,
 		AskedBy: by.Number, Untrusted: source != "", CreatedAt: tx.Now, Question: q.Question, Options: q.Options,
 	}
-	return d, cmp.Or(tx.SaveDecision(d), work.Record(tx, by, t, protocol.DecisionAsked,
-		protocol.DecisionChange{ID: d.ID, Question: d.Question, Options: d.Options, Untrusted: d.Untrusted}))
+	if err := tx.SaveDecision(d); err != nil {
+		return nil, err
+	}
+	return d, work.Record(tx, by, t, protocol.DecisionAsked,
+		protocol.DecisionChange{ID: d.ID, Question: d.Question, Options: d.Options, Untrusted: d.Untrusted})
 }
 
 // find returns a decision that the actor asked, or whose task it may read.

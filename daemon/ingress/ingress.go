@@ -143,10 +143,13 @@ func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secre
 
 func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {
 	source, err := find(&tx.Reader, in.ID)
-	if err == nil {
-		err = cmp.Or(upkeep.Change(tx, by, kind, &source.Upkeep, nil), upkeep.RequireClean(tx, by, "remove a source"))
-	}
 	if err != nil {
+		return protocol.OK{}, err
+	}
+	if err := upkeep.Change(tx, by, kind, &source.Upkeep, nil); err != nil {
+		return protocol.OK{}, err
+	}
+	if err := upkeep.RequireClean(tx, by, "remove a source"); err != nil {
 		return protocol.OK{}, err
 	}
 	upkeep.Announce(tx, by.Number, protocol.SourceDeleted, source.Upkeep, "")

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -138,11 +137,13 @@ func recorded[Out any](ctx context.Context, db *store.DB, look *reading, read fu
 		if err != nil {
 			return err
 		}
-		return cmp.Or(
-			look.record(tx, store.MemoryReads, protocol.MemoryRead, look.memories),
-			look.record(tx, store.CommitReads, protocol.CommitRead, look.commits),
-			work.Touch(tx, look.by, t),
-		)
+		if err := look.record(tx, store.MemoryReads, protocol.MemoryRead, look.memories); err != nil {
+			return err
+		}
+		if err := look.record(tx, store.CommitReads, protocol.CommitRead, look.commits); err != nil {
+			return err
+		}
+		return work.Touch(tx, look.by, t)
 	})
 }
 

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -29,8 +28,10 @@ func AddCommit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.NewComm
 	}
 	c := store.Commit{Trace: trace, Workflow: strings.TrimSpace(in.Workflow), Checkpoint: in.Checkpoint, Notes: in.Notes}
 	emit(tx, by, protocol.CommitWritten, t.Number, trace)
-	err = cmp.Or(tx.AddCommit(&c, termsOf(&c)), work.Touch(tx, by, t))
-	return tx.WireCommit(c), err
+	if err := tx.AddCommit(&c, termsOf(&c)); err != nil {
+		return protocol.Commit{}, err
+	}
+	return tx.WireCommit(c), work.Touch(tx, by, t)
 }
 
 func termsOf(c *store.Commit) []string {
@@ -87,7 +88,10 @@ func (m service) forgetCommit(ctx context.Context, call *api.Call, in protocol.B
 			return protocol.OK{}, err
 		}
 		emit(tx, by, protocol.CommitForgotten, c.Task, c.Trace)
-		return protocol.Done, cmp.Or(tx.DeleteCommit(c), tx.DropRepliesHolding(string(c.ID)))
+		if err := tx.DeleteCommit(c); err != nil {
+			return protocol.OK{}, err
+		}
+		return protocol.Done, tx.DropRepliesHolding(string(c.ID))
 	})
 	if err != nil {
 		return done, err

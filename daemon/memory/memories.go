@@ -53,7 +53,10 @@ func addMemory(tx *store.Tx, by *store.Actor, in protocol.NewMemory) (receipt, e
 		return receipt{}, err
 	}
 	emit(tx, by, protocol.MemoryWritten, t.Number, memory.Trace)
-	return receipt{ID: memory.ID}, cmp.Or(tx.AddMemory(&memory), work.Touch(tx, by, t))
+	if err := tx.AddMemory(&memory); err != nil {
+		return receipt{}, err
+	}
+	return receipt{ID: memory.ID}, work.Touch(tx, by, t)
 }
 
 // mostRecallTerms bounds the work of one recall.

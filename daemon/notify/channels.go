@@ -37,7 +37,10 @@ func createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (chann
 			err = protocol.Invalid.Errorf("a Slack channel takes no secret, because its address is one; leave it out")
 		}
 	}
-	if err := cmp.Or(err, setProjects(tx, d, in.Projects)); err != nil {
+	if err != nil {
+		return channel, err
+	}
+	if err := setProjects(tx, d, in.Projects); err != nil {
 		return channel, err
 	}
 	err = channels.add(tx, by, d)
@@ -51,7 +54,10 @@ func setProjects(tx *store.Tx, d *store.Destination, refs []protocol.ID) error {
 	d.Projects = nil
 	for _, ref := range refs {
 		id, err := work.ProjectID(tx.Directory, ref)
-		if err := cmp.Or(err, tx.ProtectProject(id)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := tx.ProtectProject(id); err != nil {
 			return err
 		}
 		if id != "" && !slices.Contains(d.Projects, id) {

@@ -210,7 +210,10 @@ func (c *courier) change(ctx context.Context, edit func(*store.Tx, *store.Destin
 			return store.Destination{}, err
 		}
 		err = edit(tx, d)
-		return *d, cmp.Or(err, tx.SaveDestination(d))
+		if err != nil {
+			return store.Destination{}, err
+		}
+		return *d, tx.SaveDestination(d)
 	})
 	if err == nil {
 		c.to = changed

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 
 	"delta/daemon/api"
@@ -39,6 +38,9 @@ func (s *Service) test(ctx context.Context, call *api.Call, in protocol.ByID, f 
 			err = save(tx, by.Number, d, f.recovered)
 		}
 		delivery := result.delivery(tx.Now, d, m)
-		return f.wireDelivery(delivery), cmp.Or(err, tx.AddDelivery(delivery))
+		if err != nil {
+			return protocol.Delivery{}, err
+		}
+		return f.wireDelivery(delivery), tx.AddDelivery(delivery)
 	})
 }

@@ -40,7 +40,10 @@ func signingSecret(given string) string {
 }
 
 func createWebhook(tx *store.Tx, by *store.Actor, in protocol.NewWebhook) (protocol.Webhook, error) {
-	if err := cmp.Or(checkAddress(by, in.URL), upkeep.RequireClean(tx, by, "add or change a webhook")); err != nil {
+	if err := checkAddress(by, in.URL); err != nil {
+		return protocol.Webhook{}, err
+	}
+	if err := upkeep.RequireClean(tx, by, "add or change a webhook"); err != nil {
 		return protocol.Webhook{}, err
 	}
 	d := &store.Destination{URL: in.URL, Events: chosenEvents(in.Events), Secret: signingSecret(in.Secret)}
@@ -52,7 +55,10 @@ func createWebhook(tx *store.Tx, by *store.Actor, in protocol.NewWebhook) (proto
 
 func updateWebhook(tx *store.Tx, by *store.Actor, in protocol.WebhookEdit) (protocol.Webhook, error) {
 	d, err := webhooks.changeable(&tx.Reader, by, in.ID)
-	if err := cmp.Or(err, upkeep.RequireClean(tx, by, "add or change a webhook")); err != nil {
+	if err != nil {
+		return protocol.Webhook{}, err
+	}
+	if err := upkeep.RequireClean(tx, by, "add or change a webhook"); err != nil {
 		return protocol.Webhook{}, err
 	}
 	// Only a new address changes the owner: a person who switches a key's webhook on has not vouched for its address.

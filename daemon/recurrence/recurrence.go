@@ -100,7 +100,10 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewRecurrence) (out proto
 		Start: cmp.Or(in.NextDueAt, tx.Now), NextDueAt: in.NextDueAt,
 	}
 	rec.Upkeep, err = upkeep.New(tx, by, kind, count, in.Active)
-	if err := cmp.Or(err, taint(tx, by, rec, in.Under)); err != nil {
+	if err != nil {
+		return out, err
+	}
+	if err := taint(tx, by, rec, in.Under); err != nil {
 		return out, err
 	}
 	return save(tx, by, rec, protocol.RecurrenceCreated, "")

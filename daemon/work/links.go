@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"slices"
 
 	"delta/protocol"
@@ -42,7 +41,10 @@ func createLink(tx *store.Tx, by *store.Actor, in protocol.NewLink) (protocol.Li
 		return protocol.Link{}, protocol.Invalid.Errorf("task %d already has %d links, which is the limit; remove some", t.Number, len(links))
 	}
 	link := store.Link{ID: protocol.NewID(), Task: t.Number, Kind: in.Kind, Ref: in.Ref, Repo: in.Repo, URL: in.URL, Actor: by.Number, CreatedAt: tx.Now}
-	return tx.WireLink(link), cmp.Or(tx.AddLink(link), Record(tx, by, t, protocol.TaskLinked, &protocol.TaskChange{Ref: link.ID}))
+	if err := tx.AddLink(link); err != nil {
+		return protocol.Link{}, err
+	}
+	return tx.WireLink(link), Record(tx, by, t, protocol.TaskLinked, &protocol.TaskChange{Ref: link.ID})
 }
 
 func deleteLink(tx *store.Tx, by *store.Actor, in protocol.Unlink) (protocol.OK, error) {
@@ -57,5 +59,8 @@ func deleteLink(tx *store.Tx, by *store.Actor, in protocol.Unlink) (protocol.OK,
 	case tx.Actor(links[i].Actor).IsPerson() && !by.IsPerson():
 		return protocol.OK{}, personOnly("remove a link that a person added", t)
 	}
-	return protocol.Done, cmp.Or(tx.RemoveLink(links[i]), Record(tx, by, t, protocol.TaskUnlinked, &protocol.TaskChange{Ref: in.LinkID}))
+	if err := tx.RemoveLink(links[i]); err != nil {
+		return protocol.OK{}, err
+	}
+	return protocol.Done, Record(tx, by, t, protocol.TaskUnlinked, &protocol.TaskChange{Ref: in.LinkID})
 }

@@ -63,7 +63,10 @@ func checkpoint(tx *store.Tx, by *store.Actor, in protocol.NewCheckpoint) (proto
 
 func save(tx *store.Tx, by *store.Actor, t *store.Task, run *store.WorkflowRun, kind protocol.EventType, step string) (protocol.OK, error) {
 	tx.Emit(by.Number, kind, t.Number, protocol.WorkflowChange{Workflow: run.Workflow, Step: step})
-	return protocol.Done, cmp.Or(tx.SaveWorkflowRun(run), work.Touch(tx, by, t))
+	if err := tx.SaveWorkflowRun(run); err != nil {
+		return protocol.OK{}, err
+	}
+	return protocol.Done, work.Touch(tx, by, t)
 }
 
 // closeRun ends the lease that it needs, so no holder can write the commit a second time.
@@ -80,7 +83,10 @@ func closeRun(tx *store.Tx, by *store.Actor, in protocol.WorkflowClosing) (proto
 	if _, err := memory.AddCommit(tx, by, t, commit); err != nil {
 		return protocol.Task{}, err
 	}
-	if err := cmp.Or(work.Complete(tx, by, t, in.Completion), tx.DeleteWorkflowRun(t.Number)); err != nil {
+	if err := work.Complete(tx, by, t, in.Completion); err != nil {
+		return protocol.Task{}, err
+	}
+	if err := tx.DeleteWorkflowRun(t.Number); err != nil {
 		return protocol.Task{}, err
 	}
 	return work.View(&tx.Reader, by, t)
