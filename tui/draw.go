@@ -31,14 +31,20 @@ func (r *root) draw() []look.Line {
 }
 
 func (r *root) drawScreen(panes layout) []look.Line {
-	body := r.drawPanes(panes)
+	var header, body []look.Line
+	if view := r.nav.full(); view != nil {
+		body = r.drawFull(view)
+	} else {
+		header = []look.Line{r.header()}
+		body = r.drawPanes(panes)
+	}
 	state := r.session.State()
 	if r.dialogs.IsOpen() && !r.dialogBesidePreview() {
 		look.Dim(body, look.Faint)
 	} else if state == data.Away || state == data.SignedOut {
 		look.Dim(body, look.Muted)
 	}
-	frame := append([]look.Line{r.header()}, body...)
+	frame := slices.Concat(header, body)
 	if banner := r.banner(); banner != "" {
 		frame = append(frame, banner.Fit(r.width))
 	}

@@ -20,7 +20,7 @@ func (r *root) footer() []look.Line {
 	if status.Width() > r.width/2 {
 		return wrapMessage(status, r.width)
 	}
-	if status == "" {
+	if status == "" && r.nav.full() == nil {
 		status = r.figures()
 	}
 	hints := r.hints(r.width - status.Width() - 3)
@@ -48,7 +48,7 @@ func wrapMessage(message look.Line, width int) []look.Line {
 }
 
 func (r *root) filterLine() look.Line {
-	hint := look.Muted.Text(r.nav.rows().SearchHint).Cut(r.width*2/3) + " "
+	hint := look.Muted.Text(r.nav.rows().SearchHint).Cut(r.width*2/3).If(r.nav.full() == nil) + " "
 	r.filter.Width = max(r.width-hint.Width()-5, 1)
 	return look.Spread(look.Warn.Text(" / ")+look.FromView(r.filter.View())[0], hint, r.width)
 }
@@ -67,7 +67,7 @@ func (r *root) hints(width int) look.Line {
 		return ""
 	}
 	var hints []look.Line
-	if r.nav.reading || r.nav.isPushed() {
+	if r.nav.reading || r.nav.isPushed() || r.nav.full() != nil {
 		hints = append(hints, look.Hint("esc", "back"))
 	}
 	keys := r.keyMap()

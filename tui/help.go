@@ -55,6 +55,9 @@ func (n *navigation) goToChoices() []widget.Choice {
 
 func (r *root) openHelp() {
 	sectionName := r.nav.rows().Name
+	if view := r.nav.full(); view != nil {
+		sectionName = view.Name()
+	}
 	keys := r.keyMap()
 	body := func(p *look.Page) {
 		drawKeys(p, sectionName, keys.section)

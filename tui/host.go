@@ -25,6 +25,7 @@ type host struct {
 	session  *data.Session
 	dialogs  *widget.Dialogs
 	nav      *navigation
+	repeats  repeatGuard
 
 	message      look.Line // in the footer
 	messageUntil time.Time
@@ -54,7 +55,10 @@ func (h *host) Open(dialog widget.Dialog) { h.dialogs.Open(dialog) }
 
 func (h *host) Push(section screen.Section) { h.nav.push(section) }
 
-func (h *host) ShowSuccess(text string) { h.showMessage(look.Good.Text("✓ "+text), successDuration) }
+// ShowSuccess is not green, which would pass for a verdict on the work that it names.
+func (h *host) ShowSuccess(text string) {
+	h.showMessage(look.Accent.Text("✓ "+text), successDuration)
+}
 
 func (h *host) ShowError(text string) { h.showMessage(look.Bad.Text("✗ "+text), errorDuration) }
 
@@ -79,6 +83,7 @@ func (h *host) Run(job data.Job) {
 
 func (h *host) RunOn(target widget.Target, job data.Job, done func(error)) {
 	h.session.Start(job, func(err error) {
+		h.repeats.jobEnded()
 		done(err)
 		if err != nil {
 			h.jobFailed(job, err)

@@ -4,6 +4,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"delta/protocol"
+	"delta/tui/screen"
 	"delta/tui/widget"
 )
 
@@ -46,6 +47,8 @@ func (r *root) keyInScreen(key tea.KeyMsg) {
 	case err != nil:
 		r.ShowError(err.Error())
 	case !bound:
+	case !r.repeats.allows(action):
+		r.ShowError("That came too soon after the last " + widget.KeyName(action.Keys[0]) + ", so nothing was done")
 	case !action.Disabled:
 		r.runAction(action)
 	case action.NeedsRow && r.nav.rows().Gone():
@@ -79,6 +82,10 @@ func (r *root) startFilter() {
 }
 
 func (r *root) keyInFilter(key tea.KeyMsg) {
+	if view, ok := r.nav.full().(screen.Searcher); ok {
+		r.keyInSearch(view, key)
+		return
+	}
 	rows := r.nav.rows()
 	switch key.Type {
 	case tea.KeyEsc:

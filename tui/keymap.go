@@ -20,6 +20,9 @@ type keyMap struct {
 }
 
 func (r *root) keyMap() keyMap {
+	if view := r.nav.full(); view != nil {
+		return r.fullKeyMap(view)
+	}
 	section := r.nav.section().Actions()
 	hasBulk := slices.ContainsFunc(section, func(a widget.Action) bool { return a.OnMarked })
 	return keyMap{

@@ -52,4 +52,6 @@ func (r *root) wideLayout(height int) layout {
 }
 
 // dialogBesidePreview reports whether a dialog is open over the list, with the preview in sight.
-func (r *root) dialogBesidePreview() bool { return r.wide() && r.dialogs.WantsPreview() }
+func (r *root) dialogBesidePreview() bool {
+	return r.wide() && r.nav.full() == nil && r.dialogs.WantsPreview()
+}

@@ -16,7 +16,7 @@ func (r *root) handleMouse(m tea.MouseMsg) {
 	case tea.MouseButtonWheelDown:
 		r.turnWheel(m, 1)
 	case tea.MouseButtonLeft:
-		if r.signedIn() && !r.dialogs.IsOpen() {
+		if r.signedIn() && !r.dialogs.IsOpen() && r.nav.full() == nil {
 			r.filter.Blur()
 			r.click(m)
 		}
@@ -27,6 +27,8 @@ func (r *root) turnWheel(m tea.MouseMsg, direction int) {
 	const lines = 3
 	previewInSight := !r.dialogs.IsOpen() || r.dialogBesidePreview()
 	switch {
+	case r.nav.full() != nil && !r.dialogs.IsOpen():
+		r.nav.full().Scroll(direction * lines)
 	case previewInSight && r.layout().preview.contains(m):
 		r.nav.scrollPreview(direction * lines)
 	case r.dialogs.IsOpen():

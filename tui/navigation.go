@@ -13,6 +13,7 @@ type navigation struct {
 	current  int
 	sections []int            // for each screen, the section that it last showed
 	pushed   []screen.Section // opened from the current screen, and closed by esc
+	fulls    []screen.Full    // over all else; the last is shown
 	reading  bool             // the preview has the focus
 }
 
@@ -36,6 +37,7 @@ func (n *navigation) show(screenIndex, sectionIndex int) {
 	n.current = screenIndex
 	n.sections[screenIndex] = sectionIndex
 	n.pushed = nil
+	n.fulls = nil
 	n.reading = false
 	n.rows().Revisit()
 }
@@ -66,7 +68,10 @@ func (n *navigation) previous() {
 	n.show(index, len(n.screens[index].Sections)-1)
 }
 
-func (n *navigation) push(section screen.Section) { n.pushed = append(n.pushed, section) }
+func (n *navigation) push(section screen.Section) {
+	n.fulls = nil
+	n.pushed = append(n.pushed, section)
+}
 
 func (n *navigation) isPushed() bool { return len(n.pushed) > 0 }
 

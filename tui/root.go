@@ -82,6 +82,11 @@ func (r *root) load() {
 		}
 	}
 	r.session.Directory.Watch(r.session)
+	if view := r.nav.full(); view != nil {
+		r.session.Stats.Watch(true)
+		view.Load(max(r.width, minWidth), r.fullHeight())
+		return
+	}
 	r.nav.section().Load()
 	if r.nav.rows().Loaded() {
 		r.firstListUp = true

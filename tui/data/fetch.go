@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"delta/protocol"
+	"delta/tui/loop"
 )
 
 // Pages fetches a list page by page, until it has as many items as are wanted, or ends.
@@ -56,4 +57,12 @@ func ReadInto[In, Out any](g *Group, into *Out, op protocol.Op[In, Out], in In) 
 func (g *Group) Wait() error {
 	g.reads.Wait()
 	return g.err
+}
+
+// Once reads a value that is too large or too steady for a [Query], and calls done on the loop.
+func Once[T any](s *Session, fetch Fetch[T], done func(T, error)) {
+	s.loop.Go(func(ctx context.Context) loop.Callback {
+		value, err := fetch(ctx, s)
+		return func() { done(value, err) }
+	})
 }

@@ -63,6 +63,9 @@ type Host interface {
 	Open(widget.Dialog)
 	// Push shows a section in place of the present one, until esc.
 	Push(Section)
+	// Show gives the whole terminal to a view, and Close takes it back.
+	Show(Full)
+	Close(Full)
 	// ShowSuccess and ShowError put a message in the footer for a few seconds.
 	ShowSuccess(text string)
 	ShowError(text string)

@@ -16,6 +16,7 @@ type Action struct {
 	Writes    bool // a read-only console leaves it out
 	NeedsRow  bool // it needs a selected row that is still there
 	OnMarked  bool // it applies to the marked rows, if there are any
+	NoRepeat  bool // a second press, right after the first, does nothing
 	Disabled  bool
 	Secondary bool // in the help and the palette, but not in the footer
 }
@@ -55,6 +56,12 @@ func (a Action) Or(keys ...string) Action {
 // Bulk lets the action apply to the marked rows.
 func (a Action) Bulk() Action {
 	a.OnMarked = true
+	return a
+}
+
+// Deliberate keeps a second press from falling on something that the person has not seen.
+func (a Action) Deliberate() Action {
+	a.NoRepeat = true
 	return a
 }
 
