@@ -13,7 +13,14 @@ import (
 
 // ciRun is a workflow run, one of its jobs, a check run or a commit status.
 type ciRun struct {
-	ID          int64     `json:"id"`
+	ID          int64  `json:"id"`
+	Name        string `json:"name"`
+	Context     string `json:"context"` // a commit status has this for a name
+	Description string `json:"description"`
+	Output      struct {
+		Title   string `json:"title"`
+		Summary string `json:"summary"`
+	} `json:"output"` // only a check run has this
 	HeadSHA     string    `json:"head_sha"`
 	Status      string    `json:"status"`
 	Conclusion  string    `json:"conclusion"`

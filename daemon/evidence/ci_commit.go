@@ -18,7 +18,6 @@ type commitCI struct {
 // ciCheck is a check run.
 type ciCheck struct {
 	ciRun
-	Name  string `json:"name"`
 	Suite struct {
 		ID int64 `json:"id"`
 	} `json:"check_suite"`

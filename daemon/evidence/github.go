@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -31,6 +32,7 @@ type gitHub struct {
 	client *http.Client
 	clock  clock.Clock
 
+	replies     replyCache
 	pausedUntil atomic.Int64 // a protocol.Time; GitHub bans those who go on calling past its limit
 }
 
@@ -52,24 +54,29 @@ func (g *gitHub) servesPagesAt(host string) bool {
 	return strings.EqualFold(host, "github.com") || strings.EqualFold(host, strings.TrimPrefix(g.api.Host, "api."))
 }
 
-// request returns a response with status 200, whose body the caller closes.
-func (g *gitHub) request(ctx context.Context, repository, path, accept string) (*http.Response, error) {
+// newRequest makes one for a path below a repository.
+func (g *gitHub) newRequest(ctx context.Context, method, repository, path string, body io.Reader) (*http.Request, error) {
 	if until := protocol.Time(g.pausedUntil.Load()); until > g.clock.Now() {
 		return nil, rateLimited(until)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, g.api.String()+"/repos/"+repository+"/"+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, g.api.String()+"/repos/"+repository+"/"+path, body)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Accept": {accept}, "User-Agent": {userAgent()}, "X-Github-Api-Version": {"2022-11-28"}}
+	request.Header = http.Header{"Accept": {"application/vnd.github+json"}, "User-Agent": {userAgent()}, "X-Github-Api-Version": {"2022-11-28"}}
 	if g.token != "" {
 		request.Header.Set("Authorization", "Bearer "+g.token)
 	}
+	return request, nil
+}
+
+// send returns a response with status 200 or another that is expected. The caller closes its body.
+func (g *gitHub) send(request *http.Request, repository string, expected ...int) (*http.Response, error) {
 	response, err := g.client.Do(request)
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode == http.StatusOK {
+	if response.StatusCode == http.StatusOK || slices.Contains(expected, response.StatusCode) {
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
@@ -118,13 +125,28 @@ func rateLimited(until protocol.Time) finding {
 
 // get decodes one reply, and reports whether another page follows it.
 func (g *gitHub) get(ctx context.Context, repository, path string, into any) (more bool, err error) {
-	response, err := g.request(ctx, repository, path, "application/vnd.github+json")
+	request, err := g.newRequest(ctx, http.MethodGet, repository, path, nil)
+	if err != nil {
+		return false, err
+	}
+	answer := g.replies.recall(request.URL.String())
+	if answer.etag != "" {
+		request.Header.Set("If-None-Match", answer.etag)
+	}
+	response, err := g.send(request, repository, http.StatusNotModified)
 	if err != nil {
 		return false, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	more = strings.Contains(response.Header.Get("Link"), `rel="next"`)
-	return more, json.UnmarshalRead(io.LimitReader(response.Body, maxReplyBytes), into)
+	if response.StatusCode == http.StatusOK {
+		answer = reply{etag: response.Header.Get("ETag"), more: strings.Contains(response.Header.Get("Link"), `rel="next"`)}
+		answer.body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+		if err != nil {
+			return false, err
+		}
+		g.replies.remember(request.URL.String(), answer)
+	}
+	return answer.more, json.Unmarshal(answer.body, into)
 }
 
 // eachPage reads a paged reply. It counts the pages itself, so that no header can send the token elsewhere.
@@ -148,7 +170,12 @@ func eachPage[Page any](ctx context.Context, g *gitHub, repository, path string,
 }
 
 func (g *gitHub) diff(ctx context.Context, repository, path string) (protocol.Diff, error) {
-	response, err := g.request(ctx, repository, path, "application/vnd.github.diff")
+	request, err := g.newRequest(ctx, http.MethodGet, repository, path, nil)
+	if err != nil {
+		return protocol.Diff{}, err
+	}
+	request.Header.Set("Accept", "application/vnd.github.diff")
+	response, err := g.send(request, repository)
 	if err != nil {
 		return protocol.Diff{}, err
 	}

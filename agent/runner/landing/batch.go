@@ -64,6 +64,10 @@ func (b *batch) land(ctx context.Context) error {
 			e.wait(err.Error())
 		}
 	}
+	if b.Way == PullRequest {
+		b.proposeEach(ctx)
+		return nil
+	}
 	for len(b.undecided()) > 0 {
 		layers, err := b.stack(ctx, b.undecided())
 		if err != nil {
@@ -207,8 +211,16 @@ func (b *batch) checkAndMove(ctx context.Context, layers []layer) error {
 		return b.findRemedy(ctx, layers[0], before)
 	}
 	culprit := layers[good]
-	culprit.decide(Result{Outcome: Failed, Reason: "the check fails once it is merged with " + b.base.name(), Log: b.verdicts[culprit.commit].Log})
+	culprit.decide(b.failed(b.verdicts[culprit.commit]))
 	return nil
+}
+
+func (b *batch) failed(verdict Verdict) Result {
+	return Result{Outcome: Failed, Reason: "the check fails once it is merged with " + b.base.name(), Log: verdict.Log}
+}
+
+func (b *batch) baseIsBroken(verdict Verdict) Result {
+	return Result{Outcome: Waits, Reason: b.base.name() + " fails the check even without this change", Log: verdict.Log}
 }
 
 // findRemedy is for a base that fails the check by itself. No change is to blame, and one may be what mends it.
@@ -233,7 +245,7 @@ func (b *batch) findRemedy(ctx context.Context, tried layer, failure Verdict) er
 		}
 	}
 	for _, e := range b.undecided() {
-		e.decide(Result{Outcome: Waits, Reason: b.base.name() + " fails the check even without this change", Log: failure.Log})
+		e.decide(b.baseIsBroken(failure))
 	}
 	return nil
 }

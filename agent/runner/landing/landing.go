@@ -37,6 +37,8 @@ type Way string
 const (
 	Local Way = "local" // the person's own
 	Push  Way = "push"  // the upstream's
+	// PullRequest moves neither. Each change is checked by itself, and pushed as its task's branch.
+	PullRequest Way = "pr"
 )
 
 // Outcome is what became of a change.
@@ -45,7 +47,7 @@ type Outcome string
 // The outcomes.
 const (
 	Landed   Outcome = "landed"
-	Pushed   Outcome = "pushed"   // as a branch, by PushBranch
+	Pushed   Outcome = "pushed"   // as a branch, for a pull request
 	Conflict Outcome = "conflict" // with the base: work for an agent
 	Failed   Outcome = "failed"   // the check, once merged: work for an agent
 	Waits    Outcome = "waits"    // through no fault of its own: try again later
@@ -93,7 +95,7 @@ func (l Lander) Land(ctx context.Context, changes []Change) ([]Result, error) {
 	switch l.Way {
 	case Local:
 		base = &localBase{repository: l.Repository}
-	case Push:
+	case Push, PullRequest:
 		base = &upstreamBase{repository: l.Repository}
 	default:
 		return nil, fmt.Errorf("%q is not a way of landing", l.Way)

@@ -228,11 +228,11 @@ func TestABranchIsPushedForAPullRequest(t *testing.T) {
 	push := func(change landing.Change, outcome landing.Outcome) landing.Result {
 		t.Helper()
 		change.Branch = "delta/1-x"
-		result, err := landing.PushBranch(t.Context(), s.Repository, change)
-		Must(t, err)
-		Equal(t, "outcome: "+result.Reason, result.Outcome, outcome)
-		return result
+		s.Way = landing.PullRequest
+		defer func() { s.Way = landing.Push }()
+		return s.land(string(outcome), change)[0]
 	}
+	Contains(t, push(s.accept("commit bad 1"), landing.Failed).Log, "saw bad")
 	change := s.accept("commit a 1")
 	Equal(t, "commit", push(change, landing.Pushed).Commit, change.Head)
 
@@ -243,8 +243,19 @@ func TestABranchIsPushedForAPullRequest(t *testing.T) {
 	Equal(t, "files", s.base().Files("delta/1-x"), "b readme")
 	Lacks(t, s.base().Sh("git log --all --name-only"), "private")
 
-	s.Clone("other").Sh("git checkout -q delta/1-x; commit theirs 1; git push -q")
-	Contains(t, push(s.accept("commit c 1"), landing.Waits).Reason, "has commits that this change lacks")
+	// As GitHub's button does, somebody merges a newer main into the branch. The next attempt must not undo that.
+	other := s.Clone("other")
+	other.Sh("commit newer 1; git checkout -q delta/1-x; git merge -q --no-edit main; git push -q --all")
+	s.Sh("git reset -q --hard HEAD~")
+	last := s.accept("commit c 1")
+	push(last, landing.Pushed)
+	Equal(t, "the pull request", s.base().Sh("git diff --name-only main...delta/1-x"), "c")
+
+	other.Sh("git pull -q; commit theirs 1; git push -q")
+	Contains(t, push(s.accept("commit d 1"), landing.Waits).Reason, "has commits that this change lacks")
+
+	other.Sh("git checkout -q main; git merge -q --squash delta/1-x; git commit -qm Squashed; git push -q")
+	push(last, landing.Landed)
 }
 
 func TestAMoveThatAPowerCutStoppedIsRecovered(t *testing.T) {

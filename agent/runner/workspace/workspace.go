@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -103,7 +104,15 @@ func (w *Workspace) inside(path string) git.Git {
 	return git.Isolated(w.Dir, nil, start).As(w.repository.Author).
 		WithEnv("GIT_DIR="+filepath.Join(tree, ".git"), "GIT_WORK_TREE="+tree).
 		WithSettings("core.bare=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.splitIndex=false",
-			"commit.gpgSign=false", "merge.verifySignatures=false", "rerere.enabled=false", "checkout.workers=0")
+			"commit.gpgSign=false", "merge.verifySignatures=false", "rerere.enabled=false", checkoutWorkers())
+}
+
+// checkoutWorkers has git write files in parallel only where there are cores to spare: that takes half as much CPU again.
+func checkoutWorkers() string {
+	if runtime.NumCPU() < 4 {
+		return "checkout.workers=1"
+	}
+	return fmt.Sprint("checkout.workers=", min(runtime.NumCPU(), 8))
 }
 
 // script runs a script in the sandbox, at the top of the repository at a path.
