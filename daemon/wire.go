@@ -86,6 +86,7 @@ func (d *Daemon) wireTrust() error {
 	}
 	d.lead(evidence.HandIns())
 	d.lead(checker.Loop())
+	d.lead(landing.FollowPullRequests(d.db, checker))
 	return nil
 }
 

@@ -91,6 +91,11 @@ func runOf(change protocol.Change) protocol.RunRef {
 	return protocol.RunRef{ID: change.TaskID, Run: change.Run}
 }
 
+// notYetProposed leaves out the changes that wait for a pull request, which the daemon follows.
+func notYetProposed(changes []protocol.Change) []protocol.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c protocol.Change) bool { return c.Landing.Status == protocol.LandingProposed })
+}
+
 func landingsOf(changes []protocol.Change) []protocol.Landing {
 	var landings []protocol.Landing
 	for _, change := range changes {
@@ -135,7 +140,7 @@ type retries struct {
 }
 
 func (l *Lander) step(ctx context.Context, work protocol.LandingWork, retry *retries) error {
-	if len(work.Accepted) == 0 {
+	if len(notYetProposed(work.Accepted)) == 0 {
 		return l.forecast(ctx, work)
 	}
 	if time.Now().Before(retry.next) {
@@ -207,6 +212,10 @@ func (l *Lander) renew(ctx context.Context) error {
 }
 
 func (l *Lander) land(ctx context.Context, changes []protocol.Change) error {
+	changes = notYetProposed(changes)
+	if len(changes) == 0 {
+		return nil
+	}
 	project, err := l.site.settings(ctx, l.site.project.ID)
 	if err != nil {
 		return err

@@ -144,9 +144,13 @@ func Settle(tx *store.Tx, by *store.Actor, landing *store.Landing, in protocol.L
 
 // Inbox lists the changes that wait for something that only a person can mend.
 func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
-	landings, err := r.Landings(store.LandingQuery{Pending: true, Status: protocol.LandingWaits, Limit: protocol.MaxInboxItems})
-	if err != nil {
-		return nil, err
+	var landings []store.Landing
+	for _, status := range []protocol.LandingStatus{protocol.LandingWaits, protocol.LandingProposed} {
+		found, err := r.Landings(store.LandingQuery{Pending: true, Status: status, Limit: protocol.MaxInboxItems})
+		if err != nil {
+			return nil, err
+		}
+		landings = append(landings, found...)
 	}
 	var items []protocol.InboxItem
 	for _, landing := range landings {
