@@ -16,3 +16,10 @@ CREATE TABLE staged_tasks (
 );
 
 CREATE INDEX imports_task ON imports (task);
+
+{{if .SQLite}}
+-- FTS5 merges a fixed number of its pages at a time, inside some write, so smaller pages mean a shorter wait for the others.
+INSERT INTO task_search (task_search, rank) VALUES ('pgsz', 950);
+INSERT INTO fact_words (fact_words, rank) VALUES ('pgsz', 950);
+INSERT INTO commit_words (commit_words, rank) VALUES ('pgsz', 950);
+{{end}}
