@@ -85,7 +85,8 @@ type Tallies struct {
 }
 
 // InStages counts the tasks of a project, or all of them for no project.
-func (c Tallies) InStages(project protocol.ID, stages ...Stage) (total int) {
+func (c Tallies) InStages(project protocol.ID, stages ...Stage) int {
+	total := 0
 	for t, count := range c.present {
 		if slices.Contains(stages, t.stage) && (project == "" || t.project == project) {
 			total += count
@@ -125,7 +126,8 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 	if err != nil {
 		return Tallies{}, err
 	}
-	return tallies, r.eachTallyChange(add)
+	err = r.eachTallyChange(add)
+	return tallies, err
 }
 
 // Today is the day in the daemon's time zone.

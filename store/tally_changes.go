@@ -74,10 +74,11 @@ func decodeCounts(encoded []byte, each func(tally, int)) error {
 	for len(encoded) > 0 {
 		var n [5]int64
 		for i := range n {
-			var size int
-			if n[i], size = binary.Varint(encoded); size <= 0 {
+			value, size := binary.Varint(encoded)
+			if size <= 0 {
 				return errDamagedTallies
 			}
+			n[i] = value
 			encoded = encoded[size:]
 		}
 		if n[4] < 0 || n[4] > int64(len(encoded)) {

@@ -25,7 +25,8 @@ func (c *taskCache) put(t *Task) {
 		return
 	}
 	if c.newer == nil || len(c.newer) >= cachedTasks {
-		c.newer, c.older = map[int64]*Task{}, c.newer
+		c.older = c.newer
+		c.newer = map[int64]*Task{}
 	}
 	c.newer[t.Number] = t
 }

@@ -114,7 +114,8 @@ const everyColumn columnSet = 1<<len(taskColumns) - 1
 
 var selectTasks = "SELECT " + strings.Join(everyColumn.names(), ", ") + " FROM tasks"
 
-func (set columnSet) names() (names []string) {
+func (set columnSet) names() []string {
+	var names []string
 	for i := range taskColumns {
 		if set&(1<<i) != 0 {
 			names = append(names, taskColumns[i].name)
@@ -124,8 +125,9 @@ func (set columnSet) names() (names []string) {
 }
 
 // changedColumns returns the columns in which t differs from old, and their new values.
-func changedColumns(t, old *Task) (set columnSet, values []any) {
-	values = make([]any, 0, 16)
+func changedColumns(t, old *Task) (columnSet, []any) {
+	var set columnSet
+	values := make([]any, 0, 16)
 	for i := range taskColumns {
 		column := &taskColumns[i]
 		if column.differs(t, old) {

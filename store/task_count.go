@@ -5,10 +5,12 @@ import (
 	"strings"
 )
 
-func union(selects []selection, operator string) (query string, args []any) {
+func union(selects []selection, operator string) (string, []any) {
 	queries := make([]string, len(selects))
+	var args []any
 	for i, s := range selects {
-		queries[i], args = s.query, append(args, s.args...)
+		queries[i] = s.query
+		args = append(args, s.args...)
 	}
 	return strings.Join(queries, operator), args
 }
@@ -38,9 +40,12 @@ func (r *Reader) CountTasks(q TaskQuery) (int, error) {
 
 func (r *Reader) countFromTallies(q TaskQuery) (int, error) {
 	tallies, err := r.TalliesOf(q.Involving)
+	if err != nil {
+		return 0, err
+	}
 	total := tallies.InStages(q.Project, q.Stages...)
-	if err != nil || q.Involving == Nobody || !q.OrFree || !slices.Contains(q.Stages, Free) {
-		return total, err
+	if q.Involving == Nobody || !q.OrFree || !slices.Contains(q.Stages, Free) {
+		return total, nil
 	}
 	overall, err := r.Tallies()
 	return total - tallies.InStages(q.Project, Free) + overall.InStages(q.Project, Free), err

@@ -27,12 +27,15 @@ func (d Demand) Fits(t *Task) bool {
 // NextTask returns the most urgent, then oldest, task that fits the demand, or nil.
 func (tx *Tx) NextTask(d Demand) (*Task, error) {
 	candidates, err := tx.candidates(d)
-	if err == nil && len(candidates) == 0 && len(d.Avoid) > 0 {
-		d.Avoid = nil
-		candidates, err = tx.candidates(d)
-	}
-	if err != nil || len(candidates) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(candidates) == 0 && len(d.Avoid) > 0 {
+		d.Avoid = nil
+		return tx.NextTask(d)
+	}
+	if len(candidates) == 0 {
+		return nil, nil
 	}
 	return tx.Task(slices.MinFunc(candidates, place.compare).number)
 }

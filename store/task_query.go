@@ -121,8 +121,12 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 		return nil, err
 	}
 	if q.Search != "" {
-		if numbers, ok, err := r.searchCandidates(q.Search, maxSearchCandidates); ok || err != nil {
-			return []branch{{term: r.dialect.among("number") + " AND " + q.scope(), args: []any{asJSON(&numbers)}}}, err
+		numbers, few, err := r.searchCandidates(q.Search, maxSearchCandidates)
+		if err != nil {
+			return nil, err
+		}
+		if few {
+			return []branch{{term: r.dialect.among("number") + " AND " + q.scope(), args: []any{asJSON(&numbers)}}}, nil
 		}
 	}
 	switch {
@@ -148,7 +152,8 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 // stages, so all its tasks may have to be read. The other indexes know nothing of the agent, so the smaller its share,
 // the more is read for each task on the page.
 func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
-	if narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < Finished; !narrow {
+	narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < Finished
+	if !narrow {
 		return q.ownBranches(), nil
 	}
 	own, err := r.TalliesOf(q.Involving)
@@ -156,13 +161,17 @@ func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
 		return nil, err
 	}
 	everyones, err := r.lastTaskNumber()
-	if owned := int64(own.InStages("", ListedStages...)); owned*owned <= everyones*int64(q.Offset+q.Limit) {
-		return q.ownBranches(), err
+	if err != nil {
+		return nil, err
+	}
+	owned := int64(own.InStages("", ListedStages...))
+	if owned*owned <= everyones*int64(q.Offset+q.Limit) {
+		return q.ownBranches(), nil
 	}
 	occupied := slices.DeleteFunc(slices.Clone(q.Stages), func(stage Stage) bool {
 		return own.InStages(q.Project, stage) == 0 && (stage != Free || !q.OrFree)
 	})
-	return q.byStage(occupied, Nobody, q.scope()), err
+	return q.byStage(occupied, Nobody, q.scope()), nil
 }
 
 // ownBranches is [TaskQuery.scope] for an agent, read from an index for each of [task.Task.Owners].
@@ -181,7 +190,8 @@ func (q *TaskQuery) ownBranches() []branch {
 	return branches
 }
 
-func (q *TaskQuery) byDone(term string) (branches []branch) {
+func (q *TaskQuery) byDone(term string) []branch {
+	var branches []branch
 	if slices.Min(q.Stages) < Finished {
 		branches = append(branches, branch{term: "done = FALSE AND " + term})
 	}
@@ -199,7 +209,8 @@ func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) [
 		b := branch{term: atStage(stage)}
 		switch {
 		case assignee != Nobody:
-			b.term, b.args = b.term+" AND assigned_to <> 0 AND assigned_to = ?", []any{int64(assignee)}
+			b.term += " AND assigned_to <> 0 AND assigned_to = ?"
+			b.args = []any{int64(assignee)}
 		case len(q.Labels) > 0:
 			b = branch{byLabel: true, term: "label = ? AND at_" + b.term + " AND number = task", args: []any{q.Labels[0]}}
 		case q.Project != "":

@@ -127,7 +127,7 @@ func (r *Reader) NextExpiry() (protocol.Time, error) {
 func (tx *Tx) IngressHeldBy(agent ActorNumber) (protocol.ID, error) {
 	holders, err := tx.cache.taintedHolders.get(func() (map[ActorNumber]protocol.ID, error) {
 		holders := map[ActorNumber]protocol.ID{}
-		return holders, tx.conn.Query("SELECT holder, source_ingress FROM tasks WHERE source_ingress <> '' AND lease_seconds <> 0", nil,
+		err := tx.conn.Query("SELECT holder, source_ingress FROM tasks WHERE source_ingress <> '' AND lease_seconds <> 0", nil,
 			func(row row) error {
 				var holder ActorNumber
 				var source protocol.ID
@@ -135,6 +135,7 @@ func (tx *Tx) IngressHeldBy(agent ActorNumber) (protocol.ID, error) {
 				holders[holder] = source
 				return err
 			})
+		return holders, err
 	})
 	return holders[agent], err
 }

@@ -44,7 +44,8 @@ func (tx *Tx) reindexText(number int64) error {
 
 // searchCandidates returns a short list that includes every task holding text. ok is false if there is no such list.
 func (r *Reader) searchCandidates(text string, most int) (numbers []int64, ok bool, err error) {
-	switch runes := []rune(text); {
+	runes := []rune(text)
+	switch {
 	case len(runes) >= 3:
 		condition, pattern := r.dialect.searchCondition(runes)
 		numbers, err = column[int64](r, "SELECT rowid FROM task_search WHERE "+condition+" LIMIT ?", pattern, most+1)
@@ -60,10 +61,13 @@ func (r *Reader) searchCandidates(text string, most int) (numbers []int64, ok bo
 		return nil, false, err
 	}
 	last, err := r.lastTaskNumber()
+	if err != nil {
+		return nil, false, err
+	}
 	for number := last - last%searchBlock + 1; number <= last; number++ {
 		numbers = append(numbers, number)
 	}
-	return numbers, err == nil, err
+	return numbers, true, nil
 }
 
 func (d dialect) searchCondition(text []rune) (condition, pattern string) {

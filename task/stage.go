@@ -81,6 +81,14 @@ func (t *Task) AwaitsLanding() bool {
 // Delivered reports whether what waits for the task may go on.
 func (t *Task) Delivered() bool { return t.Done() && !t.AwaitsLanding() }
 
+// HandedIn reports whether the work has been declared finished, whether or not it still waits for a review.
+func (t *Task) HandedIn() bool {
+	return t.Status == protocol.Completed || t.Status == protocol.InReview
+}
+
+// Judged reports whether a person is reviewing the task, or has accepted it.
+func (t *Task) Judged() bool { return t.Status == protocol.InReview || t.AcceptedBy != Nobody }
+
 var wireStages = [...]protocol.Stage{
 	Free:         protocol.StageReady,
 	Reserved:     protocol.StageReserved,

@@ -13,8 +13,8 @@ import (
 	"delta/store"
 )
 
-// Recaller rebuilds an answer that was a task. generation is set where the answer was a claim.
-type Recaller func(r *store.Reader, by *store.Actor, task, generation int64) (protocol.Task, error)
+// Replayer rebuilds an answer that was a task. generation is set where the answer was a claim.
+type Replayer func(r *store.Reader, by *store.Actor, task, generation int64) (protocol.Task, error)
 
 // Commit runs a call's write. The caller is checked again inside the transaction, so that nothing is written after a
 // revocation. If the call has an idempotency key, a repeat gets the first answer and changes nothing.
@@ -111,7 +111,7 @@ func (c *Call) replay(r *store.Reader, by *store.Actor, kept store.Reply, out an
 	case kept.Task == 0:
 		return protocol.AlreadyDone.Errorf("this %s took effect the first time, and its answer was not kept; a secret that it held must be rotated", c.Op.Name)
 	}
-	task, err := c.server.Recall(r, by, kept.Task, kept.Generation)
+	task, err := c.server.Replay(r, by, kept.Task, kept.Generation)
 	if err != nil {
 		return err
 	}

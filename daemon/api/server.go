@@ -24,8 +24,8 @@ type Server struct {
 	Log *slog.Logger
 	// Streamer feeds websocket subscriptions.
 	Streamer Streamer
-	// Recall rebuilds the answer of a repeated write from the task that it referred to.
-	Recall Recaller
+	// Replay rebuilds the answer of a repeated write from the task that it referred to.
+	Replay Replayer
 	// Confine holds a run's command to its claim.
 	Confine Confiner
 	// ExpandTaskIDs finds the tasks that a caller named by the start of their id.

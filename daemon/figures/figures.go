@@ -67,12 +67,13 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Stats, e
 func (f Service) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
 	year, month, _ := r.Now.Time().Date()
 	tallies, err := r.Tallies()
+	if err != nil {
+		return protocol.Usage{}, err
+	}
 	out := protocol.Usage{
 		Plan: "self-hosted", TaskCountMonth: tallies.CreatedThisMonth, ResetDate: protocol.At(time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
 		AgentCount: len(r.Agents()), ProjectCount: len(r.Projects()), RateLimitRPM: 60 * f.CallsPerSecond, MaxContentChars: protocol.MaxContent,
 	}
-	if err == nil {
-		out.WebhookCount, err = f.Webhooks(r)
-	}
+	out.WebhookCount, err = f.Webhooks(r)
 	return out, err
 }

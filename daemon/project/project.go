@@ -44,13 +44,16 @@ func updateProject(tx *store.Tx, by *store.Actor, in protocol.ProjectEdit) (prot
 	if err != nil {
 		return p, err
 	}
-	p.Name, p.SortOrder = in.Name.Or(p.Name), in.SortOrder.Or(p.SortOrder)
-	p.Emoji, p.Color = protocol.Text(in.Emoji.Or(string(p.Emoji))), protocol.Text(in.Color.Or(string(p.Color)))
+	p.Name = in.Name.Or(p.Name)
+	p.SortOrder = in.SortOrder.Or(p.SortOrder)
+	p.Emoji = protocol.Text(in.Emoji.Or(string(p.Emoji)))
+	p.Color = protocol.Text(in.Color.Or(string(p.Color)))
 	return saveProject(tx, by, protocol.ProjectUpdated, p)
 }
 
 func saveProject(tx *store.Tx, by *store.Actor, kind protocol.EventType, p protocol.Project) (protocol.Project, error) {
-	p.Name, p.UpdatedAt = strings.TrimSpace(p.Name), tx.Now
+	p.Name = strings.TrimSpace(p.Name)
+	p.UpdatedAt = tx.Now
 	if other := tx.FindProject(protocol.ID(p.Name)); other != nil && other.ID != p.ID {
 		return p, protocol.NameTaken.Errorf("there is already a project %q; choose another name", other.Name)
 	}

@@ -19,7 +19,8 @@ func Overdue(today protocol.Day) store.TaskQuery {
 	return store.TaskQuery{Stages: store.UnfinishedStages, DueTo: today.Plus(-1).Date()}
 }
 
-func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.Attention, err error) {
+func attention(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Attention, error) {
+	var out protocol.Attention
 	for bucket, q := range map[*[]protocol.Task]store.TaskQuery{
 		&out.Buckets.AbandonedClaims: {Stages: store.UnfinishedStages, Abandoned: true},
 		&out.Buckets.SilentHolders:   silent(r.Now),
@@ -33,7 +34,8 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.
 		if err != nil {
 			return out, err
 		}
-		if *bucket, err = views(r, by, tasks); err != nil {
+		*bucket, err = views(r, by, tasks)
+		if err != nil {
 			return out, err
 		}
 		out.Count += len(*bucket)
@@ -42,7 +44,8 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (out protocol.
 }
 
 // Inbox lists the reviews, parked tasks and silent holders that need a person.
-func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
+func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
+	var items []protocol.InboxItem
 	for kind, q := range map[protocol.InboxKind]store.TaskQuery{
 		protocol.InboxReview: {Stages: []store.Stage{store.InReview}},
 		protocol.InboxParked: {Stages: []store.Stage{store.Parked}},

@@ -3,7 +3,6 @@ package work
 import (
 	"context"
 	"slices"
-	"time"
 
 	"delta/daemon/api"
 	"delta/protocol"
@@ -38,7 +37,8 @@ func (w service) claimNext(ctx context.Context, call *api.Call, in protocol.Clai
 	for err == nil && claim.Task == nil && place.wait(waiting) {
 		claim, err = attempt()
 	}
-	if revoked := finish(); claim.Task == nil && revoked != nil {
+	revoked := finish()
+	if claim.Task == nil && revoked != nil {
 		return claim, revoked
 	}
 	return claim, err
@@ -49,10 +49,9 @@ func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, 
 	if err != nil {
 		return protocol.Claim{}, err
 	}
-	var t *store.Task
-	paused, err := tx.Paused()
-	if err == nil && !paused {
-		t, err = tx.NextTask(demand)
+	t, err := nextUnlessPaused(tx, demand)
+	if err != nil {
+		return protocol.Claim{}, err
 	}
 	if t != nil {
 		return lease(tx, by, t, in.LeaseSeconds)
@@ -61,7 +60,15 @@ func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, 
 		// Joining inside the write leaves no moment in which a new task could be missed.
 		w.waiters.join(place, demand)
 	}
-	return protocol.Claim{}, err
+	return protocol.Claim{}, nil
+}
+
+func nextUnlessPaused(tx *store.Tx, demand store.Demand) (*store.Task, error) {
+	paused, err := tx.Paused()
+	if err != nil || paused {
+		return nil, err
+	}
+	return tx.NextTask(demand)
 }
 
 func demandOf(r *store.Reader, by *store.Actor, in protocol.ClaimNext) (store.Demand, error) {
@@ -85,8 +92,10 @@ func demandOf(r *store.Reader, by *store.Actor, in protocol.ClaimNext) (store.De
 
 func claimByID(tx *store.Tx, by *store.Actor, in protocol.ClaimByID) (protocol.Claim, error) {
 	t, err := Lookup(&tx.Reader, in.ID)
+	if err != nil {
+		return protocol.Claim{}, err
+	}
 	switch {
-	case err != nil:
 	case by.IsPerson():
 		err = errPersonClaims
 	case t.Status == protocol.Claimed:
@@ -153,21 +162,19 @@ func checkUnhindered(r *store.Reader, t *store.Task) error {
 }
 
 func lease(tx *store.Tx, by *store.Actor, t *store.Task, seconds *int) (protocol.Claim, error) {
-	t.Status, t.State, t.Holder, t.ClaimedAt, t.Abandoned = protocol.Claimed, protocol.Working, by.Number, tx.Now, false
-	t.Generation++
-	renew(tx, t, seconds, protocol.DefaultLeaseSeconds)
+	t.Claim(by.Number, tx.Now, leaseSeconds(seconds))
 	if err := Record(tx, by, t, protocol.TaskClaimed, &protocol.TaskChange{Generation: t.Generation}); err != nil {
 		return protocol.Claim{}, err
 	}
-	task, err := viewWithDecisions(&tx.Reader, by, t)
-	return protocol.Claim{Task: &task}, err
+	shown, err := viewWithDecisions(&tx.Reader, by, t)
+	return protocol.Claim{Task: &shown}, err
 }
 
-func renew(tx *store.Tx, t *store.Task, seconds *int, otherwise int) {
-	if t.LeaseSeconds = otherwise; seconds != nil {
-		t.LeaseSeconds = *seconds
+func leaseSeconds(asked *int) int {
+	if asked == nil {
+		return protocol.DefaultLeaseSeconds
 	}
-	t.LeaseExpiresAt = tx.Now.Add(time.Duration(t.LeaseSeconds) * time.Second)
+	return *asked
 }
 
 func claimsStatus(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Claims, error) {
@@ -178,10 +185,10 @@ func claimsStatus(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Cl
 func setPaused(paused bool, kind protocol.EventType) func(*store.Tx, *store.Actor, protocol.None) (protocol.Claims, error) {
 	return func(tx *store.Tx, by *store.Actor, _ protocol.None) (protocol.Claims, error) {
 		was, err := tx.Paused()
-		if err == nil && was != paused {
-			tx.Emit(by.Number, kind, 0, protocol.Subject{})
-			err = tx.SavePaused(paused)
+		if err != nil || was == paused {
+			return protocol.Claims{Paused: paused}, err
 		}
-		return protocol.Claims{Paused: paused}, err
+		tx.Emit(by.Number, kind, 0, protocol.Subject{})
+		return protocol.Claims{Paused: paused}, tx.SavePaused(paused)
 	}
 }

@@ -16,11 +16,13 @@ func listComments(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protoco
 
 func createComment(tx *store.Tx, by *store.Actor, in protocol.NewComment) (protocol.Comment, error) {
 	t, err := Fenced(&tx.Reader, by, in.Fence)
-	if err == nil && !by.Role.AtLeast(protocol.Coordinator) && !t.HeldBy(by.Number) {
-		err = requireStanding(&tx.Reader, by, t)
-	}
 	if err != nil {
 		return protocol.Comment{}, err
+	}
+	if !by.Role.AtLeast(protocol.Coordinator) && !t.HeldBy(by.Number) {
+		if err := requireStanding(&tx.Reader, by, t); err != nil {
+			return protocol.Comment{}, err
+		}
 	}
 	comment, err := AddComment(tx, by, t, store.Comment{Kind: protocol.Remark, Content: in.Content, Author: in.Author})
 	return tx.WireComment(comment), err
@@ -36,7 +38,11 @@ func AddComment(tx *store.Tx, by *store.Actor, t *store.Task, c store.Comment) (
 	if c.Author == "" || by.IsPerson() || SuggestsPerson(tx.Directory, c.Author) {
 		c.Author = by.Name
 	}
-	c.ID, c.Task, c.Actor, c.CreatedAt, c.Untrusted = protocol.NewID(), t.Number, by.Number, tx.Now, source != ""
+	c.ID = protocol.NewID()
+	c.Task = t.Number
+	c.Actor = by.Number
+	c.CreatedAt = tx.Now
+	c.Untrusted = source != ""
 	if err := tx.AddComment(c); err != nil {
 		return c, err
 	}

@@ -12,14 +12,17 @@ func complete(tx *store.Tx, by *store.Actor, in protocol.Completion) (protocol.T
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	handedIn := t.Status == protocol.Completed || t.Status == protocol.InReview
-	if repeated := handedIn && t.CompletedBy == by.Number && (in.Generation == nil || *in.Generation == t.Generation); !repeated {
-		_, err = Writable(&tx.Reader, by, in.Fence)
+	sameClaim := in.Generation == nil || *in.Generation == t.Generation
+	if t.HandedIn() && t.CompletedBy == by.Number && sameClaim {
+		return View(&tx.Reader, by, t) // it repeats a completion, whose lease has ended
 	}
-	if err == nil && !handedIn {
-		err = Complete(tx, by, t, in)
+	if _, err := Writable(&tx.Reader, by, in.Fence); err != nil {
+		return protocol.Task{}, err
 	}
-	if err != nil {
+	if t.HandedIn() {
+		return View(&tx.Reader, by, t)
+	}
+	if err := Complete(tx, by, t, in); err != nil {
 		return protocol.Task{}, err
 	}
 	return View(&tx.Reader, by, t)
@@ -30,17 +33,12 @@ func Complete(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Completi
 	if err := checkCompletion(&tx.Reader, by, t, in); err != nil {
 		return err
 	}
-	t.Evidence = Each(in.Evidence, func(item protocol.Evidence) protocol.Evidence {
-		return protocol.Evidence{Kind: item.Kind, Ref: item.Ref, Summary: item.Summary, Check: protocol.Unchecked}
-	})
-	t.CompletedAt, t.CompletedBy, t.Parked, t.Abandoned = tx.Now, by.Number, false, false
-	t.Completions++
+	forReview := (t.Review || in.Review) && !by.IsPerson()
+	t.HandIn(by.Number, tx.Now, in.Evidence, forReview)
 	change := protocol.TaskChange{Generation: t.Generation, Evidence: t.Evidence, Untrusted: t.Untrusted()}
-	if (t.Review || in.Review) && !by.IsPerson() {
-		endLease(t, protocol.InReview)
+	if forReview {
 		return Record(tx, by, t, protocol.TaskHandedIn, &change)
 	}
-	endLease(t, protocol.Completed)
 	if err := Record(tx, by, t, protocol.TaskCompleted, &change); err != nil {
 		return err
 	}
@@ -85,21 +83,18 @@ func CheckSettled(r *store.Reader, t *store.Task, in protocol.Completion) error 
 	return nil
 }
 
-// judged reports whether a person is reviewing the task, or has accepted it.
-func judged(t *store.Task) bool { return t.Status == protocol.InReview || t.AcceptedBy != store.Nobody }
-
 func uncomplete(tx *store.Tx, by *store.Actor, in protocol.Fence) (protocol.Task, error) {
 	t, err := Writable(&tx.Reader, by, in)
-	switch {
-	case err != nil:
-	case t.Status != protocol.Completed && t.Status != protocol.InReview:
-		// It is open already, which is what was asked for.
-	case !by.IsPerson() && (judged(t) || tx.Actor(t.CompletedBy).IsPerson()):
-		err = personOnly("reopen work that a person is reviewing, has accepted or has closed", t)
-	default:
-		err = reopen(tx, by, t, protocol.TaskReopened, "")
-	}
 	if err != nil {
+		return protocol.Task{}, err
+	}
+	if !t.HandedIn() {
+		return View(&tx.Reader, by, t) // it is open already, which is what was asked for
+	}
+	if !by.IsPerson() && (t.Judged() || tx.Actor(t.CompletedBy).IsPerson()) {
+		return protocol.Task{}, personOnly("reopen work that a person is reviewing, has accepted or has closed", t)
+	}
+	if err := reopen(tx, by, t, protocol.TaskReopened, ""); err != nil {
 		return protocol.Task{}, err
 	}
 	return View(&tx.Reader, by, t)
@@ -114,13 +109,7 @@ func reopen(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventTyp
 	if err != nil {
 		return err
 	}
-	t.Status = protocol.Open
-	if len(unfinished) > 0 {
-		t.Status = protocol.Delegated
-	}
-	t.CompletedAt, t.CompletedBy, t.AcceptedBy = 0, store.Nobody, store.Nobody
-	t.Evidence, t.Failures, t.Landing = nil, 0, ""
-	t.ReopenCount++
+	t.Reopen(len(unfinished) > 0)
 	if err := Record(tx, by, t, kind, &protocol.TaskChange{Note: note}); err != nil {
 		return err
 	}

@@ -1,10 +1,6 @@
 package work
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	"delta/protocol"
 	"delta/store"
 )
@@ -18,47 +14,36 @@ type Origin struct {
 	cycles       *CycleCheck
 }
 
-func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (task protocol.Task, err error) {
+func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (protocol.Task, error) {
 	under, err := WorkedUnder(&tx.Reader, by, in.Under)
 	if err != nil {
-		return task, err
+		return protocol.Task{}, err
 	}
 	source, err := Taint(tx, by, under)
 	if err != nil {
-		return task, err
+		return protocol.Task{}, err
 	}
 	t, err := Create(tx, by, in.TaskFields, Origin{Ingress: source})
-	if err == nil && under != nil {
-		err = Touch(tx, by, under)
-	}
 	if err != nil {
-		return task, err
+		return protocol.Task{}, err
+	}
+	if under != nil {
+		if err := Touch(tx, by, under); err != nil {
+			return protocol.Task{}, err
+		}
 	}
 	return View(&tx.Reader, by, t)
 }
 
 // Create adds a task from fields that have been validated. It checks no permission, and takes taint from origin alone.
-func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin) (t *store.Task, err error) {
-	t = &store.Task{
-		Content: f.Content, Description: f.Description, Priority: protocol.DefaultPriority, DueDate: f.DueDate,
-		Status: protocol.Open, CreatedAt: tx.Now, CreatedBy: by.Number, Accountable: by.Number,
-		Review: f.Review, NeedsEvidence: f.EvidencePolicy == protocol.EvidenceRequired,
-		SourceIngress: origin.Ingress, SourceRecurrence: origin.Recurrence, Conversation: origin.Conversation,
-	}
-	if f.Priority != nil {
-		t.Priority = *f.Priority
-	}
-	var labelsErr, projectErr, agentErr error
-	t.Labels, labelsErr = labelsFor(t, f.Labels)
-	t.Project, projectErr = ProjectID(tx.Directory, f.ProjectID)
-	t.AssignedTo, agentErr = AgentNumber(tx.Directory, f.AssignedTo)
-	requires, err := dependencyTargets(&tx.Reader, f.DependsOn)
-	if err := cmp.Or(labelsErr, projectErr, agentErr, err); err != nil {
+func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin) (*store.Task, error) {
+	t, err := newTask(tx, by, f, origin)
+	if err != nil {
 		return nil, err
 	}
-	if parent := origin.parent; parent != nil {
-		t.Parent, t.Root, t.Depth, t.Accountable = parent.Number, parent.RootNumber(), parent.Depth+1, parent.Accountable
-		t.Project = cmp.Or(t.Project, parent.Project)
+	requires, err := dependencyTargets(&tx.Reader, f.DependsOn)
+	if err != nil {
+		return nil, err
 	}
 	if err := origin.cycles.Admit(tx, t, requires); err != nil {
 		return nil, err
@@ -87,23 +72,33 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 	return t, nil
 }
 
-// labelsFor drops repeats, and keeps the ingress label on exactly the tasks that came from outside.
-func labelsFor(t *store.Task, wanted []string) ([]string, error) {
-	var labels []string
-	for _, label := range wanted {
-		if label = strings.TrimSpace(label); strings.EqualFold(label, protocol.IngressLabel) {
-			if label = protocol.IngressLabel; !t.Untrusted() {
-				return nil, protocol.Invalid.Errorf("the label %q marks tasks that came from outside, and only the daemon sets it; leave it out", label)
-			}
-		}
-		if !slices.Contains(labels, label) {
-			labels = append(labels, label)
-		}
+// newTask returns a task that has not been saved.
+func newTask(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin) (*store.Task, error) {
+	t := &store.Task{
+		Content: f.Content, Description: f.Description, Priority: protocol.DefaultPriority, DueDate: f.DueDate,
+		Status: protocol.Open, CreatedAt: tx.Now, CreatedBy: by.Number, Accountable: by.Number,
+		Review: f.Review, NeedsEvidence: f.EvidencePolicy == protocol.EvidenceRequired,
+		SourceIngress: origin.Ingress, SourceRecurrence: origin.Recurrence, Conversation: origin.Conversation,
 	}
-	if t.Untrusted() && !slices.Contains(labels, protocol.IngressLabel) {
-		labels = append(labels, protocol.IngressLabel)
+	if f.Priority != nil {
+		t.Priority = *f.Priority
 	}
-	return labels, nil
+	err := t.SetLabels(f.Labels)
+	if err != nil {
+		return nil, err
+	}
+	t.Project, err = ProjectID(tx.Directory, f.ProjectID)
+	if err != nil {
+		return nil, err
+	}
+	t.AssignedTo, err = AgentNumber(tx.Directory, f.AssignedTo)
+	if err != nil {
+		return nil, err
+	}
+	if origin.parent != nil {
+		t.PlaceUnder(origin.parent)
+	}
+	return t, nil
 }
 
 // ProjectID resolves a project that an input refers to, by id or name. None stays none.

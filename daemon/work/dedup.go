@@ -42,8 +42,10 @@ func jaccard(a, b []string) float64 {
 	return float64(shared) / float64(max(len(a)+len(b)-shared, 1))
 }
 
-func dedup(r *store.Reader, by *store.Actor, in protocol.DedupQuery) (out protocol.Duplicates, err error) {
-	threshold, words := *cmp.Or(in.Threshold, new(defaultThreshold)), wordsOf(in.Content)
+func dedup(r *store.Reader, by *store.Actor, in protocol.DedupQuery) (protocol.Duplicates, error) {
+	var out protocol.Duplicates
+	threshold := *cmp.Or(in.Threshold, new(defaultThreshold))
+	words := wordsOf(in.Content)
 	longestFirst := slices.SortedStableFunc(slices.Values(words), func(a, b string) int { return len(b) - len(a) })
 	titles, err := r.SimilarTitles(longestFirst)
 	if err != nil {
@@ -64,8 +66,10 @@ func dedup(r *store.Reader, by *store.Actor, in protocol.DedupQuery) (out protoc
 			return out, err
 		}
 		if CanRead(by, t) {
-			match.TaskID, match.Untrusted = r.TaskID(t.Number), t.Untrusted()
-			out.Matches, out.HasDuplicates = append(out.Matches, match), true
+			match.TaskID = r.TaskID(t.Number)
+			match.Untrusted = t.Untrusted()
+			out.Matches = append(out.Matches, match)
+			out.HasDuplicates = true
 		}
 		if len(out.Matches) == maxDuplicates {
 			break

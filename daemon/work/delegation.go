@@ -5,6 +5,7 @@ import (
 
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 const maxDelegationDepth = 50
@@ -42,16 +43,19 @@ func addChild(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol
 	if err != nil {
 		return nil, err
 	}
-	endLease(parent, protocol.Delegated)
-	if parent.Abandoned = false; tx.AgentID(by.Number) != "" {
-		parent.AssignedTo = by.Number
+	delegator := by.Number
+	if by.IsPerson() {
+		delegator = task.Nobody
 	}
-	err = Record(tx, by, parent, protocol.TaskBlocked, &protocol.TaskChange{Status: parent.Status, Ref: tx.TaskID(child.Number)})
+	parent.Delegate(delegator)
+	if err := Record(tx, by, parent, protocol.TaskBlocked, &protocol.TaskChange{Status: parent.Status, Ref: tx.TaskID(child.Number)}); err != nil {
+		return nil, err
+	}
 	tx.Emit(by.Number, protocol.TaskDelegated, child.Number, &protocol.TaskChange{Ref: tx.TaskID(parent.Number)})
-	return child, err
+	return child, nil
 }
 
-// settleParent opens a parent whose last child is done, and makes an open one wait again for a child that is not.
+// settleParent tells a parent that a child has become done, or is no longer.
 func settleParent(tx *store.Tx, by *store.Actor, child *store.Task) error {
 	if child.Parent == 0 {
 		return nil
@@ -61,21 +65,17 @@ func settleParent(tx *store.Tx, by *store.Actor, child *store.Task) error {
 		return err
 	}
 	unfinished, err := tx.UnfinishedChildren(parent)
-	kind := protocol.TaskUnblocked
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case parent.Status == protocol.Claimed:
-		// Its holder keeps the lease, as it does when a dependency is reopened.
-		if parent.ChildReopened = len(unfinished) > 0; parent.ChildReopened {
-			kind = protocol.TaskBlocked
-		}
-	case parent.Status == protocol.Delegated && len(unfinished) == 0:
-		parent.Status = protocol.Open
-	case parent.Status == protocol.Open && len(unfinished) > 0:
-		parent.Status, kind = protocol.Delegated, protocol.TaskBlocked
-	default:
+	}
+	waits := len(unfinished) > 0
+	affected := parent.FollowChildren(waits)
+	if !affected {
 		return nil
+	}
+	kind := protocol.TaskUnblocked
+	if waits {
+		kind = protocol.TaskBlocked
 	}
 	return Record(tx, by, parent, kind, &protocol.TaskChange{Status: parent.Status, Ref: tx.TaskID(child.Number)})
 }
@@ -90,13 +90,17 @@ func chain(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Chain, 
 		return protocol.Chain{}, err
 	}
 	shown, err := views(r, by, family)
+	if err != nil {
+		return protocol.Chain{}, err
+	}
 	out := protocol.Chain{RootID: r.TaskID(t.RootNumber()), Chain: shown, TotalCount: len(family)}
 	for _, member := range family {
-		if out.Depth = max(out.Depth, member.Depth); member.Status == protocol.Completed {
+		out.Depth = max(out.Depth, member.Depth)
+		if member.Status == protocol.Completed {
 			out.CompletedCount++
 		}
 	}
-	return out, err
+	return out, nil
 }
 
 func children(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Task, error) {

@@ -20,10 +20,7 @@ func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (proto
 	if err := withdrawLanding(tx, by, t); err != nil {
 		return protocol.OK{}, err
 	}
-	if t.Status == protocol.Claimed {
-		endLease(t, protocol.Open)
-	}
-	t.Deleted = true
+	t.Delete()
 	if _, err := replaceDependencies(tx, by, t, nil, nil); err != nil {
 		return protocol.OK{}, err
 	}
@@ -58,7 +55,7 @@ func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {
 		return personOnly("delete a task that a person created", t)
 	case requiredByPerson:
 		return personOnly("delete a task that a person made others depend on", t)
-	case judged(t):
+	case t.Judged():
 		return personOnly("delete work that a person is reviewing or has accepted", t)
 	case t.Done() || len(dependents) == 0 && t.Parent == 0:
 		return nil

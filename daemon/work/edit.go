@@ -6,14 +6,15 @@ import (
 
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 func update(tx *store.Tx, by *store.Actor, in protocol.TaskEdit, cycles *CycleCheck) (protocol.Task, error) {
 	t, err := Writable(&tx.Reader, by, in.Fence)
-	if err == nil {
-		err = applyEdit(tx, by, t, in, cycles)
-	}
 	if err != nil {
+		return protocol.Task{}, err
+	}
+	if err := applyEdit(tx, by, t, in, cycles); err != nil {
 		return protocol.Task{}, err
 	}
 	return View(&tx.Reader, by, t)
@@ -33,8 +34,8 @@ func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdi
 	if err != nil {
 		return err
 	}
-	fields := changedFields(t, &next)
-	if err := checkEdit(tx, by, t, &next, fields); err != nil {
+	fields := task.EditedFields(t, next)
+	if err := checkEdit(tx, by, t, next, fields); err != nil {
 		return err
 	}
 	if in.DependsOn.Set {
@@ -42,8 +43,9 @@ func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdi
 		if err != nil {
 			return err
 		}
-		if next.Blockers = t.Blockers; changed {
-			fields = append(fields, "depends_on")
+		next.Blockers = t.Blockers
+		if changed {
+			fields = append(fields, task.FieldDependencies)
 		}
 	}
 	if len(fields) == 0 {
@@ -54,15 +56,15 @@ func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdi
 			return err
 		}
 	}
-	previous := overwritten(t, &next)
-	*t = next
+	previous := overwritten(t, next)
+	*t = *next
 	t.Revision++
 	return recordEdit(tx, by, t, fields, previous)
 }
 
 func recordEdit(tx *store.Tx, by *store.Actor, t *store.Task, fields []string, previous *protocol.Overwritten) error {
 	change := protocol.TaskChange{Fields: fields}
-	if slices.Contains(fields, assigneeField) && t.AssignedTo != store.Nobody {
+	if slices.Contains(fields, task.FieldAssignee) && t.AssignedTo != store.Nobody {
 		change.Agent = tx.Actor(t.AssignedTo).Name
 	}
 	if !t.Untrusted() {
@@ -104,53 +106,39 @@ func checkRevision(t *store.Task, expected *int64) error {
 	return nil
 }
 
-func edited(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) (next store.Task, err error) {
-	next = *t
-	next.Content, next.Description = in.Content.Or(t.Content), in.Description.Or(t.Description)
-	next.DueDate, next.Review = in.DueDate.Or(t.DueDate), in.Review.Or(t.Review)
+// edited returns the task as the edit would leave it.
+func edited(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdit) (*store.Task, error) {
+	next := t.Clone()
+	next.Content = in.Content.Or(t.Content)
+	next.Description = in.Description.Or(t.Description)
+	next.DueDate = in.DueDate.Or(t.DueDate)
+	next.Review = in.Review.Or(t.Review)
 	if in.Priority.Set {
 		next.Priority = *cmp.Or(in.Priority.Value, new(protocol.DefaultPriority))
 	}
 	if in.EvidencePolicy.Set {
 		next.NeedsEvidence = in.EvidencePolicy.Value == protocol.EvidenceRequired
 	}
+	var err error
 	if in.ProjectID.Set {
-		if next.Project, err = ProjectID(tx.Directory, in.ProjectID.Value); err != nil {
-			return next, err
+		next.Project, err = ProjectID(tx.Directory, in.ProjectID.Value)
+		if err != nil {
+			return nil, err
 		}
 	}
 	if in.AssignedTo.Set && in.AssignedTo.Value != tx.AgentID(t.AssignedTo) {
-		if next.AssignedTo, err = AgentNumber(tx.Directory, in.AssignedTo.Value); err != nil {
-			return next, err
+		next.AssignedTo, err = AgentNumber(tx.Directory, in.AssignedTo.Value)
+		if err != nil {
+			return nil, err
 		}
 	}
 	if !t.Untrusted() && (next.Content != t.Content || next.Description != t.Description) {
-		if next.SourceIngress, err = Taint(tx, by, t); err != nil {
-			return next, err
+		next.SourceIngress, err = Taint(tx, by, t)
+		if err != nil {
+			return nil, err
 		}
 	}
-	next.Labels, err = labelsFor(&next, in.Labels.Or(t.Labels))
-	return next, err
-}
-
-const assigneeField = "assigned_to_agent_id"
-
-func changedFields(old, next *store.Task) (fields []string) {
-	note := func(field string, changed bool) {
-		if changed {
-			fields = append(fields, field)
-		}
-	}
-	note("content", old.Content != next.Content)
-	note("description", old.Description != next.Description)
-	note("priority", old.Priority != next.Priority)
-	note("labels", !slices.Equal(old.Labels, next.Labels))
-	note("due_date", old.DueDate != next.DueDate)
-	note("project_id", old.Project != next.Project)
-	note(assigneeField, old.AssignedTo != next.AssignedTo)
-	note("evidence_policy", old.NeedsEvidence != next.NeedsEvidence)
-	note("review", old.Review != next.Review)
-	return fields
+	return next, next.SetLabels(in.Labels.Or(t.Labels))
 }
 
 // checkEdit holds the rule that what a person set up, only a person undoes. A key may always add to a task: a label,
@@ -165,9 +153,9 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 	switch {
 	case old.Review && !next.Review:
 		return personOnly("do without a review that was asked for", old)
-	case judged(old) && (old.Content != next.Content || old.Description != next.Description):
+	case old.Judged() && (old.Content != next.Content || old.Description != next.Description):
 		return personOnly("reword work that a person is reviewing or has accepted", old)
-	case judged(old) && old.Project != next.Project:
+	case old.Judged() && old.Project != next.Project:
 		return personOnly("move work that a person is reviewing or has accepted", old)
 	case dropsEvidence && !manages:
 		return protocol.Forbidden.Errorf("only an admin may clear the evidence_policy of task %d", old.Number)
@@ -179,13 +167,13 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 	for _, field := range fields {
 		var allowed bool
 		switch field {
-		case "labels":
+		case task.FieldLabels:
 			allowed = !slices.ContainsFunc(old.Labels, func(label string) bool { return !slices.Contains(next.Labels, label) })
-		case assigneeField:
+		case task.FieldAssignee:
 			allowed = manages || old.AssignedTo == store.Nobody
-		case "priority":
+		case task.FieldPriority:
 			allowed = by.Number == store.Daemon
-		case "evidence_policy", "review":
+		case task.FieldEvidencePolicy, task.FieldReview:
 			allowed = !dropsEvidence
 		}
 		if !allowed {

@@ -9,6 +9,7 @@ import (
 	"delta/daemon/duty"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 // No lease is shorter than this, so one that is made after a look cannot end before the next.
@@ -40,11 +41,12 @@ func Expiry(db *store.DB) duty.Loop {
 func (e *expiry) step(ctx context.Context) (protocol.Time, error) {
 	return store.Writing(ctx, e.db, func(tx *store.Tx) (protocol.Time, error) {
 		next, err := tx.NextExpiry()
-		next = min(next, tx.Now.Add(lookEvery))
-		if err == nil {
-			e.dueBy.Store(int64(next))
+		if err != nil {
+			return 0, err
 		}
-		return next, err
+		next = min(next, tx.Now.Add(lookEvery))
+		e.dueBy.Store(int64(next))
+		return next, nil
 	})
 }
 
@@ -86,12 +88,12 @@ func (e *expiry) sweep(tx *store.Tx, arrived protocol.Time) (protocol.Time, erro
 }
 
 func expire(tx *store.Tx, t *store.Task) error {
-	return requeue(tx, tx.Actor(store.Daemon), t, ending{kind: protocol.TaskLeaseExpired, failed: true})
+	return requeue(tx, tx.Actor(store.Daemon), t, task.Ending{Expired: true, Failed: true})
 }
 
 // grace gives a holder one whole lease from now. Through a restart or a sleep it had no way to renew.
 func grace(tx *store.Tx, t *store.Task) error {
-	renew(tx, t, nil, t.LeaseSeconds)
+	t.Renew(tx.Now, t.LeaseSeconds)
 	t.ActiveAt = tx.Now
 	return Record(tx, tx.Actor(store.Daemon), t, protocol.TaskLeaseGraced, &protocol.TaskChange{Generation: t.Generation})
 }

@@ -59,7 +59,8 @@ func SaveLanding(tx *store.Tx, by *store.Actor, landing *store.Landing) error {
 
 // Deliver lets what waits for a task go on, now that its change has landed or no longer will.
 func Deliver(tx *store.Tx, by *store.Actor, t *store.Task, status protocol.LandingStatus) error {
-	t.Landing, t.UpdatedAt = status, tx.Now
+	t.Landing = status
+	t.UpdatedAt = tx.Now
 	if err := tx.SaveTask(t); err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func Deliver(tx *store.Tx, by *store.Actor, t *store.Task, status protocol.Landi
 // ReopenUnlanded gives a task whose accepted change cannot land back to the agents. That is no failure of theirs.
 func ReopenUnlanded(tx *store.Tx, t *store.Task, reason string) error {
 	note := protocol.Shorten("Its change was accepted, and could not land: "+reason, protocol.MaxNote)
-	t.HandoffNote, t.HandoffBy, t.HandoffState = note, store.Nobody, ""
+	t.LeaveNote(store.Nobody, note)
 	return reopen(tx, tx.Actor(store.Daemon), t, protocol.TaskReopened, note)
 }
 

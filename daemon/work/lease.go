@@ -7,6 +7,7 @@ import (
 
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 func (w service) heartbeat(tx *store.Tx, by *store.Actor, in protocol.Heartbeat) (protocol.Task, error) {
@@ -14,7 +15,8 @@ func (w service) heartbeat(tx *store.Tx, by *store.Actor, in protocol.Heartbeat)
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	if renew(tx, t, in.LeaseSeconds, protocol.DefaultLeaseSeconds); !in.Automatic {
+	t.Renew(tx.Now, leaseSeconds(in.LeaseSeconds))
+	if !in.Automatic {
 		t.ActiveAt = tx.Now
 	}
 	if in.State != "" {
@@ -42,10 +44,10 @@ func viewAfterReport(tx *store.Tx, by *store.Actor, t *store.Task, state protoco
 
 func (w service) state(tx *store.Tx, by *store.Actor, in protocol.StateReport) (protocol.Task, error) {
 	t, err := Held(&tx.Reader, by, in.Fence)
-	if err == nil {
-		err = w.report(tx, by, t, in)
-	}
 	if err != nil {
+		return protocol.Task{}, err
+	}
+	if err := w.report(tx, by, t, in); err != nil {
 		return protocol.Task{}, err
 	}
 	return viewAfterReport(tx, by, t, in.State)
@@ -72,14 +74,17 @@ func SetState(tx *store.Tx, by *store.Actor, t *store.Task, state protocol.State
 	if t.State == state && t.StateDetail == detail {
 		return Touch(tx, by, t)
 	}
-	t.State, t.StateDetail = state, detail
+	t.State = state
+	t.StateDetail = detail
 	return Record(tx, by, t, protocol.TaskStateChanged, &protocol.TaskChange{State: state, Note: detail, Untrusted: t.Untrusted()})
 }
 
 func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task, error) {
 	t, err := Lookup(&tx.Reader, in.ID)
+	if err != nil {
+		return protocol.Task{}, err
+	}
 	switch {
-	case err != nil:
 	case t.Status != protocol.Claimed:
 		err = leaseLost(&tx.Reader, by, t)
 	case (in.Generation == nil || *in.Generation == protocol.NoClaim) && t.Holder != by.Number && !by.Role.AtLeast(protocol.Admin):
@@ -87,10 +92,10 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 	default:
 		err = CheckGeneration(&tx.Reader, by, t, in.Generation)
 	}
-	if err == nil {
-		err = Release(tx, by, t, in)
-	}
 	if err != nil {
+		return protocol.Task{}, err
+	}
+	if err := Release(tx, by, t, in); err != nil {
 		return protocol.Task{}, err
 	}
 	return View(&tx.Reader, by, t)
@@ -99,7 +104,7 @@ func release(tx *store.Tx, by *store.Actor, in protocol.Release) (protocol.Task,
 // Release gives a claimed task back. It checks no permission.
 func Release(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Release) error {
 	t.State = cmp.Or(in.State, t.State)
-	return requeue(tx, by, t, ending{kind: protocol.TaskReleased, note: in.Handoff, failed: t.State == protocol.Errored, park: in.Park})
+	return requeue(tx, by, t, task.Ending{Note: in.Handoff, Failed: t.State == protocol.Errored, Park: in.Park})
 }
 
 // ReleaseAllOf returns an agent's tasks to the queue.
@@ -118,53 +123,32 @@ var releaseLeases = store.DeclareFollowUp("release an agent's leases", func(tx *
 		return false, err
 	}
 	for _, t := range tasks {
-		if err := requeue(tx, tx.Actor(f.Actor), t, ending{kind: protocol.TaskReleased}); err != nil {
+		if err := requeue(tx, tx.Actor(f.Actor), t, task.Ending{}); err != nil {
 			return false, err
 		}
 	}
 	return len(tasks) < unit, nil
 })
 
-// ending says how a lease ends without the task being done.
-type ending struct {
-	kind         protocol.EventType
-	note         string
-	failed, park bool
-}
-
-func requeue(tx *store.Tx, by *store.Actor, t *store.Task, e ending) error {
+func requeue(tx *store.Tx, by *store.Actor, t *store.Task, e task.Ending) error {
 	holder := tx.Actor(t.Holder)
-	// With nothing new to say, the earlier note stays: it may be a person's reason for sending the task back.
-	switch {
-	case e.note != "":
-		t.HandoffNote, t.HandoffBy = e.note, by.Number
-	case t.StateDetail != "" || t.HandoffNote == "":
-		t.HandoffNote, t.HandoffBy = t.StateDetail, t.Holder
-	}
-	t.HandoffState, t.Abandoned = t.State, e.kind == protocol.TaskLeaseExpired
-	t.ReopenCount++
-	if e.failed && t.PendingDecisions == 0 {
-		t.Failures++
-	}
 	change := protocol.TaskChange{
-		Agent: holder.Name, Ref: holder.ID, Generation: t.Generation, State: t.State, Note: cmp.Or(e.note, t.StateDetail),
-		Failures: t.Failures, Untrusted: t.Untrusted(),
+		Agent: holder.Name, Ref: holder.ID, Generation: t.Generation, State: t.State, Note: cmp.Or(e.Note, t.StateDetail), Untrusted: t.Untrusted(),
 	}
-	endLease(t, protocol.Open)
-	t.Parked = e.park || t.Failures >= protocol.FailuresToPark
-	err := Record(tx, by, t, e.kind, &change)
+	e.By = by.Number
+	t.Requeue(e)
+	change.Failures = t.Failures
+	kind := protocol.TaskReleased
+	if e.Expired {
+		kind = protocol.TaskLeaseExpired
+	}
+	if err := Record(tx, by, t, kind, &change); err != nil {
+		return err
+	}
 	if t.Parked {
 		tx.Emit(by.Number, protocol.TaskParked, t.Number, &protocol.TaskChange{Failures: t.Failures})
 	}
-	return err
-}
-
-func endLease(t *store.Task, status protocol.Status) {
-	if status == protocol.Open && t.ChildReopened {
-		status = protocol.Delegated
-	}
-	t.ChildReopened = false
-	t.Status, t.ClaimedAt, t.LeaseExpiresAt, t.LeaseSeconds, t.ActiveAt, t.State, t.StateDetail = status, 0, 0, 0, 0, "", ""
+	return nil
 }
 
 func unpark(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task, error) {
@@ -175,7 +159,7 @@ func unpark(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Task, err
 	if !t.Parked {
 		return protocol.Task{}, protocol.Conflict.Errorf("task %d is not parked", t.Number)
 	}
-	t.Parked, t.Failures = false, 0
+	t.Unpark()
 	if err := Record(tx, by, t, protocol.TaskUnparked, &protocol.TaskChange{}); err != nil {
 		return protocol.Task{}, err
 	}

@@ -15,29 +15,32 @@ func Own(by *store.Actor, q store.TaskQuery) store.TaskQuery {
 	return q
 }
 
-func list(r *store.Reader, by *store.Actor, in protocol.TaskFilter) (out protocol.TaskList, err error) {
+func list(r *store.Reader, by *store.Actor, in protocol.TaskFilter) (protocol.TaskList, error) {
 	q, err := taskQuery(r, in)
 	if err != nil {
-		return out, err
+		return protocol.TaskList{}, err
 	}
 	q = Own(by, q)
 	tasks, err := r.Tasks(q)
-	if err == nil {
-		out.Items, err = views(r, by, tasks)
+	if err != nil {
+		return protocol.TaskList{}, err
 	}
-	if err != nil || in.Include != protocol.IncludePagination {
-		return out, err
+	items, err := views(r, by, tasks)
+	if err != nil {
+		return protocol.TaskList{}, err
+	}
+	if in.Include != protocol.IncludePagination {
+		return protocol.TaskList{Items: items}, nil
 	}
 	total := q.Offset + len(tasks)
 	if len(tasks) == q.Limit || len(tasks) == 0 && q.Offset > 0 {
 		total, err = r.CountTasks(q)
 	}
-	out.Page = protocol.NewPage(in.Paging, total)
-	return out, err
+	return protocol.TaskList{Items: items, Page: protocol.NewPage(in.Paging, total)}, err
 }
 
-func taskQuery(r *store.Reader, in protocol.TaskFilter) (q store.TaskQuery, err error) {
-	q = store.TaskQuery{
+func taskQuery(r *store.Reader, in protocol.TaskFilter) (store.TaskQuery, error) {
+	q := store.TaskQuery{
 		Stages: stagesOf(in), OrFree: true, Labels: in.AllLabels(), State: in.State, Search: in.Search,
 		Unassigned: in.AssignedTo == protocol.Nobody, ByUpdate: in.Sort == protocol.SortUpdated, Limit: in.Size(), Offset: in.Offset,
 	}
@@ -48,10 +51,13 @@ func taskQuery(r *store.Reader, in protocol.TaskFilter) (q store.TaskQuery, err 
 	if in.Due == protocol.DueOverdue {
 		q.Stages = slices.DeleteFunc(q.Stages, func(s store.Stage) bool { return s == store.Finished })
 	}
-	if q.Project, err = ProjectID(r.Directory, in.ProjectID); err != nil {
+	var err error
+	q.Project, err = ProjectID(r.Directory, in.ProjectID)
+	if err != nil {
 		return q, err
 	}
-	if q.WorkedBy, err = AgentNumber(r.Directory, in.WorkedBy); err != nil || q.Unassigned {
+	q.WorkedBy, err = AgentNumber(r.Directory, in.WorkedBy)
+	if err != nil || q.Unassigned {
 		return q, err
 	}
 	q.AssignedTo, err = AgentNumber(r.Directory, in.AssignedTo)

@@ -19,19 +19,25 @@ func noSuchTask(ref protocol.ID) error {
 // Lookup returns a task whoever asks, unless it is deleted.
 func Lookup(r *store.Reader, ref protocol.ID) (*store.Task, error) {
 	t, err := r.Task(r.TaskNumber(ref))
-	if err == nil && (t == nil || t.Deleted) {
+	if err != nil {
+		return nil, err
+	}
+	if t == nil || t.Deleted {
 		return nil, noSuchTask(ref)
 	}
-	return t, err
+	return t, nil
 }
 
 // Find returns a task that the actor may read.
 func Find(r *store.Reader, by *store.Actor, ref protocol.ID) (*store.Task, error) {
 	t, err := Lookup(r, ref)
-	if err == nil && !CanRead(by, t) {
+	if err != nil {
+		return nil, err
+	}
+	if !CanRead(by, t) {
 		return nil, noSuchTask(ref)
 	}
-	return t, err
+	return t, nil
 }
 
 // FindInHistory returns the number of a task that the actor may read, or could before it was deleted.
@@ -64,9 +70,10 @@ func Fenced(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task
 // Writable returns a task that the actor may change: as an admin, its holder, its assignee or its creator.
 func Writable(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
 	t, err := Fenced(r, by, fence)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch {
 	case by.Role.AtLeast(protocol.Admin) || t.HeldBy(by.Number):
 		return t, nil
 	case t.Status == protocol.Claimed:
@@ -125,9 +132,17 @@ func WorkedUnder(r *store.Reader, by *store.Actor, fence *protocol.Fence) (*stor
 	if fence == nil {
 		return nil, nil
 	}
-	if t, err := Lookup(r, fence.ID); err == nil && fence.Generation == nil && t.Untrusted() {
-		if held, err := HasHeld(r, by, t); held || err != nil {
-			return t, err
+	t, err := Lookup(r, fence.ID)
+	if err != nil {
+		return nil, err
+	}
+	if fence.Generation == nil && t.Untrusted() {
+		held, err := HasHeld(r, by, t)
+		if err != nil {
+			return nil, err
+		}
+		if held {
+			return t, nil
 		}
 	}
 	return Held(r, by, *fence)

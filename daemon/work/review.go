@@ -40,7 +40,7 @@ func review(tx *store.Tx, by *store.Actor, in protocol.Review) (protocol.Task, e
 func checkReview(t *store.Task, change *store.Change, in protocol.Review) error {
 	const shortestHash = 7
 	switch {
-	case t.Status != protocol.Completed && t.Status != protocol.InReview:
+	case !t.HandedIn():
 		return protocol.Conflict.Errorf("task %d is %s, so there is nothing to review", t.Number, describe(t))
 	case in.Head != "" && (change == nil || len(in.Head) < shortestHash || !strings.HasPrefix(change.Head, strings.ToLower(in.Head))):
 		return protocol.Conflict.Errorf("the hand-in of task %d is not the commit %.12s; read it again", t.Number, in.Head)
@@ -60,12 +60,12 @@ func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, change *store.Change
 			return err
 		}
 	}
-	t.HandoffNote, t.HandoffBy, t.HandoffState = "", by.Number, ""
+	t.LeaveNote(by.Number, "")
 	if strings.TrimSpace(in.Note) != "" {
 		if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.RejectionNote, Content: in.Note}); err != nil {
 			return err
 		}
-		t.HandoffNote = protocol.Shorten(in.Note, protocol.MaxNote)
+		t.LeaveNote(by.Number, in.Note)
 	}
 	return reopen(tx, by, t, protocol.TaskRejected, cmp.Or(in.Note, english.Plural(len(in.Comments), "comment", "")+" on the code"))
 }
@@ -87,7 +87,7 @@ func accept(tx *store.Tx, by *store.Actor, t *store.Task, change *store.Change, 
 		}
 	}
 	wasDone, wasDelivered := t.Done(), t.Delivered()
-	t.Status, t.AcceptedBy = protocol.Completed, by.Number
+	t.Accept(by.Number)
 	if err := queueLanding(tx, by, t, change); err != nil {
 		return err
 	}

@@ -76,13 +76,14 @@ func viewWithDecisions(r *store.Reader, by *store.Actor, t *store.Task) (protoco
 	return task, err
 }
 
-// recall answers a repeated write. It must not hand over a claim that has passed to another process, nor let an
+// replay answers a repeated write. It must not hand over a claim that has passed to another process, nor let an
 // earlier holder go on reading.
-func recall(r *store.Reader, by *store.Actor, number, generation int64) (protocol.Task, error) {
+func replay(r *store.Reader, by *store.Actor, number, generation int64) (protocol.Task, error) {
 	t, err := r.Task(number)
-	switch {
-	case err != nil:
+	if err != nil {
 		return protocol.Task{}, err
+	}
+	switch {
 	case generation != 0:
 		if err := CheckGeneration(r, by, t, &generation); err != nil {
 			return protocol.Task{}, err
@@ -94,48 +95,62 @@ func recall(r *store.Reader, by *store.Actor, number, generation int64) (protoco
 	return View(r, by, t)
 }
 
-func get(r *store.Reader, by *store.Actor, in protocol.ByID) (detail protocol.TaskDetail, err error) {
+func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.TaskDetail, error) {
 	t, err := Find(r, by, in.ID)
 	if err != nil {
-		return detail, err
+		return protocol.TaskDetail{}, err
 	}
-	if detail.Task, err = viewWithDecisions(r, by, t); err != nil {
-		return detail, err
+	shown, err := viewWithDecisions(r, by, t)
+	if err != nil {
+		return protocol.TaskDetail{}, err
 	}
 	comments, err := r.Comments(t.Number)
 	if err != nil {
-		return detail, err
+		return protocol.TaskDetail{}, err
 	}
-	detail.Comments = Each(comments, r.WireComment)
-	if detail.Requires, detail.Dependents, err = neighbours(r, by, t); err != nil {
-		return detail, err
+	requires, err := required(r, t)
+	if err != nil {
+		return protocol.TaskDetail{}, err
 	}
-	detail.DependsOn = Each(detail.Requires, func(required protocol.TaskSummary) protocol.ID { return required.ID })
-	if t.Done() || t.Status == protocol.Claimed {
-		return detail, nil
+	dependents, err := firstDependents(r, t)
+	if err != nil {
+		return protocol.TaskDetail{}, err
 	}
-	if err = checkReady(r, t); protocol.CodeOf(err) == protocol.NotReady {
-		detail.NotReady, err = protocol.Text(err.Error()), nil
+	notReady, err := whyNotReady(r, t)
+	if err != nil {
+		return protocol.TaskDetail{}, err
 	}
-	return detail, err
+	summarise := func(other *store.Task) protocol.TaskSummary { return summary(r, by, other) }
+	return protocol.TaskDetail{
+		Task: shown, Comments: Each(comments, r.WireComment), NotReady: notReady,
+		DependsOn: Each(Each(requires, numberOf), r.TaskID), Requires: Each(requires, summarise), Dependents: Each(dependents, summarise),
+	}, nil
 }
 
-func neighbours(r *store.Reader, by *store.Actor, t *store.Task) (requires, dependents []protocol.TaskSummary, err error) {
-	before, err := required(r, t)
-	if err != nil {
-		return nil, nil, err
+func whyNotReady(r *store.Reader, t *store.Task) (protocol.Text, error) {
+	if t.Done() || t.Status == protocol.Claimed {
+		return "", nil
 	}
+	err := checkReady(r, t)
+	if protocol.CodeOf(err) == protocol.NotReady {
+		return protocol.Text(err.Error()), nil
+	}
+	return "", err
+}
+
+func firstDependents(r *store.Reader, t *store.Task) ([]*store.Task, error) {
 	edges, err := r.Dependents(t, 0, protocol.MaxPage)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	after, err := r.TasksByNumber(Each(edges, dependentOf))
-	summarise := func(other *store.Task) protocol.TaskSummary {
-		summary := protocol.TaskSummary{ID: r.TaskID(other.Number), Number: other.Number, Status: other.Status, Untrusted: other.Untrusted()}
-		if CanRead(by, other) {
-			summary.Content = protocol.Text(other.Content)
-		}
-		return summary
+	dependents, err := r.TasksByNumber(Each(edges, dependentOf))
+	return slices.DeleteFunc(dependents, isDeleted), err
+}
+
+func summary(r *store.Reader, by *store.Actor, t *store.Task) protocol.TaskSummary {
+	s := protocol.TaskSummary{ID: r.TaskID(t.Number), Number: t.Number, Status: t.Status, Untrusted: t.Untrusted()}
+	if CanRead(by, t) {
+		s.Content = protocol.Text(t.Content)
 	}
-	return Each(before, summarise), Each(slices.DeleteFunc(after, isDeleted), summarise), err
+	return s
 }

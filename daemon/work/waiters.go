@@ -56,7 +56,9 @@ func (ws *Waiters) join(w *waiter, demand store.Demand) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if !w.queued {
-		w.demand, w.queued, ws.queue = demand, true, append(ws.queue, w)
+		w.demand = demand
+		w.queued = true
+		ws.queue = append(ws.queue, w)
 		ws.post(w.offered)
 		w.offered = 0
 	}
@@ -124,7 +126,8 @@ func (ws *Waiters) Run(ctx context.Context) {
 		ws.mu.Unlock()
 		slices.Sort(changed)
 		tasks, err := store.Reading(ctx, ws.db, func(r *store.Reader) ([]*store.Task, error) {
-			if paused, err := r.Paused(); paused || err != nil {
+			paused, err := r.Paused()
+			if err != nil || paused {
 				return nil, err
 			}
 			return r.TasksByNumber(slices.Compact(changed))
@@ -142,7 +145,9 @@ func (ws *Waiters) offer(tasks []*store.Task) {
 	for _, t := range tasks {
 		if i := slices.IndexFunc(ws.queue, func(w *waiter) bool { return w.demand.Fits(t) }); i >= 0 {
 			w := ws.queue[i]
-			w.queued, w.offered, ws.queue = false, t.Number, slices.Delete(ws.queue, i, i+1)
+			w.queued = false
+			w.offered = t.Number
+			ws.queue = slices.Delete(ws.queue, i, i+1)
 			nudge(w.woken)
 		}
 	}

@@ -25,7 +25,7 @@ type service struct {
 // Bind serves tasks, leases, comments and links. The waiters that it returns must be run on every daemon.
 func Bind(s *api.Server, questions Questions) *Waiters {
 	w := service{db: s.DB, questions: questions, waiters: newWaiters(s.DB)}
-	s.Recall = recall
+	s.Replay = replay
 	s.ExpandTaskIDs = new(idIndex).expand
 
 	api.Write(s, protocol.TasksCreate, create)
@@ -64,12 +64,15 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 
 // Record saves a change to a task together with its event. Anything that a holder records shows that it is alive.
 func Record(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventType, data any) error {
-	if t.UpdatedAt = tx.Now; t.HeldBy(by.Number) {
+	t.UpdatedAt = tx.Now
+	if t.HeldBy(by.Number) {
 		t.ActiveAt = tx.Now
 	}
-	err := tx.SaveTask(t)
+	if err := tx.SaveTask(t); err != nil {
+		return err
+	}
 	tx.Emit(by.Number, kind, t.Number, data)
-	return err
+	return nil
 }
 
 // Touch notes that a task's holder is alive, for a call that names the task and does not change it.
