@@ -154,7 +154,7 @@ func TestClaimByIDSaysWhyNot(t *testing.T) {
 		foreign := d.Operator.NewTask("foreign", assignedTo(other))
 		done := finish(other, d.Operator.NewTask("done"))
 		blocked := d.Operator.NewTask("blocked", after(foreign, done))
-		for id, reason := range map[protocol.ID]string{foreign.ID: "assigned to other", done.ID: "completed", blocked.ID: "unfinished tasks: 1"} {
+		for id, reason := range map[protocol.ID]string{foreign.ID: "assigned to another agent", done.ID: "completed", blocked.ID: "unfinished tasks: 1"} {
 			Refused(me, protocol.TasksClaimByID, protocol.ClaimByID{ID: id}, protocol.NotReady, reason)
 		}
 		Refused(me, protocol.TasksClaimByID, protocol.ClaimByID{ID: foreign.ID, LeaseSeconds: new(29)}, protocol.Invalid, "lease_seconds")
