@@ -12,18 +12,14 @@ import (
 	"delta/daemon/api"
 	"delta/daemon/automation"
 	"delta/daemon/beads"
-	"delta/daemon/conversation"
 	"delta/daemon/data"
 	"delta/daemon/decision"
 	"delta/daemon/duty"
 	"delta/daemon/evidence"
 	"delta/daemon/facts"
-	"delta/daemon/figures"
 	"delta/daemon/history"
-	"delta/daemon/inbox"
 	"delta/daemon/ingress"
 	"delta/daemon/landing"
-	"delta/daemon/leasewatch"
 	"delta/daemon/memory"
 	"delta/daemon/monitor"
 	"delta/daemon/notify"
@@ -31,23 +27,20 @@ import (
 	"delta/daemon/output"
 	"delta/daemon/project"
 	"delta/daemon/recurrence"
-	"delta/daemon/refusal"
 	"delta/daemon/reservation"
 	"delta/daemon/runs"
 	"delta/daemon/stream"
-	"delta/daemon/unheard"
 	"delta/daemon/work"
-	"delta/daemon/workflow"
 	"delta/store"
 )
 
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	inbox.Bind(d.api, work.Inbox, decision.Inbox, runs.Inbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, refusal.Inbox, access.Inbox)
+	work.BindInbox(d.api, work.Inbox, decision.Inbox, runs.Inbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
 	d.wireWork()
 	d.wireAutomation()
-	d.wireUpkeep()
+	d.wireMaintenance()
 	d.wireMemory()
 	return d.wireTrust()
 }
@@ -59,18 +52,15 @@ func (d *Daemon) wireWork() {
 	d.lead(work.Expiry(d.db))
 	d.lead(duty.FollowUps(d.db))
 	project.Bind(d.api)
-	leasewatch.Bind(d.api)
 	reservation.Bind(d.api)
-	workflow.Bind(d.api)
+	memory.BindWorkflows(d.api)
 	runs.Bind(d.api, d.config.privatePaths())
-	unheard.Bind(d.api)
 	landing.Bind(d.api)
 	d.everywhere = append(d.everywhere, waiters.Run)
 }
 
 func (d *Daemon) wireTrust() error {
 	facts.Bind(d.api)
-	refusal.Bind(d.api)
 	screens := output.Bind(d.api)
 	d.everywhere = append(d.everywhere, screens.Run)
 	history.Bind(d.api, screens)
@@ -92,7 +82,6 @@ func (d *Daemon) wireTrust() error {
 
 func (d *Daemon) wireMemory() {
 	memory.Bind(d.api, memory.Settings{Zone: d.db.Zone, CommitLimit: *d.config.CommitContextLimit})
-	conversation.Bind(d.api)
 }
 
 func (d *Daemon) wireAutomation() {
@@ -102,8 +91,8 @@ func (d *Daemon) wireAutomation() {
 	d.lead(recurrence.Spawner(d.db))
 }
 
-func (d *Daemon) wireUpkeep() {
-	figures.Service{CallsPerSecond: d.config.CallsPerSecond, Webhooks: notify.CountWebhooks}.Bind(d.api)
+func (d *Daemon) wireMaintenance() {
+	monitor.Figures{CallsPerSecond: d.config.CallsPerSecond, Webhooks: notify.CountWebhooks}.Bind(d.api)
 	activity.Bind(d.api)
 	monitor.Bind(d.api)
 	openapi.Bind(d.api)

@@ -78,7 +78,7 @@ func SignIngress(secret string, at Time, payload []byte) string {
 
 // Source turns signed payloads into tasks.
 type Source struct {
-	Upkeep
+	Resource
 	SourceSettings
 	ProjectName    Text   `json:"default_project_name"`
 	AssigneeName   Text   `json:"default_assignee_name"`

@@ -108,7 +108,7 @@ func (t RecurringTask) Fields() TaskFields {
 
 // Recurrence makes a task on a schedule.
 type Recurrence struct {
-	Upkeep
+	Resource
 	RecurringTask
 	Schedule
 	Summary       string `json:"summary"` // the schedule in words

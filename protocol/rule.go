@@ -57,7 +57,7 @@ var RulePlaceholders = []string{
 
 // Rule reacts to an event about a task.
 type Rule struct {
-	Upkeep
+	Resource
 	Name string `json:"name"`
 	RuleLogic
 	Summary      string `json:"summary"` // the logic on one line, with names in place of ids

@@ -6,7 +6,7 @@ import (
 
 // Source is an ingress source as it is stored. Its settings name the project and the assignee by id.
 type Source struct {
-	Upkeep
+	Resource
 	Settings       protocol.SourceSettings
 	Secret         string // in the clear, because a signature cannot be checked from a hash
 	DeliveryCount  int64
@@ -14,10 +14,10 @@ type Source struct {
 }
 
 func (s *Source) fields() []any {
-	return s.Upkeep.fields(jsonObject{&s.Settings}, &s.Secret, &s.DeliveryCount, &s.LastDeliveryAt)
+	return s.Resource.fields(jsonObject{&s.Settings}, &s.Secret, &s.DeliveryCount, &s.LastDeliveryAt)
 }
 
-var sourceTable = upkeepTable[Source]{"ingress_sources", upkeepColumns + ", settings, secret, delivery_count, last_delivery_at", (*Source).fields}
+var sourceTable = resourceTable[Source]{"ingress_sources", resourceColumns + ", settings, secret, delivery_count, last_delivery_at", (*Source).fields}
 
 // Sources lists all sources, oldest first.
 func (r *Reader) Sources() ([]Source, error) { return sourceTable.where(r, " ORDER BY number") }
@@ -37,7 +37,7 @@ func (r *Reader) SourceAccepts(id protocol.ID, secret string) (bool, error) {
 }
 
 // SaveSource stores a new or changed source.
-func (tx *Tx) SaveSource(s *Source) error { return sourceTable.save(tx, s, &s.Upkeep) }
+func (tx *Tx) SaveSource(s *Source) error { return sourceTable.save(tx, s, &s.Resource) }
 
 // DeleteSource removes a source, with its log and what it has seen.
 func (tx *Tx) DeleteSource(id protocol.ID) error {

@@ -4,7 +4,7 @@ import "delta/protocol"
 
 // Recurrence is a recurrence as it is stored. Its task names the project and the assignee by id.
 type Recurrence struct {
-	Upkeep
+	Resource
 	Task          protocol.RecurringTask
 	AssignedTo    ActorNumber // repeats the task's, for queries
 	Schedule      protocol.Schedule
@@ -16,11 +16,11 @@ type Recurrence struct {
 }
 
 func (r *Recurrence) fields() []any {
-	return r.Upkeep.fields(jsonObject{&r.Task}, &r.AssignedTo, jsonObject{&r.Schedule}, &r.Start, &r.SkipIfOpen, &r.NextDueAt, &r.LastSpawnedAt, &r.SourceIngress)
+	return r.Resource.fields(jsonObject{&r.Task}, &r.AssignedTo, jsonObject{&r.Schedule}, &r.Start, &r.SkipIfOpen, &r.NextDueAt, &r.LastSpawnedAt, &r.SourceIngress)
 }
 
-var recurrenceTable = upkeepTable[Recurrence]{
-	"recurrences", upkeepColumns + ", task, assigned_to, schedule, start_at, skip_if_open, next_due_at, last_spawned_at, source_ingress", (*Recurrence).fields,
+var recurrenceTable = resourceTable[Recurrence]{
+	"recurrences", resourceColumns + ", task, assigned_to, schedule, start_at, skip_if_open, next_due_at, last_spawned_at, source_ingress", (*Recurrence).fields,
 }
 
 // Recurrences lists, oldest first, those that an agent made or is assigned, or all for [Nobody].
@@ -51,7 +51,7 @@ func (r *Reader) NextRecurrence() (protocol.Time, error) {
 }
 
 // SaveRecurrence stores a new or changed recurrence.
-func (tx *Tx) SaveRecurrence(r *Recurrence) error { return recurrenceTable.save(tx, r, &r.Upkeep) }
+func (tx *Tx) SaveRecurrence(r *Recurrence) error { return recurrenceTable.save(tx, r, &r.Resource) }
 
 // DeleteRecurrence removes a recurrence. Its tasks stay.
 func (tx *Tx) DeleteRecurrence(id protocol.ID) error {

@@ -9,7 +9,7 @@ import (
 
 // Rule is a rule as it is stored. Its logic names agents and projects by id.
 type Rule struct {
-	Upkeep
+	Resource
 	protocol.RuleLogic
 	RunCount     int64
 	FailureCount int
@@ -17,10 +17,10 @@ type Rule struct {
 }
 
 func (r *Rule) fields() []any {
-	return r.Upkeep.fields(jsonObject{&r.RuleLogic}, &r.RunCount, &r.FailureCount, &r.LastRunAt)
+	return r.Resource.fields(jsonObject{&r.RuleLogic}, &r.RunCount, &r.FailureCount, &r.LastRunAt)
 }
 
-var ruleTable = upkeepTable[Rule]{"rules", upkeepColumns + ", logic, run_count, failure_count, last_run_at", (*Rule).fields}
+var ruleTable = resourceTable[Rule]{"rules", resourceColumns + ", logic, run_count, failure_count, last_run_at", (*Rule).fields}
 
 // ruleSet holds the active rules by event, oldest first. It never changes once it is in a [Directory].
 type ruleSet map[protocol.EventType][]*Rule
@@ -70,14 +70,14 @@ func (r *Reader) Rule(id protocol.ID) (*Rule, error) { return ruleTable.byID(r, 
 
 // SaveRule stores a new or changed rule. An event about the rule must go with it.
 func (tx *Tx) SaveRule(rule *Rule) error {
-	err := ruleTable.save(tx, rule, &rule.Upkeep)
+	err := ruleTable.save(tx, rule, &rule.Resource)
 	tx.editDirectory().rules = tx.rules.with(*rule)
 	return err
 }
 
 // DeleteRule removes a rule and its runs. An event about the rule must go with it.
 func (tx *Tx) DeleteRule(id protocol.ID) error {
-	tx.editDirectory().rules = tx.rules.with(Rule{Upkeep: Upkeep{ID: id}})
+	tx.editDirectory().rules = tx.rules.with(Rule{Resource: Resource{ID: id}})
 	if err := tx.exec("DELETE FROM rules WHERE id = ?", id); err != nil {
 		return err
 	}

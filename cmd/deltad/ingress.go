@@ -176,7 +176,7 @@ func ingressShow(a *app) *cobra.Command {
 				fields = append(fields, "Filter", filter)
 			}
 			printFields(append(fields, "Dedupe key", t.DedupeKey, "Deliveries", s.DeliveryCount, "Last delivery", s.LastDeliveryAt,
-				"Added", s.CreatedAt, "By", keeper(s.Upkeep))...)
+				"Added", s.CreatedAt, "By", keeper(s.Resource))...)
 			printPlannedTask(protocol.TaskFields{
 				Content: string(t.Content), Description: string(t.Description), Priority: t.Priority, Labels: t.Labels,
 				ProjectID: protocol.ID(s.ProjectName), AssignedTo: protocol.ID(s.AssigneeName),

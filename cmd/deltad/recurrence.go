@@ -140,7 +140,7 @@ func recurrenceShow(a *app) *cobra.Command {
 	return command("show ID", "Show a recurrence", func(ctx context.Context, args []string) error {
 		return call(ctx, a, protocol.RecurrencesGet, byID(args[0]), func(r protocol.Recurrence) {
 			printFields("Recurrence", r.ID, "State", onOrOff(r.Active), "Schedule", r.Summary, "Next", recurrenceNext(r), "Last task", r.LastSpawnedAt,
-				"Skips while open", r.SkipIfOpen, "Would skip", r.WouldSkip, "Needs review", r.Review, "Added", r.CreatedAt, "By", keeper(r.Upkeep))
+				"Skips while open", r.SkipIfOpen, "Would skip", r.WouldSkip, "Needs review", r.Review, "Added", r.CreatedAt, "By", keeper(r.Resource))
 			fields := r.Fields()
 			fields.ProjectID, fields.AssignedTo = protocol.ID(r.ProjectName), protocol.ID(r.AssigneeName)
 			printPlannedTask(fields, r.SourceIngress != "")

@@ -127,7 +127,7 @@ func ruleShow(a *app) *cobra.Command {
 	return command("show NAME", "Show a rule", func(ctx context.Context, args []string) error {
 		return call(ctx, a, protocol.RulesGet, byID(args[0]), func(r protocol.Rule) {
 			printFields("Rule", r.Name, "Id", r.ID, "State", ruleState(r), "Logic", r.Summary, "Runs", r.RunCount, "Last run", r.LastRunAt,
-				"Failures in a row", unlessZero(r.FailureCount), "Added", r.CreatedAt, "By", keeper(r.Upkeep))
+				"Failures in a row", unlessZero(r.FailureCount), "Added", r.CreatedAt, "By", keeper(r.Resource))
 		})
 	})
 }

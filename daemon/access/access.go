@@ -10,7 +10,7 @@ import (
 	"delta/protocol/client"
 )
 
-// Bind serves agents, operators and signing in.
+// Bind serves agents, operators, signing in and the record of refused attempts.
 func Bind(s *api.Server, home client.Home) {
 	api.Read(s, protocol.AgentsMe, me)
 	api.Read(s, protocol.AgentsList, listAgents)
@@ -29,6 +29,8 @@ func Bind(s *api.Server, home client.Home) {
 	api.Handle(s, protocol.OperatorsCreate, createOperator)
 	api.Write(s, protocol.OperatorsDelete, deleteOperator)
 	api.Handle(s, protocol.OperatorsPassphrase, door.changePassphrase)
+
+	bindRefusals(s)
 }
 
 // NewSecret returns a credential with 260 random bits, and the hash to store.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -81,7 +81,7 @@ func saveAgent(tx *store.Tx, by *store.Actor, agent store.Actor, kind protocol.E
 		return protocol.Agent{}, err
 	}
 	tx.Emit(by.Number, kind, 0, protocol.Subject{ID: saved.ID, Name: saved.Name, Fields: fields})
-	if err := upkeep.SwitchOffLapsedSources(tx); err != nil {
+	if err := resource.SwitchOffLapsedSources(tx); err != nil {
 		return protocol.Agent{}, err
 	}
 	return viewAgent(&tx.Reader, saved)

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -44,7 +44,7 @@ func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.Actio
 	switch {
 	case claimed && a.Type != protocol.DoAddComment && a.Type != protocol.DoCreateTask:
 		return s.result(protocol.RunSkippedClaimed, fmt.Sprintf("task %d is under a live claim", t.Number)), true
-	case upkeep.Lapsed(d, s.rule.Upkeep):
+	case resource.Lapsed(d, s.rule.Resource):
 		refusal = author.Name + ", who made the rule, is no longer an admin; a person can switch it on to keep it"
 	case t.Deleted && a.Type != protocol.DoCreateTask:
 		refusal = fmt.Sprintf("task %d has been deleted", t.Number)
@@ -57,7 +57,7 @@ func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.Actio
 
 // defect says why an action fails whatever the task, or is empty.
 func defect(d *store.Directory, a protocol.Action) string {
-	switch project, agent := upkeep.Surviving(d, a.ProjectID, a.Agent()); {
+	switch project, agent := resource.Surviving(d, a.ProjectID, a.Agent()); {
 	case agent != a.Agent():
 		return "the agent that it names has been removed; change the rule"
 	case project != a.ProjectID:
@@ -104,7 +104,7 @@ func (s step) apply(tx *store.Tx, by *store.Actor) (detail string, err error) {
 func (s step) edit(d *store.Directory) (edit protocol.TaskEdit, detail string) {
 	switch a := s.action; a.Type {
 	case protocol.DoAssign:
-		return protocol.TaskEdit{AssignedTo: protocol.Set(a.AgentID)}, fmt.Sprint("assigned to ", upkeep.AgentName(d, a.AgentID))
+		return protocol.TaskEdit{AssignedTo: protocol.Set(a.AgentID)}, fmt.Sprint("assigned to ", resource.AgentName(d, a.AgentID))
 	case protocol.DoSetPriority:
 		return protocol.TaskEdit{Priority: protocol.Set(a.Priority)}, fmt.Sprint("priority ", *a.Priority)
 	case protocol.DoAddLabel:
@@ -163,7 +163,7 @@ func (s step) foresee(d *store.Directory, claimed bool) protocol.ActionResult {
 	case protocol.DoCreateTask, protocol.DoDelegate:
 		fields := s.newTask(d)
 		if detail = fields.Content; fields.AssignedTo != "" {
-			detail = fmt.Sprintf("for %s: %s", upkeep.AgentName(d, fields.AssignedTo), detail)
+			detail = fmt.Sprintf("for %s: %s", resource.AgentName(d, fields.AssignedTo), detail)
 		}
 	default:
 		_, detail = s.edit(d)

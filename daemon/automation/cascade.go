@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/protocol"
 	"delta/store"
 )
@@ -164,7 +164,7 @@ func record(tx *store.Tx, rule *store.Rule, e *store.Event, run protocol.RuleRun
 	}
 	counted.Active = false
 	failure := slices.IndexFunc(run.Actions, func(a protocol.ActionResult) bool { return a.Status == protocol.RunFailed })
-	upkeep.Announce(tx, store.Daemon, protocol.RuleDisabled, counted.Upkeep, run.Actions[failure].Detail)
+	resource.Announce(tx, store.Daemon, protocol.RuleDisabled, counted.Resource, run.Actions[failure].Detail)
 	return tx.SaveRule(counted)
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"delta/daemon/api"
-	"delta/daemon/leasewatch"
+	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
@@ -22,7 +22,7 @@ type replayer struct{ db *store.DB }
 func (p replayer) replay(ctx context.Context, call *api.Call, in protocol.RuleTest) (protocol.RuleReplay, error) {
 	after := max(p.db.Head()-replayWindow, 0)
 	return store.Reading(ctx, p.db, func(r *store.Reader) (out protocol.RuleReplay, err error) {
-		rule := &store.Rule{Upkeep: store.Upkeep{CreatedBy: call.By.Number}}
+		rule := &store.Rule{Resource: store.Resource{CreatedBy: call.By.Number}}
 		if in.ID != "" {
 			rule, err = find(r, in.ID)
 		} else {
@@ -75,7 +75,7 @@ func replayOne(r *store.Reader, rule *store.Rule, e *store.Event, out *protocol.
 func claimedAt(r *store.Reader, e *store.Event) (bool, error) {
 	history, err := r.Events(store.EventQuery{Task: e.Task, Before: e.Seq + 1, Latest: true, Limit: claimLookback})
 	for _, earlier := range slices.Backward(history) {
-		if held := earlier.Type == protocol.TaskClaimed || earlier.Type == protocol.TaskStateChanged; held || leasewatch.EndsLease(earlier) {
+		if held := earlier.Type == protocol.TaskClaimed || earlier.Type == protocol.TaskStateChanged; held || work.EndsLease(earlier) {
 			return held, err
 		}
 	}

@@ -12,13 +12,13 @@ import (
 	"strings"
 
 	"delta/daemon/api"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
 
-const kind upkeep.Kind = "rule"
+const kind resource.Kind = "rule"
 
 // Bind serves rules, and makes them run. Call it before the first write.
 func Bind(s *api.Server) {
@@ -35,12 +35,12 @@ func Bind(s *api.Server) {
 
 func find(r *store.Reader, ref protocol.ID) (*store.Rule, error) {
 	found, err := r.FindRules(ref)
-	return upkeep.One(kind, ref, found, err)
+	return resource.One(kind, ref, found, err)
 }
 
 func view(d *store.Directory, rule store.Rule) protocol.Rule {
 	return protocol.Rule{
-		Upkeep: d.WireUpkeep(rule.Upkeep), Name: rule.Name, RuleLogic: rule.RuleLogic, Summary: summarise(d, rule.RuleLogic),
+		Resource: d.WireResource(rule.Resource), Name: rule.Name, RuleLogic: rule.RuleLogic, Summary: summarise(d, rule.RuleLogic),
 		RunCount: rule.RunCount, FailureCount: rule.FailureCount, LastRunAt: rule.LastRunAt,
 	}
 }
@@ -64,7 +64,7 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewRule) (out protocol.Ru
 		return out, err
 	}
 	rule := &store.Rule{}
-	if rule.Upkeep, err = upkeep.New(tx, by, kind, count, in.Active); err != nil {
+	if rule.Resource, err = resource.New(tx, by, kind, count, in.Active); err != nil {
 		return out, err
 	}
 	if rule.RuleLogic, err = pin(tx.Directory, in.RuleLogic); err != nil {
@@ -83,7 +83,7 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 	next := protocol.NewRule{Name: in.Name.Or(rule.Name), RuleLogic: protocol.RuleLogic{
 		Event: in.Event.Or(rule.Event), Conditions: in.Conditions.Or(rule.Conditions), Actions: in.Actions.Or(rule.Actions),
 	}}
-	if err := cmp.Or(upkeep.Change(tx, by, kind, &rule.Upkeep, in.Active), next.Validate()); err != nil {
+	if err := cmp.Or(resource.Change(tx, by, kind, &rule.Resource, in.Active), next.Validate()); err != nil {
 		return out, err
 	}
 	// Only what was sent is looked up, so a rule whose agent has gone can still be switched off.
@@ -95,17 +95,17 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 	rule.Name, rule.Event = next.Name, next.Event
 	rule.Conditions, rule.Actions = in.Conditions.Or(rule.Conditions), in.Actions.Or(rule.Actions)
 	if in.Event.Set || in.Conditions.Set || in.Actions.Set {
-		upkeep.TakeOver(by, &rule.Upkeep)
+		resource.TakeOver(by, &rule.Resource)
 	}
 	// A person who switches a disabled rule off has seen it, which takes it out of the inbox.
 	if in.Active != nil && (*in.Active || by.IsPerson()) {
 		rule.FailureCount = 0
 	}
-	return save(tx, by, rule, protocol.RuleUpdated, upkeep.Switched(wasActive, rule.Active))
+	return save(tx, by, rule, protocol.RuleUpdated, resource.Switched(wasActive, rule.Active))
 }
 
 func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventType, note string) (protocol.Rule, error) {
-	if err := upkeep.RequireClean(tx, by, "add or change a rule"); err != nil {
+	if err := resource.RequireClean(tx, by, "add or change a rule"); err != nil {
 		return protocol.Rule{}, err
 	}
 	var projects []protocol.ID
@@ -118,7 +118,7 @@ func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventT
 		}
 	}
 	rule.Name = strings.TrimSpace(rule.Name)
-	upkeep.Announce(tx, by.Number, event, rule.Upkeep, note)
+	resource.Announce(tx, by.Number, event, rule.Resource, note)
 	return view(tx.Directory, *rule), tx.SaveRule(rule)
 }
 
@@ -127,13 +127,13 @@ func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	if err := upkeep.Change(tx, by, kind, &rule.Upkeep, nil); err != nil {
+	if err := resource.Change(tx, by, kind, &rule.Resource, nil); err != nil {
 		return protocol.OK{}, err
 	}
-	if err := upkeep.RequireClean(tx, by, "remove a rule"); err != nil {
+	if err := resource.RequireClean(tx, by, "remove a rule"); err != nil {
 		return protocol.OK{}, err
 	}
-	upkeep.Announce(tx, by.Number, protocol.RuleDeleted, rule.Upkeep, "")
+	resource.Announce(tx, by.Number, protocol.RuleDeleted, rule.Resource, "")
 	return protocol.Done, tx.DeleteRule(rule.ID)
 }
 
@@ -180,8 +180,8 @@ func eachReference(logic protocol.RuleLogic, agent, project func(*protocol.ID)) 
 // pin puts valid logic in the form in which it is stored and matched: ids for names, and one spelling for each value.
 func pin(d *store.Directory, logic protocol.RuleLogic) (_ protocol.RuleLogic, err error) {
 	logic = eachReference(logic,
-		func(agent *protocol.ID) { err = cmp.Or(err, upkeep.PinAgent(d, agent)) },
-		func(project *protocol.ID) { err = cmp.Or(err, upkeep.PinProject(d, project)) })
+		func(agent *protocol.ID) { err = cmp.Or(err, resource.PinAgent(d, agent)) },
+		func(project *protocol.ID) { err = cmp.Or(err, resource.PinProject(d, project)) })
 	for i, c := range logic.Conditions {
 		if c.Field == protocol.FieldPriority {
 			logic.Conditions[i].Value = protocol.NumberValue(priorityIn(c))
@@ -199,8 +199,8 @@ func priorityIn(c protocol.Condition) int {
 
 func summarise(d *store.Directory, logic protocol.RuleLogic) string {
 	named := eachReference(logic,
-		func(agent *protocol.ID) { *agent = upkeep.AgentName(d, *agent) },
-		func(project *protocol.ID) { *project = upkeep.ProjectName(d, *project) })
+		func(agent *protocol.ID) { *agent = resource.AgentName(d, *agent) },
+		func(project *protocol.ID) { *project = resource.ProjectName(d, *project) })
 	summary := "on " + string(named.Event)
 	if len(named.Conditions) > 0 {
 		summary += " if " + strings.Join(work.Each(named.Conditions, protocol.Condition.String), " and ")

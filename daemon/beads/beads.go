@@ -18,7 +18,7 @@ import (
 	"delta/daemon/api"
 	"delta/daemon/duty"
 	"delta/daemon/jsonl"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -191,5 +191,5 @@ func (j *job) importer(tx *store.Tx) (*store.Actor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return by, upkeep.RequireClean(tx, by, "import trusted work")
+	return by, resource.RequireClean(tx, by, "import trusted work")
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"delta/daemon/api"
-	"delta/daemon/inbox"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -135,7 +134,7 @@ func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
 		if err != nil {
 			return nil, err
 		}
-		item, err := inbox.AboutTask(r, protocol.InboxQuestion, t, d.AskedBy, d.CreatedAt)
+		item, err := work.InboxItem(r, protocol.InboxQuestion, t, d.AskedBy, d.CreatedAt)
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,6 @@ import (
 	"context"
 
 	"delta/daemon/api"
-	"delta/daemon/inbox"
 	"delta/daemon/runs"
 	"delta/daemon/work"
 	"delta/protocol"
@@ -124,7 +123,7 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 		if err != nil {
 			return nil, err
 		}
-		items[i], err = inbox.AboutTask(r, protocol.InboxContradicted, t, found.Agent, found.FoundAt)
+		items[i], err = work.InboxItem(r, protocol.InboxContradicted, t, found.Agent, found.FoundAt)
 		if err != nil {
 			return nil, err
 		}

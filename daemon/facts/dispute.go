@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"delta/daemon/inbox"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -145,7 +144,7 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 		if err != nil {
 			return nil, err
 		}
-		item, err := inbox.AboutTask(r, protocol.InboxDispute, t, cmp.Or(f.Dispute.By, f.Author), f.Dispute.At)
+		item, err := work.InboxItem(r, protocol.InboxDispute, t, cmp.Or(f.Dispute.By, f.Author), f.Dispute.At)
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/protocol"
 	"delta/store"
 )
@@ -136,7 +136,7 @@ func hashOf(body []byte) string { return fmt.Sprintf("%x", sha256.Sum256(body)) 
 // fields routes a draft by the source alone. An event is not lost because its project or assignee has been removed.
 func (d draft) fields(directory *store.Directory, settings protocol.SourceSettings) protocol.TaskFields {
 	f := protocol.TaskFields{Content: d.content, Description: d.description, Priority: settings.Template.Priority, Labels: settings.Template.Labels}
-	f.ProjectID, f.AssignedTo = upkeep.Surviving(directory, settings.Project, settings.Assignee)
+	f.ProjectID, f.AssignedTo = resource.Surviving(directory, settings.Project, settings.Assignee)
 	return f
 }
 

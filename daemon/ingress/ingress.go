@@ -11,12 +11,12 @@ import (
 	"golang.org/x/time/rate"
 
 	"delta/daemon/api"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/protocol"
 	"delta/store"
 )
 
-const kind upkeep.Kind = "ingress source"
+const kind resource.Kind = "ingress source"
 
 type sources struct{ publicURL func() string }
 
@@ -38,24 +38,24 @@ func Bind(server *api.Server, publicURL func() string) {
 
 func find(r *store.Reader, ref protocol.ID) (*store.Source, error) {
 	found, err := r.FindSources(ref)
-	return upkeep.One(kind, ref, found, err)
+	return resource.One(kind, ref, found, err)
 }
 
 // takesDeliveries also covers a source that a restored or upgraded database has left on after its owner was revoked.
 func takesDeliveries(d *store.Directory, source *store.Source) bool {
-	return source != nil && source.Active && !upkeep.Lapsed(d, source.Upkeep)
+	return source != nil && source.Active && !resource.Lapsed(d, source.Resource)
 }
 
 // view leaves the secret out.
 func (s sources) view(d *store.Directory, source *store.Source) protocol.Source {
 	path := protocol.Prefix + "/ingress/" + string(source.ID)
 	out := protocol.Source{
-		Upkeep: d.WireUpkeep(source.Upkeep), SourceSettings: source.Settings, IngestPath: path, IngestURL: s.publicURL() + path,
+		Resource: d.WireResource(source.Resource), SourceSettings: source.Settings, IngestPath: path, IngestURL: s.publicURL() + path,
 		DeliveryCount: source.DeliveryCount, LastDeliveryAt: source.LastDeliveryAt,
 	}
 	out.Active = takesDeliveries(d, source)
-	out.Project, out.Assignee = upkeep.Surviving(d, out.Project, out.Assignee)
-	out.ProjectName, out.AssigneeName = protocol.Text(upkeep.ProjectName(d, out.Project)), protocol.Text(upkeep.AgentName(d, out.Assignee))
+	out.Project, out.Assignee = resource.Surviving(d, out.Project, out.Assignee)
+	out.ProjectName, out.AssigneeName = protocol.Text(resource.ProjectName(d, out.Project)), protocol.Text(resource.AgentName(d, out.Assignee))
 	return out
 }
 
@@ -81,7 +81,7 @@ func (s sources) create(tx *store.Tx, by *store.Actor, in protocol.NewSource) (o
 		return out, err
 	}
 	source := &store.Source{Settings: in.SourceSettings}
-	if source.Upkeep, err = upkeep.New(tx, by, kind, count, in.Active); err == nil && in.Preset != "" {
+	if source.Resource, err = resource.New(tx, by, kind, count, in.Active); err == nil && in.Preset != "" {
 		source.Settings, err = withPreset(source.Settings, in.Preset)
 	}
 	if err != nil {
@@ -97,24 +97,24 @@ func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (
 	}
 	wasActive, old := takesDeliveries(tx.Directory, source), source.Settings
 	source.Active = wasActive
-	if err := upkeep.Change(tx, by, kind, &source.Upkeep, in.Active); err != nil {
+	if err := resource.Change(tx, by, kind, &source.Resource, in.Active); err != nil {
 		return out, err
 	}
-	project, assignee := upkeep.Surviving(tx.Directory, old.Project, old.Assignee)
+	project, assignee := resource.Surviving(tx.Directory, old.Project, old.Assignee)
 	source.Settings = protocol.SourceSettings{
 		Name: in.Name.Or(old.Name), Scheme: in.Scheme.Or(old.Scheme), Template: in.Template.Or(old.Template),
 		Filters: in.Filters.Or(old.Filters), Project: in.Project.Or(project), Assignee: in.Assignee.Or(assignee),
 		SignatureHeader: in.SignatureHeader.Or(old.SignatureHeader), TimestampHeader: in.TimestampHeader.Or(old.TimestampHeader),
 	}
-	secret, note := in.Secret, upkeep.Switched(wasActive, source.Active)
+	secret, note := in.Secret, resource.Switched(wasActive, source.Active)
 	if in.RotateSecret {
 		secret = newSecret()
 	}
 	if secret != "" {
 		note = "new secret"
-		upkeep.TakeOver(by, &source.Upkeep)
+		resource.TakeOver(by, &source.Resource)
 	}
-	if source.Active && upkeep.Lapsed(tx.Directory, source.Upkeep) {
+	if source.Active && resource.Lapsed(tx.Directory, source.Resource) {
 		return out, protocol.Conflict.Errorf("%s knows this source's secret, and is no longer an admin; rotate the secret to switch it on", tx.Actor(source.CreatedBy).Name)
 	}
 	return s.save(tx, by, source, secret, protocol.SourceUpdated, note)
@@ -126,8 +126,8 @@ func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secre
 	settings.Name, settings.Scheme = strings.TrimSpace(settings.Name), cmp.Or(settings.Scheme, protocol.SchemeHMAC)
 	source.Name, source.Secret = settings.Name, cmp.Or(secret, source.Secret)
 	err = cmp.Or(
-		upkeep.RequireClean(tx, by, "add or change a source"), settings.Check(), checkSecret(settings.Scheme, source.Secret),
-		upkeep.PinProject(tx.Directory, &settings.Project), upkeep.PinAgent(tx.Directory, &settings.Assignee),
+		resource.RequireClean(tx, by, "add or change a source"), settings.Check(), checkSecret(settings.Scheme, source.Secret),
+		resource.PinProject(tx.Directory, &settings.Project), resource.PinAgent(tx.Directory, &settings.Assignee),
 	)
 	if err == nil && by.IsPerson() {
 		err = tx.ProtectProject(settings.Project)
@@ -135,7 +135,7 @@ func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secre
 	if err != nil {
 		return out, err
 	}
-	upkeep.Announce(tx, by.Number, event, source.Upkeep, note)
+	resource.Announce(tx, by.Number, event, source.Resource, note)
 	out = s.view(tx.Directory, source)
 	out.Secret = secret
 	return out, tx.SaveSource(source)
@@ -146,13 +146,13 @@ func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	if err := upkeep.Change(tx, by, kind, &source.Upkeep, nil); err != nil {
+	if err := resource.Change(tx, by, kind, &source.Resource, nil); err != nil {
 		return protocol.OK{}, err
 	}
-	if err := upkeep.RequireClean(tx, by, "remove a source"); err != nil {
+	if err := resource.RequireClean(tx, by, "remove a source"); err != nil {
 		return protocol.OK{}, err
 	}
-	upkeep.Announce(tx, by.Number, protocol.SourceDeleted, source.Upkeep, "")
+	resource.Announce(tx, by.Number, protocol.SourceDeleted, source.Resource, "")
 	return protocol.Done, tx.DeleteSource(source.ID)
 }
 

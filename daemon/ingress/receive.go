@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"delta/daemon/api"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -188,6 +188,6 @@ func logDelivery(tx *store.Tx, source *store.Source, row protocol.IngressDeliver
 	if len(made) > 1 {
 		receipt.TaskIDs = work.Each(made, tx.TaskID)
 	}
-	upkeep.Announce(tx, store.Daemon, protocol.SourceReceived, source.Upkeep, string(out.status))
+	resource.Announce(tx, store.Daemon, protocol.SourceReceived, source.Resource, string(out.status))
 	return receipt, tx.AddIngressDelivery(row)
 }

@@ -4,7 +4,6 @@ package landing
 
 import (
 	"delta/daemon/api"
-	"delta/daemon/inbox"
 	"delta/daemon/runs"
 	"delta/daemon/work"
 	"delta/protocol"
@@ -161,7 +160,7 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 		if err != nil {
 			return nil, err
 		}
-		item, err := inbox.AboutTask(r, protocol.InboxLanding, t, t.CompletedBy, landing.AcceptedAt)
+		item, err := work.InboxItem(r, protocol.InboxLanding, t, t.CompletedBy, landing.AcceptedAt)
 		if err != nil {
 			return nil, err
 		}

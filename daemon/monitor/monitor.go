@@ -1,4 +1,4 @@
-// Package monitor lets the daemon be watched: readiness, Prometheus metrics and a log of calls.
+// Package monitor lets the daemon be watched: readiness, figures, Prometheus metrics and a log of calls.
 package monitor
 
 import (

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"delta/daemon/access"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -43,7 +43,7 @@ func createWebhook(tx *store.Tx, by *store.Actor, in protocol.NewWebhook) (proto
 	if err := checkAddress(by, in.URL); err != nil {
 		return protocol.Webhook{}, err
 	}
-	if err := upkeep.RequireClean(tx, by, "add or change a webhook"); err != nil {
+	if err := resource.RequireClean(tx, by, "add or change a webhook"); err != nil {
 		return protocol.Webhook{}, err
 	}
 	d := &store.Destination{URL: in.URL, Events: chosenEvents(in.Events), Secret: signingSecret(in.Secret)}
@@ -58,7 +58,7 @@ func updateWebhook(tx *store.Tx, by *store.Actor, in protocol.WebhookEdit) (prot
 	if err != nil {
 		return protocol.Webhook{}, err
 	}
-	if err := upkeep.RequireClean(tx, by, "add or change a webhook"); err != nil {
+	if err := resource.RequireClean(tx, by, "add or change a webhook"); err != nil {
 		return protocol.Webhook{}, err
 	}
 	// Only a new address changes the owner: a person who switches a key's webhook on has not vouched for its address.

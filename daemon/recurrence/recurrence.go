@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"delta/daemon/api"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
 
-const kind upkeep.Kind = "recurrence"
+const kind resource.Kind = "recurrence"
 
 // Bind serves recurrences. [Spawner] makes their tasks.
 func Bind(s *api.Server) {
@@ -27,7 +27,7 @@ func Bind(s *api.Server) {
 
 func find(r *store.Reader, by *store.Actor, ref protocol.ID) (*store.Recurrence, error) {
 	found, err := r.FindRecurrences(ref)
-	return upkeep.One(kind, ref, slices.DeleteFunc(found, func(rec store.Recurrence) bool {
+	return resource.One(kind, ref, slices.DeleteFunc(found, func(rec store.Recurrence) bool {
 		return !by.Role.AtLeast(protocol.Coordinator) && rec.CreatedBy != by.Number && rec.AssignedTo != by.Number
 	}), err)
 }
@@ -41,7 +41,7 @@ func findToChange(tx *store.Tx, by *store.Actor, ref protocol.ID, active *bool) 
 		return nil, false, protocol.Forbidden.Errorf("only its creator or an admin may change this recurrence")
 	}
 	wasActive = rec.Active
-	return rec, wasActive, upkeep.Change(tx, by, kind, &rec.Upkeep, active)
+	return rec, wasActive, resource.Change(tx, by, kind, &rec.Resource, active)
 }
 
 func view(r *store.Reader, rec *store.Recurrence) (protocol.Recurrence, error) {
@@ -56,16 +56,16 @@ func view(r *store.Reader, rec *store.Recurrence) (protocol.Recurrence, error) {
 	d := r.Directory
 	task := surviving(d, rec.Task)
 	return protocol.Recurrence{
-		Later:  c.following(rec.NextDueAt, 3),
-		Upkeep: d.WireUpkeep(rec.Upkeep), RecurringTask: task, Schedule: rec.Schedule, Summary: c.String(),
-		ProjectName: protocol.Text(upkeep.ProjectName(d, task.ProjectID)), AssigneeName: protocol.Text(upkeep.AgentName(d, task.AssignedTo)),
+		Later:    c.following(rec.NextDueAt, 3),
+		Resource: d.WireResource(rec.Resource), RecurringTask: task, Schedule: rec.Schedule, Summary: c.String(),
+		ProjectName: protocol.Text(resource.ProjectName(d, task.ProjectID)), AssigneeName: protocol.Text(resource.AgentName(d, task.AssignedTo)),
 		SkipIfOpen: rec.SkipIfOpen, NextDueAt: rec.NextDueAt, LastSpawnedAt: rec.LastSpawnedAt,
 		CreatedByAgent: d.AgentID(rec.CreatedBy), SourceIngress: rec.SourceIngress, WouldSkip: protocol.Text(wouldSkip),
 	}, nil
 }
 
 func surviving(d *store.Directory, task protocol.RecurringTask) protocol.RecurringTask {
-	task.ProjectID, task.AssignedTo = upkeep.Surviving(d, task.ProjectID, task.AssignedTo)
+	task.ProjectID, task.AssignedTo = resource.Surviving(d, task.ProjectID, task.AssignedTo)
 	return task
 }
 
@@ -99,7 +99,7 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewRecurrence) (out proto
 		Task: in.RecurringTask, Schedule: withDefaults(in.Schedule), SkipIfOpen: *cmp.Or(in.SkipIfOpen, new(true)),
 		Start: cmp.Or(in.NextDueAt, tx.Now), NextDueAt: in.NextDueAt,
 	}
-	rec.Upkeep, err = upkeep.New(tx, by, kind, count, in.Active)
+	rec.Resource, err = resource.New(tx, by, kind, count, in.Active)
 	if err != nil {
 		return out, err
 	}
@@ -147,7 +147,7 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RecurrenceEdit) (out prot
 	case !reflect.DeepEqual(rec.Schedule, schedule), rec.Active && !wasActive && rec.NextDueAt < tx.Now:
 		rec.NextDueAt = 0
 	}
-	return save(tx, by, rec, protocol.RecurrenceUpdated, upkeep.Switched(wasActive, rec.Active))
+	return save(tx, by, rec, protocol.RecurrenceUpdated, resource.Switched(wasActive, rec.Active))
 }
 
 func taint(tx *store.Tx, by *store.Actor, rec *store.Recurrence, fence *protocol.Fence) error {
@@ -168,7 +168,7 @@ func save(tx *store.Tx, by *store.Actor, rec *store.Recurrence, event protocol.E
 	}
 	c, zoneErr := newCalendar(rec.Schedule, rec.Start)
 	rec.AssignedTo, err = work.AgentNumber(tx.Directory, task.AssignedTo)
-	if err = cmp.Or(zoneErr, err, upkeep.PinProject(tx.Directory, &task.ProjectID)); err == nil && by.IsPerson() {
+	if err = cmp.Or(zoneErr, err, resource.PinProject(tx.Directory, &task.ProjectID)); err == nil && by.IsPerson() {
 		err = tx.ProtectProject(task.ProjectID)
 	}
 	if err != nil {
@@ -178,7 +178,7 @@ func save(tx *store.Tx, by *store.Actor, rec *store.Recurrence, event protocol.E
 	if rec.NextDueAt == 0 {
 		rec.NextDueAt = c.after(tx.Now)
 	}
-	upkeep.Announce(tx, by.Number, event, rec.Upkeep, note)
+	resource.Announce(tx, by.Number, event, rec.Resource, note)
 	if err := tx.SaveRecurrence(rec); err != nil {
 		return out, err
 	}
@@ -190,7 +190,7 @@ func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	upkeep.Announce(tx, by.Number, protocol.RecurrenceDeleted, rec.Upkeep, "")
+	resource.Announce(tx, by.Number, protocol.RecurrenceDeleted, rec.Resource, "")
 	return protocol.Done, tx.DeleteRecurrence(rec.ID)
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"delta/daemon/duty"
-	"delta/daemon/upkeep"
+	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -52,7 +52,7 @@ func moveOn(tx *store.Tx, rec *store.Recurrence) error {
 	} else if err != nil {
 		return err
 	}
-	upkeep.Announce(tx, store.Daemon, protocol.RecurrenceDue, rec.Upkeep, note)
+	resource.Announce(tx, store.Daemon, protocol.RecurrenceDue, rec.Resource, note)
 	return tx.SaveRecurrence(rec)
 }
 

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"delta/daemon/inbox"
 	"delta/protocol"
 	"delta/store"
 )
@@ -64,7 +63,7 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 			case protocol.InboxSilent:
 				since = t.ActiveAt
 			}
-			item, err := inbox.AboutTask(r, kind, t, agent, since)
+			item, err := InboxItem(r, kind, t, agent, since)
 			if err != nil {
 				return nil, err
 			}

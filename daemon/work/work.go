@@ -35,6 +35,7 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 	api.Read(s, protocol.TasksList, list)
 	api.Read(s, protocol.TasksDedup, dedup)
 	writeCheckingCycles(s, protocol.TasksDelegate, delegate)
+	api.Write(s, protocol.ConversationsOpen, openConversation)
 	api.Read(s, protocol.TasksChain, chain)
 	api.Read(s, protocol.TasksChildren, children)
 
@@ -43,6 +44,7 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 	api.Write(s, protocol.TasksHeartbeat, w.heartbeat)
 	api.Write(s, protocol.TasksState, w.state)
 	api.Write(s, protocol.TasksRelease, release)
+	api.Handle(s, protocol.LeasesAwait, awaitLeaseEnd)
 	api.Write(s, protocol.TasksUnpark, unpark)
 	api.Read(s, protocol.ClaimsStatus, claimsStatus)
 	api.Write(s, protocol.ClaimsPause, setPaused(true, protocol.ClaimsPaused))
@@ -54,6 +56,8 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 
 	api.Read(s, protocol.CommentsList, listComments)
 	api.Write(s, protocol.CommentsCreate, createComment)
+	api.Handle(s, protocol.WordsUnheard, awaitWords)
+	api.Write(s, protocol.WordsHeard, markHeard)
 	api.Read(s, protocol.LinksList, listLinks)
 	api.Write(s, protocol.LinksCreate, createLink)
 	api.Write(s, protocol.LinksDelete, deleteLink)

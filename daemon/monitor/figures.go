@@ -1,5 +1,4 @@
-// Package figures serves counts of tasks, usage and health.
-package figures
+package monitor
 
 import (
 	"context"
@@ -11,15 +10,15 @@ import (
 	"delta/store"
 )
 
-// Service holds what the figures need beyond the tasks.
-type Service struct {
+// Figures serves counts of tasks, usage and health.
+type Figures struct {
 	CallsPerSecond int
 	// Webhooks counts them, for the usage report.
 	Webhooks func(*store.Reader) (int, error)
 }
 
 // Bind serves the figures.
-func (f Service) Bind(s *api.Server) {
+func (f Figures) Bind(s *api.Server) {
 	api.Read(s, protocol.FiguresStats, stats)
 	api.Read(s, protocol.FiguresUsage, f.usage)
 	api.Handle(s, protocol.HealthCheck, func(context.Context, *api.Call, protocol.None) (protocol.Health, error) {
@@ -64,7 +63,7 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Stats, e
 	return out, err
 }
 
-func (f Service) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
+func (f Figures) usage(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.Usage, error) {
 	year, month, _ := r.Now.Time().Date()
 	tallies, err := r.Tallies()
 	if err != nil {

@@ -1,5 +1,4 @@
-// Package inbox gathers what needs a person from the parts of the daemon that know.
-package inbox
+package work
 
 import (
 	"cmp"
@@ -10,15 +9,17 @@ import (
 	"delta/store"
 )
 
-// Source lists up to [protocol.MaxInboxItems] items of each kind that it knows of.
-type Source func(*store.Reader) ([]protocol.InboxItem, error)
+// InboxSource lists up to [protocol.MaxInboxItems] items of each kind that it knows of.
+type InboxSource func(*store.Reader) ([]protocol.InboxItem, error)
 
-type union []Source
+type inboxSources []InboxSource
 
-// Bind serves the items of all the sources.
-func Bind(s *api.Server, sources ...Source) { api.Read(s, protocol.InboxList, union(sources).list) }
+// BindInbox serves what needs a person, gathered from the parts of the daemon that know.
+func BindInbox(s *api.Server, sources ...InboxSource) {
+	api.Read(s, protocol.InboxList, inboxSources(sources).list)
+}
 
-func (sources union) list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.InboxItem, error) {
+func (sources inboxSources) list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.InboxItem, error) {
 	var items []protocol.InboxItem
 	for _, source := range sources {
 		more, err := source(r)
@@ -36,8 +37,8 @@ func (sources union) list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]p
 	return items, nil
 }
 
-// AboutTask starts an item about a task, titled with its content.
-func AboutTask(r *store.Reader, kind protocol.InboxKind, t *store.Task, agent store.ActorNumber, since protocol.Time) (protocol.InboxItem, error) {
+// InboxItem starts an item about a task, titled with its content.
+func InboxItem(r *store.Reader, kind protocol.InboxKind, t *store.Task, agent store.ActorNumber, since protocol.Time) (protocol.InboxItem, error) {
 	waiting, err := r.CountWaitingOn(t)
 	item := protocol.InboxItem{
 		Kind: kind, Title: t.Content, TaskID: r.TaskID(t.Number), TaskNumber: t.Number, Priority: t.Priority,

@@ -1,5 +1,4 @@
-// Package leasewatch tells a holder the moment its lease ends, and who ended it.
-package leasewatch
+package work
 
 import (
 	"cmp"
@@ -7,22 +6,19 @@ import (
 	"slices"
 
 	"delta/daemon/api"
-	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
 
-// Bind serves the wait.
-func Bind(s *api.Server) { api.Handle(s, protocol.LeasesAwait, await) }
-
-func await(ctx context.Context, call *api.Call, in protocol.AwaitLease) (protocol.LeaseStatus, error) {
+// awaitLeaseEnd tells a holder the moment its lease ends, and who ended it.
+func awaitLeaseEnd(ctx context.Context, call *api.Call, in protocol.AwaitLease) (protocol.LeaseStatus, error) {
 	return api.AwaitTask(ctx, call, in.ID, in.Wait, func(r *store.Reader) (protocol.LeaseStatus, bool, error) {
-		found, err := status(r, call.By, in.Fence)
+		found, err := leaseStatus(r, call.By, in.Fence)
 		return found, !found.Live, err
 	})
 }
 
-func status(r *store.Reader, by *store.Actor, fence protocol.Fence) (protocol.LeaseStatus, error) {
+func leaseStatus(r *store.Reader, by *store.Actor, fence protocol.Fence) (protocol.LeaseStatus, error) {
 	number := r.TaskNumber(fence.ID)
 	t, err := r.Task(number)
 	if err != nil {
@@ -30,22 +26,22 @@ func status(r *store.Reader, by *store.Actor, fence protocol.Fence) (protocol.Le
 	}
 	var claim *store.Event
 	if t != nil {
-		if t.HeldBy(by.Number) && work.CheckGeneration(r, by, t, fence.Generation) == nil {
+		if t.HeldBy(by.Number) && CheckGeneration(r, by, t, fence.Generation) == nil {
 			return protocol.LeaseStatus{Live: true}, nil
 		}
-		claim, err = claimOf(r, by, number, *fence.Generation)
+		claim, err = claimEvent(r, by, number, *fence.Generation)
 	}
 	if err != nil || claim == nil {
 		return protocol.LeaseStatus{}, cmp.Or(err, error(protocol.NotFound.Errorf("you have had no claim %d on task %.40q", *fence.Generation, fence.ID)))
 	}
-	end, err := endOf(r, claim)
+	end, err := endEvent(r, claim)
 	if err != nil || end == nil {
 		return protocol.LeaseStatus{}, err
 	}
 	return protocol.LeaseStatus{Ending: end.Type, EndedBy: r.Actor(end.Actor).Name, ByHolder: end.Actor == by.Number}, nil
 }
 
-func claimOf(r *store.Reader, by *store.Actor, task, generation int64) (*store.Event, error) {
+func claimEvent(r *store.Reader, by *store.Actor, task, generation int64) (*store.Event, error) {
 	claims, err := r.Events(store.EventQuery{Task: task, Type: protocol.TaskClaimed, Actor: by.Number, Latest: true, Limit: protocol.DefaultPage})
 	for _, claim := range slices.Backward(claims) {
 		var change protocol.TaskChange
@@ -56,8 +52,8 @@ func claimOf(r *store.Reader, by *store.Actor, task, generation int64) (*store.E
 	return nil, err
 }
 
-// endOf returns the event that ended a claim.
-func endOf(r *store.Reader, claim *store.Event) (*store.Event, error) {
+// endEvent returns the event that ended a claim.
+func endEvent(r *store.Reader, claim *store.Event) (*store.Event, error) {
 	for after := claim.Seq; ; {
 		events, err := r.Events(store.EventQuery{Task: claim.Task, After: after, Limit: protocol.MaxPage})
 		if err != nil || len(events) == 0 {

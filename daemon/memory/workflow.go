@@ -1,5 +1,4 @@
-// Package workflow keeps the checkpoints of the workflow that a task's holder is running, and closes it.
-package workflow
+package memory
 
 import (
 	"cmp"
@@ -7,21 +6,20 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"delta/daemon/api"
-	"delta/daemon/memory"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
 
-// Bind serves workflows.
-func Bind(s *api.Server) {
-	api.Read(s, protocol.WorkflowsGet, get)
-	api.Write(s, protocol.WorkflowsStart, start)
-	api.Write(s, protocol.WorkflowsCheckpoint, checkpoint)
-	api.Write(s, protocol.WorkflowsClose, closeRun)
+// BindWorkflows keeps the checkpoints of the workflow that a task's holder is running, and closes it with a commit.
+func BindWorkflows(s *api.Server) {
+	api.Read(s, protocol.WorkflowsGet, getWorkflow)
+	api.Write(s, protocol.WorkflowsStart, startWorkflow)
+	api.Write(s, protocol.WorkflowsCheckpoint, checkpointWorkflow)
+	api.Write(s, protocol.WorkflowsClose, closeWorkflow)
 }
 
-func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.WorkflowProgress, error) {
+func getWorkflow(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.WorkflowProgress, error) {
 	t, err := work.Find(r, by, in.ID)
 	if err != nil {
 		return protocol.WorkflowProgress{}, err
@@ -37,7 +35,7 @@ func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.WorkflowP
 	return protocol.WorkflowProgress{Workflow: protocol.Text(run.Workflow), Input: jsontext.Value(run.Input), Checkpoints: run.Checkpoints}, nil
 }
 
-func start(tx *store.Tx, by *store.Actor, in protocol.WorkflowStart) (protocol.OK, error) {
+func startWorkflow(tx *store.Tx, by *store.Actor, in protocol.WorkflowStart) (protocol.OK, error) {
 	t, err := work.Held(&tx.Reader, by, in.Fence)
 	if err != nil {
 		return protocol.OK{}, err
@@ -46,11 +44,11 @@ func start(tx *store.Tx, by *store.Actor, in protocol.WorkflowStart) (protocol.O
 		return protocol.OK{}, cmp.Or(err, error(protocol.Conflict.Errorf("task %d has begun a workflow already; read it, and go on after its last checkpoint", t.Number)))
 	}
 	run := &store.WorkflowRun{Task: t.Number, Round: t.Completions, Workflow: in.Workflow, Input: cmp.Or(string(in.Input), "{}")}
-	return save(tx, by, t, run, protocol.WorkflowStarted, "")
+	return saveWorkflow(tx, by, t, run, protocol.WorkflowStarted, "")
 }
 
-func checkpoint(tx *store.Tx, by *store.Actor, in protocol.NewCheckpoint) (protocol.OK, error) {
-	t, run, err := running(tx, by, in.Fence)
+func checkpointWorkflow(tx *store.Tx, by *store.Actor, in protocol.NewCheckpoint) (protocol.OK, error) {
+	t, run, err := runningWorkflow(tx, by, in.Fence)
 	if err != nil {
 		return protocol.OK{}, err
 	}
@@ -58,10 +56,10 @@ func checkpoint(tx *store.Tx, by *store.Actor, in protocol.NewCheckpoint) (proto
 	if err := protocol.CheckCount("the workflow's list of checkpoints", len(run.Checkpoints), protocol.MaxWorkflowSteps); err != nil {
 		return protocol.OK{}, err
 	}
-	return save(tx, by, t, run, protocol.WorkflowCheckpointed, in.Step)
+	return saveWorkflow(tx, by, t, run, protocol.WorkflowCheckpointed, in.Step)
 }
 
-func save(tx *store.Tx, by *store.Actor, t *store.Task, run *store.WorkflowRun, kind protocol.EventType, step string) (protocol.OK, error) {
+func saveWorkflow(tx *store.Tx, by *store.Actor, t *store.Task, run *store.WorkflowRun, kind protocol.EventType, step string) (protocol.OK, error) {
 	tx.Emit(by.Number, kind, t.Number, protocol.WorkflowChange{Workflow: run.Workflow, Step: step})
 	if err := tx.SaveWorkflowRun(run); err != nil {
 		return protocol.OK{}, err
@@ -69,9 +67,9 @@ func save(tx *store.Tx, by *store.Actor, t *store.Task, run *store.WorkflowRun, 
 	return protocol.Done, work.Touch(tx, by, t)
 }
 
-// closeRun ends the lease that it needs, so no holder can write the commit a second time.
-func closeRun(tx *store.Tx, by *store.Actor, in protocol.WorkflowClosing) (protocol.Task, error) {
-	t, run, err := running(tx, by, in.Fence)
+// closeWorkflow ends the lease that it needs, so no holder can write the commit a second time.
+func closeWorkflow(tx *store.Tx, by *store.Actor, in protocol.WorkflowClosing) (protocol.Task, error) {
+	t, run, err := runningWorkflow(tx, by, in.Fence)
 	if err != nil {
 		return protocol.Task{}, err
 	}
@@ -80,7 +78,7 @@ func closeRun(tx *store.Tx, by *store.Actor, in protocol.WorkflowClosing) (proto
 		commit.Checkpoint = run.Checkpoints[steps-1].Step
 	}
 	// The commit goes first, while the claim that decides its taint is live. A refused completion undoes it.
-	if _, err := memory.AddCommit(tx, by, t, commit); err != nil {
+	if _, err := AddCommit(tx, by, t, commit); err != nil {
 		return protocol.Task{}, err
 	}
 	if err := work.Complete(tx, by, t, in.Completion); err != nil {
@@ -92,7 +90,7 @@ func closeRun(tx *store.Tx, by *store.Actor, in protocol.WorkflowClosing) (proto
 	return work.View(&tx.Reader, by, t)
 }
 
-func running(tx *store.Tx, by *store.Actor, fence protocol.Fence) (*store.Task, *store.WorkflowRun, error) {
+func runningWorkflow(tx *store.Tx, by *store.Actor, fence protocol.Fence) (*store.Task, *store.WorkflowRun, error) {
 	t, err := work.Held(&tx.Reader, by, fence)
 	if err != nil {
 		return nil, nil, err

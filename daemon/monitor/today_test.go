@@ -1,4 +1,4 @@
-package figures_test
+package monitor_test
 
 import (
 	"testing"

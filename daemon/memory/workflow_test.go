@@ -1,4 +1,4 @@
-package workflow_test
+package memory_test
 
 import (
 	"testing"

@@ -1,5 +1,4 @@
-// Package unheard brings what people say on a task to the model that works on it.
-package unheard
+package work
 
 import (
 	"cmp"
@@ -7,30 +6,24 @@ import (
 	"slices"
 
 	"delta/daemon/api"
-	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
 )
 
-// Bind serves unheard words.
-func Bind(s *api.Server) {
-	api.Handle(s, protocol.WordsUnheard, await)
-	api.Write(s, protocol.WordsHeard, acknowledge)
-}
-
 // listening returns a task that the actor holds, or that stands for one of its conversations.
 func listening(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Task, error) {
-	t, err := work.Lookup(r, fence.ID)
+	t, err := Lookup(r, fence.ID)
 	if err != nil {
 		return nil, err
 	}
 	if t.Conversation && t.CreatedBy == by.Number {
 		return t, nil
 	}
-	return work.Held(r, by, fence)
+	return Held(r, by, fence)
 }
 
-func await(ctx context.Context, call *api.Call, in protocol.AwaitWords) (protocol.Unheard, error) {
+// awaitWords brings what people say on a task to the model that works on it.
+func awaitWords(ctx context.Context, call *api.Call, in protocol.AwaitWords) (protocol.Unheard, error) {
 	return api.AwaitTask(ctx, call, in.ID, in.Wait, func(r *store.Reader) (protocol.Unheard, bool, error) {
 		t, err := listening(r, call.By, in.Fence)
 		if err != nil {
@@ -96,7 +89,7 @@ func answerWord(r *store.Reader, d store.Decision) protocol.Word {
 	return protocol.Word{ID: d.ID, Lead: lead, Quote: protocol.ByPerson(r.Actor(d.AnsweredBy).Name, d.Answer)}
 }
 
-func acknowledge(tx *store.Tx, by *store.Actor, in protocol.HeardWords) (protocol.OK, error) {
+func markHeard(tx *store.Tx, by *store.Actor, in protocol.HeardWords) (protocol.OK, error) {
 	t, err := listening(&tx.Reader, by, in.Fence)
 	if err != nil {
 		return protocol.OK{}, err

@@ -1,4 +1,4 @@
-package upkeep
+package resource
 
 import (
 	"delta/protocol"
@@ -6,13 +6,13 @@ import (
 )
 
 // Lapsed reports whether a rule or a source rests on the authority of an agent that is no longer an active admin.
-func Lapsed(d *store.Directory, u store.Upkeep) bool {
+func Lapsed(d *store.Directory, u store.Resource) bool {
 	owner := d.Actor(u.CreatedBy)
 	return !u.Protected && (!owner.Active || !owner.Role.AtLeast(protocol.Admin))
 }
 
 // TakeOver makes an agent the owner of a thing whose secret or logic it has replaced, which must then end with its authority.
-func TakeOver(by *store.Actor, u *store.Upkeep) {
+func TakeOver(by *store.Actor, u *store.Resource) {
 	if !by.IsPerson() {
 		u.CreatedBy = by.Number
 	}
@@ -25,12 +25,12 @@ func SwitchOffLapsedSources(tx *store.Tx) error {
 		return err
 	}
 	for _, source := range sources {
-		if !source.Active || !Lapsed(tx.Directory, source.Upkeep) {
+		if !source.Active || !Lapsed(tx.Directory, source.Resource) {
 			continue
 		}
 		source.Active = false
 		source.UpdatedAt = tx.Now
-		Announce(tx, store.Daemon, protocol.SourceUpdated, source.Upkeep, "switched off: "+tx.Actor(source.CreatedBy).Name+" is no longer an admin")
+		Announce(tx, store.Daemon, protocol.SourceUpdated, source.Resource, "switched off: "+tx.Actor(source.CreatedBy).Name+" is no longer an admin")
 		if err := tx.SaveSource(&source); err != nil {
 			return err
 		}

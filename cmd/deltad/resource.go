@@ -80,7 +80,7 @@ const briefLength = 8
 
 func brief(id protocol.ID) protocol.ID { return id[:min(len(id), briefLength)] }
 
-func keeper(u protocol.Upkeep) string {
+func keeper(u protocol.Resource) string {
 	if u.Protected {
 		return u.CreatedBy.Name + "; only a person can change it"
 	}

@@ -1,7 +1,7 @@
 package protocol
 
-// Upkeep is what rules, ingress sources and recurrences have in common.
-type Upkeep struct {
+// Resource is what rules, ingress sources and recurrences have in common.
+type Resource struct {
 	ID        ID    `json:"id"`
 	Active    bool  `json:"active"`
 	CreatedBy Actor `json:"created_by"`

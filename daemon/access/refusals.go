@@ -1,6 +1,4 @@
-// Package refusal records refused attempts to speak as a person or to reach a credential, and shows them to operators.
-// An agent that makes one may be obeying hostile text.
-package refusal
+package access
 
 import (
 	"context"
@@ -60,7 +58,7 @@ func worthRecording(call *api.Call, err error) bool {
 	return tried(call.Op.Name) != "" && protocol.CodeOf(err) == protocol.Forbidden
 }
 
-type recorder struct {
+type refusalRecorder struct {
 	server *api.Server
 
 	mu      sync.Mutex
@@ -72,15 +70,16 @@ type allowance struct {
 	unrecorded int
 }
 
-// Bind watches every call, and serves the records.
-func Bind(s *api.Server) {
-	s.Observe((&recorder{server: s, callers: map[store.ActorNumber]*allowance{}}).observe)
-	api.Read(s, protocol.RefusalsList, list)
-	api.Write(s, protocol.RefusalsDismiss, dismiss)
+// bindRefusals records refused attempts to speak as a person or to reach a credential, and shows them to operators.
+// An agent that makes one may be obeying hostile text.
+func bindRefusals(s *api.Server) {
+	s.Observe((&refusalRecorder{server: s, callers: map[store.ActorNumber]*allowance{}}).observe)
+	api.Read(s, protocol.RefusalsList, listRefusals)
+	api.Write(s, protocol.RefusalsDismiss, dismissRefusals)
 }
 
 // observe makes only the refused caller wait for the write, and only as often as its allowance lets it.
-func (rec *recorder) observe(call *api.Call, err error, _ time.Duration) {
+func (rec *refusalRecorder) observe(call *api.Call, err error, _ time.Duration) {
 	if err == nil || call.By != nil && call.By.IsPerson() || !worthRecording(call, err) {
 		return
 	}
@@ -94,7 +93,7 @@ func (rec *recorder) observe(call *api.Call, err error, _ time.Duration) {
 	}
 	if err := rec.server.DB.Write(context.Background(), func(tx *store.Tx) error {
 		attempt := store.Refusal{Actor: by, Operation: call.Op.Name, Unrecorded: unrecorded, CreatedAt: tx.Now}
-		shown := view(&tx.Reader, attempt)
+		shown := viewRefusal(&tx.Reader, attempt)
 		tx.Emit(store.Daemon, protocol.RefusalRecorded, 0, protocol.Subject{ID: shown.AgentID, Name: string(shown.Agent), Note: shown.Tried})
 		return tx.AddRefusal(attempt)
 	}); err != nil {
@@ -102,7 +101,7 @@ func (rec *recorder) observe(call *api.Call, err error, _ time.Duration) {
 	}
 }
 
-func (rec *recorder) admit(by store.ActorNumber) (unrecorded int, allowed bool) {
+func (rec *refusalRecorder) admit(by store.ActorNumber) (unrecorded int, allowed bool) {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
 	a := rec.callers[by]
@@ -118,7 +117,7 @@ func (rec *recorder) admit(by store.ActorNumber) (unrecorded int, allowed bool) 
 	return unrecorded, true
 }
 
-func view(r *store.Reader, f store.Refusal) protocol.RefusedAttempt {
+func viewRefusal(r *store.Reader, f store.Refusal) protocol.RefusedAttempt {
 	attempt := protocol.RefusedAttempt{
 		AgentID: r.AgentID(f.Actor), Operation: f.Operation, Tried: tried(f.Operation), Unrecorded: f.Unrecorded, Dismissed: f.Dismissed, CreatedAt: f.CreatedAt,
 	}
@@ -128,8 +127,8 @@ func view(r *store.Reader, f store.Refusal) protocol.RefusedAttempt {
 	return attempt
 }
 
-// findAgent also finds, by its id, an agent that has been removed since it was refused.
-func findAgent(r *store.Reader, ref protocol.ID) (store.ActorNumber, error) {
+// refusedAgent also finds, by its id, an agent that has been removed since it was refused.
+func refusedAgent(r *store.Reader, ref protocol.ID) (store.ActorNumber, error) {
 	for _, actor := range r.Actors() {
 		if actor.ID == ref {
 			return actor.Number, nil
@@ -138,30 +137,30 @@ func findAgent(r *store.Reader, ref protocol.ID) (store.ActorNumber, error) {
 	return work.AgentNumber(r.Directory, ref)
 }
 
-func list(r *store.Reader, _ *store.Actor, in protocol.RefusalFilter) ([]protocol.RefusedAttempt, error) {
-	agent, err := findAgent(r, in.AgentID)
+func listRefusals(r *store.Reader, _ *store.Actor, in protocol.RefusalFilter) ([]protocol.RefusedAttempt, error) {
+	agent, err := refusedAgent(r, in.AgentID)
 	if err != nil {
 		return nil, err
 	}
 	refusals, err := r.Refusals(agent, in.Paging)
-	return work.Each(refusals, func(f store.Refusal) protocol.RefusedAttempt { return view(r, f) }), err
+	return work.Each(refusals, func(f store.Refusal) protocol.RefusedAttempt { return viewRefusal(r, f) }), err
 }
 
-func dismiss(tx *store.Tx, by *store.Actor, in protocol.Dismissal) (protocol.OK, error) {
-	agent, err := findAgent(&tx.Reader, in.AgentID)
+func dismissRefusals(tx *store.Tx, by *store.Actor, in protocol.Dismissal) (protocol.OK, error) {
+	agent, err := refusedAgent(&tx.Reader, in.AgentID)
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	shown := view(&tx.Reader, store.Refusal{Actor: agent})
+	shown := viewRefusal(&tx.Reader, store.Refusal{Actor: agent})
 	tx.Emit(by.Number, protocol.RefusalsDismissed, 0, protocol.Subject{ID: shown.AgentID, Name: string(shown.Agent)})
 	return protocol.Done, tx.DismissRefusals(agent)
 }
 
-// Inbox has one item for each caller with attempts that nobody has dismissed.
-func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
+// RefusalInbox has one item for each caller with attempts that nobody has dismissed.
+func RefusalInbox(r *store.Reader) ([]protocol.InboxItem, error) {
 	callers, err := r.RefusedCallers(protocol.MaxInboxItems)
 	return work.Each(callers, func(c store.RefusedCaller) protocol.InboxItem {
-		last := view(r, store.Refusal{Actor: c.Actor, Operation: c.LastOperation})
+		last := viewRefusal(r, store.Refusal{Actor: c.Actor, Operation: c.LastOperation})
 		item := protocol.InboxItem{Kind: protocol.InboxRefusal, Ref: protocol.Text(last.AgentID), Title: "Tried " + last.Tried, Agent: last.Agent, Since: c.Since}
 		if c.Attempts > 1 {
 			item.Title += fmt.Sprintf(" (%d refused attempts in all)", c.Attempts)

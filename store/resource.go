@@ -10,8 +10,8 @@ import (
 	"delta/protocol"
 )
 
-// Upkeep is what rules, ingress sources and recurrences have in common.
-type Upkeep struct {
+// Resource is what rules, ingress sources and recurrences have in common.
+type Resource struct {
 	Number    int64 // zero until it is saved
 	ID        protocol.ID
 	Name      string
@@ -24,31 +24,31 @@ type Upkeep struct {
 	foldedName string
 }
 
-const upkeepColumns = "number, id, name, folded_name, active, created_by, protected, created_at, updated_at"
+const resourceColumns = "number, id, name, folded_name, active, created_by, protected, created_at, updated_at"
 
-func (u *Upkeep) fields(more ...any) []any {
+func (u *Resource) fields(more ...any) []any {
 	return append([]any{&u.Number, &u.ID, &u.Name, &u.foldedName, &u.Active, &u.CreatedBy, &u.Protected, &u.CreatedAt, &u.UpdatedAt}, more...)
 }
 
-// WireUpkeep returns the wire form.
-func (d *Directory) WireUpkeep(u Upkeep) protocol.Upkeep {
-	return protocol.Upkeep{
+// WireResource returns the wire form.
+func (d *Directory) WireResource(u Resource) protocol.Resource {
+	return protocol.Resource{
 		ID: u.ID, Active: u.Active, CreatedBy: d.Actor(u.CreatedBy).Ref(), Protected: u.Protected,
 		CreatedAt: u.CreatedAt, UpdatedAt: u.UpdatedAt,
 	}
 }
 
-// upkeepTable is a table of rows that begin with an [Upkeep].
-type upkeepTable[T any] struct {
+// resourceTable is a table of rows that begin with a [Resource].
+type resourceTable[T any] struct {
 	name, columns string
 	fields        func(*T) []any
 }
 
-func (t upkeepTable[T]) where(r *Reader, clause string, args ...any) ([]T, error) {
+func (t resourceTable[T]) where(r *Reader, clause string, args ...any) ([]T, error) {
 	return all(r, t.fields, "SELECT "+t.columns+" FROM "+t.name+clause, args...)
 }
 
-func (t upkeepTable[T]) byID(r *Reader, id protocol.ID) (*T, error) {
+func (t resourceTable[T]) byID(r *Reader, id protocol.ID) (*T, error) {
 	if protocol.CheckText("", id, protocol.MaxName) != nil {
 		return nil, nil
 	}
@@ -56,7 +56,7 @@ func (t upkeepTable[T]) byID(r *Reader, id protocol.ID) (*T, error) {
 }
 
 // find returns the row with that id, or else those with that name or with an id that begins with those eight digits.
-func (t upkeepTable[T]) find(r *Reader, ref protocol.ID) ([]T, error) {
+func (t resourceTable[T]) find(r *Reader, ref protocol.ID) ([]T, error) {
 	if protocol.RequireText("", ref, protocol.MaxName) != nil {
 		return nil, nil
 	}
@@ -66,12 +66,12 @@ func (t upkeepTable[T]) find(r *Reader, ref protocol.ID) ([]T, error) {
 	return t.where(r, " WHERE folded_name = ? OR substr(id, 1, 8) = ? ORDER BY number", FoldName(string(ref)), ref)
 }
 
-func (t upkeepTable[T]) count(r *Reader) (int, error) {
+func (t resourceTable[T]) count(r *Reader) (int, error) {
 	return scalar[int](r, "SELECT count(*) FROM "+t.name)
 }
 
 // save stores a new or changed row, of which u is the beginning.
-func (t upkeepTable[T]) save(tx *Tx, row *T, u *Upkeep) (err error) {
+func (t resourceTable[T]) save(tx *Tx, row *T, u *Resource) (err error) {
 	u.foldedName = FoldName(u.Name)
 	if u.Number != 0 {
 		set := strings.ReplaceAll(t.columns, ",", " = ?,") + " = ?"

@@ -1,4 +1,4 @@
-package refusal_test
+package access_test
 
 import (
 	"strings"

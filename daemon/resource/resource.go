@@ -1,5 +1,5 @@
-// Package upkeep holds what rules, ingress sources and recurrences share: how one is found, and who may change it.
-package upkeep
+// Package resource holds what rules, ingress sources and recurrences share: how one is found, and who may change it.
+package resource
 
 import (
 	"cmp"
@@ -26,18 +26,18 @@ func One[T any](kind Kind, ref protocol.ID, found []T, err error) (*T, error) {
 }
 
 // New starts a thing, of whose kind there are count already.
-func New(tx *store.Tx, by *store.Actor, kind Kind, count int, active *bool) (store.Upkeep, error) {
+func New(tx *store.Tx, by *store.Actor, kind Kind, count int, active *bool) (store.Resource, error) {
 	if count >= protocol.MaxSetups {
-		return store.Upkeep{}, protocol.Conflict.Errorf("there are %d %ss, which is the limit; remove one first", count, kind)
+		return store.Resource{}, protocol.Conflict.Errorf("there are %d %ss, which is the limit; remove one first", count, kind)
 	}
-	return store.Upkeep{
+	return store.Resource{
 		ID: protocol.NewID(), Active: *cmp.Or(active, new(true)), CreatedBy: by.Number, Protected: by.IsPerson(),
 		CreatedAt: tx.Now, UpdatedAt: tx.Now,
 	}, nil
 }
 
 // Change begins a change to a thing, or its removal. What a person has made or changed, only a person changes.
-func Change(tx *store.Tx, by *store.Actor, kind Kind, u *store.Upkeep, active *bool) error {
+func Change(tx *store.Tx, by *store.Actor, kind Kind, u *store.Resource, active *bool) error {
 	if u.Protected && !by.IsPerson() {
 		return protocol.Forbidden.Errorf("a person made or changed this %s, so only a person may change or remove it; ask one", kind)
 	}
@@ -56,7 +56,7 @@ func RequireClean(tx *store.Tx, by *store.Actor, deed string) error {
 }
 
 // Announce emits an event about a thing.
-func Announce(tx *store.Tx, by store.ActorNumber, event protocol.EventType, u store.Upkeep, note string) {
+func Announce(tx *store.Tx, by store.ActorNumber, event protocol.EventType, u store.Resource, note string) {
 	tx.Emit(by, event, 0, protocol.Subject{ID: u.ID, Name: u.Name, Note: note})
 }
 

@@ -1,4 +1,4 @@
-package conversation_test
+package work_test
 
 import (
 	"testing"
