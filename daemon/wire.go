@@ -24,7 +24,6 @@ import (
 	"delta/daemon/monitor"
 	"delta/daemon/notify"
 	"delta/daemon/openapi"
-	"delta/daemon/output"
 	"delta/daemon/project"
 	"delta/daemon/recurrence"
 	"delta/daemon/reservation"
@@ -61,9 +60,9 @@ func (d *Daemon) wireWork() {
 
 func (d *Daemon) wireTrust() error {
 	facts.Bind(d.api)
-	screens := output.Bind(d.api)
-	d.everywhere = append(d.everywhere, screens.Run)
-	history.Bind(d.api, screens)
+	output := runs.BindOutput(d.api)
+	d.everywhere = append(d.everywhere, output.Run)
+	history.Bind(d.api, output)
 	d.everywhere = append(d.everywhere, func(ctx context.Context) { history.Forgetting(d.db).Run(ctx, d.db, d.config.Log) })
 
 	links := decision.Links{PublicURL: d.PublicURL()}

@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"delta/daemon/jsonl"
+	"delta/daemon/data"
 	"delta/protocol"
 )
 
@@ -50,7 +50,7 @@ func readBacklog(from io.Reader, spool *os.File, now protocol.Time) (*backlog, e
 	out := bufio.NewWriterSize(spool, 256<<10)
 	var offset int64
 	records := 0
-	err := jsonl.Each(from, protocol.MaxImportLineBytes, func(number int, line []byte) error {
+	err := data.EachLine(from, protocol.MaxImportLineBytes, func(number int, line []byte) error {
 		r, err := parse(line)
 		if err != nil {
 			return err

@@ -16,8 +16,8 @@ import (
 	"strconv"
 
 	"delta/daemon/api"
+	"delta/daemon/data"
 	"delta/daemon/duty"
-	"delta/daemon/jsonl"
 	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
@@ -92,7 +92,7 @@ func serve(s *api.Server, folder string, turn turn, w http.ResponseWriter, r *ht
 		defer func() { _ = os.Remove(spool.Name()) }()
 	}
 	defer func() { _ = spool.Close() }()
-	transfer := jsonl.NewTransfer(w, http.MaxBytesReader(w, r.Body, protocol.MaxImportBytes))
+	transfer := data.NewTransfer(w, http.MaxBytesReader(w, r.Body, protocol.MaxImportBytes))
 	job.backlog, err = readBacklog(transfer, spool, s.DB.Clock.Now())
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return errTooLarge

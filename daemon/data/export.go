@@ -15,7 +15,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"delta/daemon/api"
-	"delta/daemon/jsonl"
 	"delta/protocol"
 	"delta/store"
 )
@@ -30,7 +29,7 @@ func Bind(s *api.Server) {
 		}
 		withSecrets := r.URL.Query().Get("with_secrets") == "true"
 		s.Log.Info("exporting the database", "operator", call.By.Name, "with_secrets", withSecrets)
-		err = Export(r.Context(), s.DB, withSecrets, jsonl.NewTransfer(w, r.Body))
+		err = Export(r.Context(), s.DB, withSecrets, NewTransfer(w, r.Body))
 		if errors.Is(err, store.ErrTooManyLongReads) {
 			s.Refuse(w, err)
 		} else if err != nil {

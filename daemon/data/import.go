@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"delta/daemon/history"
-	"delta/daemon/jsonl"
 	"delta/protocol"
 	"delta/store"
 )
@@ -97,7 +96,7 @@ func (l *loader) closeUpgrade() {
 }
 
 func (l *loader) readFile(file io.Reader) error {
-	err := jsonl.Each(file, maxRowBytes, func(_ int, line []byte) error {
+	err := EachLine(file, maxRowBytes, func(_ int, line []byte) error {
 		if err := l.ctx.Err(); err != nil {
 			return err
 		}

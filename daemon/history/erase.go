@@ -5,7 +5,7 @@ import (
 
 	"delta/daemon/api"
 	"delta/daemon/duty"
-	"delta/daemon/output"
+	"delta/daemon/runs"
 	"delta/protocol"
 	"delta/store"
 )
@@ -26,7 +26,7 @@ func Forgetting(db *store.DB) duty.Loop {
 	}
 }
 
-type eraser struct{ screens *output.Screens }
+type eraser struct{ output *runs.LiveOutput }
 
 func (e eraser) erase(ctx context.Context, call *api.Call, in protocol.Erasure) (protocol.Erased, error) {
 	db := call.DB()
@@ -34,7 +34,7 @@ func (e eraser) erase(ctx context.Context, call *api.Call, in protocol.Erasure) 
 	if err != nil {
 		return protocol.Erased{}, err
 	}
-	if shown := e.screens.Holding(in.Text); shown > 0 {
+	if shown := e.output.Holding(in.Text); shown > 0 {
 		found.Report.Total += shown
 		found.Report.Places = append(found.Report.Places, protocol.ErasedPlace{Place: "live output", Rows: shown})
 	}
@@ -47,7 +47,7 @@ func (e eraser) erase(ctx context.Context, call *api.Call, in protocol.Erasure) 
 	_, err = api.Commit(ctx, call, func(tx *store.Tx, _ *store.Actor) (protocol.Erased, error) {
 		var err error
 		reached, err = erasure.Step(tx, 0)
-		tx.OnCommit(func() { e.screens.Erase(in.Text) })
+		tx.OnCommit(func() { e.output.Erase(in.Text) })
 		return found.Report, err
 	})
 	if err != nil {

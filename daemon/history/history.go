@@ -7,18 +7,18 @@ import (
 	"delta/daemon/api"
 	"delta/daemon/facts"
 	"delta/daemon/memory"
-	"delta/daemon/output"
+	"delta/daemon/runs"
 	"delta/protocol"
 	"delta/store"
 )
 
 // Bind serves verifying, repairing and erasing.
-func Bind(s *api.Server, screens *output.Screens) {
+func Bind(s *api.Server, output *runs.LiveOutput) {
 	api.Handle(s, protocol.HistoryVerify, func(ctx context.Context, _ *api.Call, in protocol.VerifyHistory) (protocol.Verification, error) {
 		return Verify(ctx, s.DB, in.Anchor)
 	})
 	api.Handle(s, protocol.HistoryRecount, repair)
-	api.Handle(s, protocol.HistoryErase, eraser{screens}.erase)
+	api.Handle(s, protocol.HistoryErase, eraser{output}.erase)
 }
 
 // Verify checks the chain of events and the running counts, at one moment.

@@ -1,6 +1,4 @@
-// Package output shows the last lines that each holder's program has printed. They travel as signals, each with all
-// the lines, and every daemon remembers the latest for a console that opens later. They never reach the database.
-package output
+package runs
 
 import (
 	"context"
@@ -17,15 +15,16 @@ import (
 )
 
 const (
-	maxTasks = 4096
-	// maxBytes lets a signal, with its quotes escaped, fit a PostgreSQL notification.
-	maxBytes = 3000
+	maxOutputTasks = 4096
+	// maxOutputBytes lets a signal, with its quotes escaped, fit a PostgreSQL notification.
+	maxOutputBytes = 3000
 	// Printing shows that a holder is not silent, but is not worth a write each time.
 	touchEvery = time.Minute
 )
 
-// Screens holds the latest output of each task.
-type Screens struct {
+// LiveOutput holds the last lines that each holder's program has printed. They travel as signals, each with all the
+// lines, and every daemon remembers the latest for a console that opens later. They never reach the database.
+type LiveOutput struct {
 	db *store.DB
 
 	mu     sync.Mutex
@@ -37,16 +36,16 @@ type screen struct {
 	erased erasedLines
 }
 
-// Bind serves live output. The screens that it returns must be run on every daemon.
-func Bind(s *api.Server) *Screens {
-	screens := &Screens{db: s.DB, latest: map[protocol.ID]screen{}}
-	api.Handle(s, protocol.OutputShow, screens.show)
-	api.Read(s, protocol.OutputGet, screens.get)
-	return screens
+// BindOutput serves live output. What it returns must be run on every daemon.
+func BindOutput(s *api.Server) *LiveOutput {
+	live := &LiveOutput{db: s.DB, latest: map[protocol.ID]screen{}}
+	api.Handle(s, protocol.OutputShow, live.show)
+	api.Read(s, protocol.OutputGet, live.get)
+	return live
 }
 
 // Run takes in what is shown through other daemons.
-func (s *Screens) Run(ctx context.Context) {
+func (s *LiveOutput) Run(ctx context.Context) {
 	signals, stop := s.db.Signals()
 	defer stop()
 	for {
@@ -62,12 +61,12 @@ func (s *Screens) Run(ctx context.Context) {
 	}
 }
 
-func (s *Screens) show(ctx context.Context, call *api.Call, in protocol.NewOutput) (protocol.OK, error) {
+func (s *LiveOutput) show(ctx context.Context, call *api.Call, in protocol.NewOutput) (protocol.OK, error) {
 	t, err := store.Reading(ctx, s.db, func(r *store.Reader) (*store.Task, error) { return work.Held(r, call.By, in.Fence) })
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	shown := protocol.Output{Generation: t.Generation, Lines: tidy(in.Lines), At: s.db.Clock.Now()}
+	shown := protocol.Output{Generation: t.Generation, Lines: displayLines(in.Lines), At: s.db.Clock.Now()}
 	shown = s.keep(s.db.Directory().TaskID(t.Number), shown, true)
 	s.db.Signal(protocol.OutputShown, t.Number, shown)
 	if shown.At.Sub(t.ActiveAt) < touchEvery {
@@ -82,12 +81,12 @@ func (s *Screens) show(ctx context.Context, call *api.Call, in protocol.NewOutpu
 	})
 }
 
-func tidy(given []string) (lines []string) {
+func displayLines(given []string) (lines []string) {
 	if len(given) == 0 {
 		return nil
 	}
 	masked, _ := credential.Mask(strings.Join(given, "\n"))
-	room := maxBytes
+	room := maxOutputBytes
 	for _, line := range slices.Backward(strings.Split(protocol.Printable(masked), "\n")) {
 		line = strings.Clone(protocol.Shorten(line, protocol.MaxOutputLine)) // or it would keep the whole request alive
 		if room -= len(line); room < 0 || len(lines) == protocol.MaxOutputLines {
@@ -101,11 +100,11 @@ func tidy(given []string) (lines []string) {
 
 // keep returns the output that is then known. It drops a signal that is no newer than that, as it may be the late echo of
 // this daemon's own. One of the same moment can only differ by an erasure.
-func (s *Screens) keep(task protocol.ID, shown protocol.Output, firstHand bool) protocol.Output {
+func (s *LiveOutput) keep(task protocol.ID, shown protocol.Output, firstHand bool) protocol.Output {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known, ok := s.latest[task]
-	if !ok && len(s.latest) == maxTasks {
+	if !ok && len(s.latest) == maxOutputTasks {
 		s.forgetOldest()
 	}
 	if firstHand || shown.Generation > known.Generation || shown.At > known.At {
@@ -118,7 +117,7 @@ func (s *Screens) keep(task protocol.ID, shown protocol.Output, firstHand bool) 
 	return known.Output
 }
 
-func (s *Screens) forgetOldest() {
+func (s *LiveOutput) forgetOldest() {
 	var oldest protocol.ID
 	var since protocol.Time
 	for task, shown := range s.latest {
@@ -129,7 +128,7 @@ func (s *Screens) forgetOldest() {
 	delete(s.latest, oldest)
 }
 
-func (s *Screens) get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Output, error) {
+func (s *LiveOutput) get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Output, error) {
 	t, err := work.Find(r, by, in.ID)
 	if err != nil {
 		return protocol.Output{}, err

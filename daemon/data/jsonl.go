@@ -1,5 +1,4 @@
-// Package jsonl reads and serves JSON Lines, of any length, in bounded memory.
-package jsonl
+package data
 
 import (
 	"bufio"
@@ -15,9 +14,9 @@ import (
 	"delta/protocol"
 )
 
-// Each calls each for every line that is not blank, and puts the line's number on its error. The text is UTF-8, or what
+// EachLine calls each for every line that is not blank, and puts the line's number on its error. The text is UTF-8, or what
 // its byte-order mark says.
-func Each(from io.Reader, mostBytes int, each func(number int, line []byte) error) error {
+func EachLine(from io.Reader, mostBytes int, each func(number int, line []byte) error) error {
 	lines := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 64<<10), mostBytes)
 	number := 1
@@ -42,7 +41,7 @@ func atLine(number int, err error) error {
 }
 
 // A transfer may take any time, but must not stand still for longer than this.
-const patience = time.Minute
+const stallTimeout = time.Minute
 
 // Transfer is the body of a long request and of its answer.
 type Transfer struct {
@@ -61,7 +60,7 @@ func NewTransfer(w http.ResponseWriter, body io.Reader) Transfer {
 }
 
 func (t Transfer) Read(into []byte) (int, error) {
-	if err := t.control.SetReadDeadline(time.Now().Add(patience)); err != nil {
+	if err := t.control.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return 0, err
 	}
 	// A deadline that stayed would cancel the request's context once the body has been read.
@@ -71,7 +70,7 @@ func (t Transfer) Read(into []byte) (int, error) {
 
 // Write sends at once.
 func (t Transfer) Write(data []byte) (int, error) {
-	if err := t.control.SetWriteDeadline(time.Now().Add(patience)); err != nil {
+	if err := t.control.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return 0, err
 	}
 	n, err := t.w.Write(data)

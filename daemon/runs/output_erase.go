@@ -1,4 +1,4 @@
-package output
+package runs
 
 import (
 	"crypto/sha256"
@@ -48,10 +48,10 @@ func (e erasedLines) learn(before, after []string) erasedLines {
 }
 
 // Holding counts the tasks whose latest output holds a text.
-func (s *Screens) Holding(text string) int { return len(s.redacted(text)) }
+func (s *LiveOutput) Holding(text string) int { return len(s.redacted(text)) }
 
 // Erase takes a text out of each task's latest output, on every daemon.
-func (s *Screens) Erase(text string) {
+func (s *LiveOutput) Erase(text string) {
 	for task, shown := range s.redacted(text) {
 		s.keep(task, shown, false)
 		s.db.Signal(protocol.OutputShown, s.db.Directory().TaskNumber(task), shown)
@@ -60,7 +60,7 @@ func (s *Screens) Erase(text string) {
 
 // redacted returns the outputs that hold a text, as they would be without. A screen may show only a part of a text of
 // several lines, so each line counts.
-func (s *Screens) redacted(text string) map[protocol.ID]protocol.Output {
+func (s *LiveOutput) redacted(text string) map[protocol.ID]protocol.Output {
 	var redactors []redact.Redactor
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)

@@ -1,4 +1,4 @@
-package output_test
+package runs_test
 
 import (
 	"context"
