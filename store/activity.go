@@ -1,11 +1,14 @@
 package store
 
-import "delta/protocol"
+import (
+	"delta/protocol"
+	"delta/task"
+)
 
 // QuietestSince is the oldest last sign of life, after the given time, among holders that wait for no answer.
 func (r *Reader) QuietestSince(after protocol.Time) (protocol.Time, error) {
 	return scalar[protocol.Time](r,
-		"SELECT COALESCE(MIN(active_at), 0) FROM tasks WHERE "+atStage(Leased)+" AND pending_decisions = 0 AND active_at > ?", after)
+		"SELECT COALESCE(MIN(active_at), 0) FROM tasks WHERE "+atStage(task.Leased)+" AND pending_decisions = 0 AND active_at > ?", after)
 }
 
 // Stretch is the events after one number, up to and including another.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // Fact is one entry in the history of a task's context.
@@ -196,11 +197,11 @@ func (r *Reader) FewFacts(scope FactScope, most int) (numbers []int64, few bool,
 	}
 	if scope.ReadableBy != Nobody && !few && err == nil {
 		// Only the free tasks are narrowed to the project: filtering a worker's own would read them all.
-		own := TaskQuery{Stages: append(slices.Clip(ListedStages), Conversation), Involving: scope.ReadableBy}
+		own := TaskQuery{Stages: append(slices.Clip(task.ListedStages), task.Conversation), Involving: scope.ReadableBy}
 		free := TaskQuery{Project: scope.Project}
 		narrow(union(slices.Concat(
 			own.selects(r.dialect, own.ownBranches(), "number"),
-			free.selects(r.dialect, free.byStage([]Stage{Free}, Nobody, ""), "number"),
+			free.selects(r.dialect, free.byStage([]task.Stage{task.Free}, Nobody, ""), "number"),
 		), " UNION ALL "))
 	}
 	if !few {

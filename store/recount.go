@@ -30,7 +30,7 @@ func (r *Reader) Recount() (*Recount, error) {
 	if err := c.subtractTallies(r); err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(c.corrections, func(_ tally, change int) bool { return change == 0 })
+	maps.DeleteFunc(c.corrections, func(t tally, change int) bool { return change == 0 || t.period.isPastQuarter(r.Now) })
 	return c, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // Reservation is a path pattern under a live lease, with what it takes from its task.
@@ -30,7 +31,7 @@ func (d *Directory) WireReservation(v Reservation) protocol.Reservation {
 }
 
 func underItsLease() string {
-	return "tasks.number = reservations.task AND tasks.generation = reservations.generation AND " + atStage(Leased)
+	return "tasks.number = reservations.task AND tasks.generation = reservations.generation AND " + atStage(task.Leased)
 }
 
 func (r *Reader) reservationsWhere(clause string, args ...any) ([]Reservation, error) {

@@ -112,7 +112,10 @@ func (s *Staging) Publish(tx *Tx) error {
 		return err
 	}
 	for t, change := range s.tallies {
-		tx.pendingTallies()[t] += change
+		// An old backlog has about as many of those as it has tasks.
+		if !t.period.isPastQuarter(tx.Now) {
+			tx.pendingTallies()[t] += change
+		}
 	}
 	return tx.endStaging()
 }

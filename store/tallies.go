@@ -15,7 +15,7 @@ const everyone ActorNumber = 0
 type tally struct {
 	agent   ActorNumber
 	period  period
-	stage   Stage
+	stage   task.Stage
 	project protocol.ID
 }
 
@@ -33,6 +33,12 @@ func quarterOf(at protocol.Time) period { return firstQuarter + period(at.Sub(0)
 func monthOf(at protocol.Time) period {
 	year, month, _ := at.Time().Date()
 	return period(year*100 + int(month))
+}
+
+// isPastQuarter tells a quarter of an hour that is part of today in no time zone. Nothing reads its tally, so that need
+// not be right.
+func (p period) isPastQuarter(now protocol.Time) bool {
+	return p >= firstQuarter && p < quarterOf(now.Add(-48*time.Hour))
 }
 
 // isFormat9Day tells a tally of a day (YYYYMMDD). The migration to quarters counted those anew, but cannot reach into
@@ -85,7 +91,7 @@ type Tallies struct {
 }
 
 // InStages counts the tasks of a project, or all of them for no project.
-func (c Tallies) InStages(project protocol.ID, stages ...Stage) int {
+func (c Tallies) InStages(project protocol.ID, stages ...task.Stage) int {
 	total := 0
 	for t, count := range c.present {
 		if slices.Contains(stages, t.stage) && (project == "" || t.project == project) {

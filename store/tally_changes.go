@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // A batch changes a few tallies of every agent in it. Updating those rows would cost as much as the tasks' own, so the
@@ -84,7 +85,7 @@ func decodeCounts(encoded []byte, each func(tally, int)) error {
 		if n[4] < 0 || n[4] > int64(len(encoded)) {
 			return errDamagedTallies
 		}
-		t := tally{agent: ActorNumber(n[0]), period: period(n[1]), stage: Stage(n[2]), project: protocol.ID(encoded[:n[4]])}
+		t := tally{agent: ActorNumber(n[0]), period: period(n[1]), stage: task.Stage(n[2]), project: protocol.ID(encoded[:n[4]])}
 		if !t.period.isFormat9Day() {
 			each(t, int(n[3]))
 		}

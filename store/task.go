@@ -10,29 +10,6 @@ import (
 // Task is what the store reads, and what [Tx.SaveTask] takes.
 type Task = task.Task
 
-// Stage is [task.Stage].
-type Stage = task.Stage
-
-// The stages.
-const (
-	Free         = task.Free
-	Reserved     = task.Reserved
-	Waiting      = task.Waiting
-	Parked       = task.Parked
-	Leased       = task.Leased
-	Delegated    = task.Delegated
-	InReview     = task.InReview
-	Finished     = task.Finished
-	Conversation = task.Conversation
-)
-
-// Sets of stages.
-var (
-	ReadyStages      = task.ReadyStages
-	UnfinishedStages = task.UnfinishedStages
-	ListedStages     = task.ListedStages
-)
-
 var emptyObject = jsontext.Value("{}")
 
 // WireTask returns the whole wire form, without regard to who may see it.

@@ -3,6 +3,8 @@ package store
 import (
 	"slices"
 	"strings"
+
+	"delta/task"
 )
 
 func union(selects []selection, operator string) (string, []any) {
@@ -44,9 +46,9 @@ func (r *Reader) countFromTallies(q TaskQuery) (int, error) {
 		return 0, err
 	}
 	total := tallies.InStages(q.Project, q.Stages...)
-	if q.Involving == Nobody || !q.OrFree || !slices.Contains(q.Stages, Free) {
+	if q.Involving == Nobody || !q.OrFree || !slices.Contains(q.Stages, task.Free) {
 		return total, nil
 	}
 	overall, err := r.Tallies()
-	return total - tallies.InStages(q.Project, Free) + overall.InStages(q.Project, Free), err
+	return total - tallies.InStages(q.Project, task.Free) + overall.InStages(q.Project, task.Free), err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // Demand says which tasks an agent would claim.
@@ -43,11 +44,11 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 func (tx *Tx) candidates(d Demand) ([]place, error) {
 	// Daemons that share a database would have to read the ready tasks anew after each other's every write.
 	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly && len(d.ExceptProjects) == 0 && len(d.Avoid) == 0 {
-		free, err := tx.firstReady(Free, Nobody)
+		free, err := tx.firstReady(task.Free, Nobody)
 		if err != nil {
 			return nil, err
 		}
-		reserved, err := tx.firstReady(Reserved, d.Agent)
+		reserved, err := tx.firstReady(task.Reserved, d.Agent)
 		return slices.Concat(free, reserved), err
 	}
 	q := TaskQuery{Project: d.Project, Labels: d.Labels}
@@ -58,7 +59,7 @@ func (tx *Tx) candidates(d Demand) ([]place, error) {
 	if d.TrustedOnly {
 		trusted = "source_ingress = ''"
 	}
-	branches := append(q.byStage([]Stage{Free}, Nobody, trusted), q.byStage([]Stage{Reserved}, d.Agent, "")...)
+	branches := append(q.byStage([]task.Stage{task.Free}, Nobody, trusted), q.byStage([]task.Stage{task.Reserved}, d.Agent, "")...)
 	for i := range branches {
 		for _, project := range d.ExceptProjects {
 			branches[i].term += " AND project <> ?"

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // TaskQuery selects tasks. Every field that is set must match.
 type TaskQuery struct {
-	Stages []Stage // required
+	Stages []task.Stage // required
 
 	// Involving limits the query to an agent's own work: what it created, is assigned, holds or held last.
 	Involving ActorNumber
@@ -40,10 +41,10 @@ type TaskQuery struct {
 func itoa[N ~int | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
 
 // Stages are written into the SQL, not bound, so that the planner sees them.
-func atStage(stage Stage) string { return "stage = " + itoa(stage) }
+func atStage(stage task.Stage) string { return "stage = " + itoa(stage) }
 
 // inStages filters by stage; the "+ 0" keeps the planner from preferring the queue's index for it.
-func inStages(stages []Stage) string {
+func inStages(stages []task.Stage) string {
 	numbers := make([]string, len(stages))
 	for i, stage := range stages {
 		numbers[i] = itoa(stage)
@@ -94,7 +95,7 @@ func (q *TaskQuery) filter(d dialect) conditions {
 }
 
 func (q *TaskQuery) onlyLeased() bool {
-	return !slices.ContainsFunc(q.Stages, func(s Stage) bool { return s != Leased })
+	return !slices.ContainsFunc(q.Stages, func(s task.Stage) bool { return s != task.Leased })
 }
 
 func (q *TaskQuery) filtered(r *Reader) bool { return len(q.filter(r.dialect).terms) > 0 }
@@ -135,7 +136,7 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 	case q.DueFrom != "" || q.DueTo != "":
 		return q.byDone(q.scope()), nil
 	case q.onlyLeased():
-		return []branch{{term: atStage(Leased) + " AND " + q.scope()}}, nil
+		return []branch{{term: atStage(task.Leased) + " AND " + q.scope()}}, nil
 	case q.WorkedBy != Nobody:
 		heldLast := q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope())
 		return append(heldLast, formerlyHeldBy(q.WorkedBy, q.scope())), nil
@@ -152,7 +153,7 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 // stages, so all its tasks may have to be read. The other indexes know nothing of the agent, so the smaller its share,
 // the more is read for each task on the page.
 func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
-	narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < Finished
+	narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < task.Finished
 	if !narrow {
 		return q.ownBranches(), nil
 	}
@@ -164,12 +165,12 @@ func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	owned := int64(own.InStages("", ListedStages...))
+	owned := int64(own.InStages("", task.ListedStages...))
 	if owned*owned <= everyones*int64(q.Offset+q.Limit) {
 		return q.ownBranches(), nil
 	}
-	occupied := slices.DeleteFunc(slices.Clone(q.Stages), func(stage Stage) bool {
-		return own.InStages(q.Project, stage) == 0 && (stage != Free || !q.OrFree)
+	occupied := slices.DeleteFunc(slices.Clone(q.Stages), func(stage task.Stage) bool {
+		return own.InStages(q.Project, stage) == 0 && (stage != task.Free || !q.OrFree)
 	})
 	return q.byStage(occupied, Nobody, q.scope()), nil
 }
@@ -181,8 +182,8 @@ func (q *TaskQuery) ownBranches() []branch {
 		q.byDone("created_by = "+agent+" AND "+stages),
 		q.byDone("holder <> 0 AND holder = "+agent+" AND "+stages),
 		q.byStage(q.Stages, q.Involving, ""))
-	if q.OrFree && slices.Contains(q.Stages, Free) {
-		branches = append(branches, q.byStage([]Stage{Free}, Nobody, "")...)
+	if q.OrFree && slices.Contains(q.Stages, task.Free) {
+		branches = append(branches, q.byStage([]task.Stage{task.Free}, Nobody, "")...)
 	}
 	for i := range branches {
 		branches[i].overlaps = true
@@ -192,10 +193,10 @@ func (q *TaskQuery) ownBranches() []branch {
 
 func (q *TaskQuery) byDone(term string) []branch {
 	var branches []branch
-	if slices.Min(q.Stages) < Finished {
+	if slices.Min(q.Stages) < task.Finished {
 		branches = append(branches, branch{term: "done = FALSE AND " + term})
 	}
-	if slices.Max(q.Stages) >= Finished {
+	if slices.Max(q.Stages) >= task.Finished {
 		branches = append(branches, branch{term: "done = TRUE AND " + term})
 	}
 	return branches
@@ -203,7 +204,7 @@ func (q *TaskQuery) byDone(term string) []branch {
 
 // byStage reads each stage from the narrowest index that has it in order: the assignee's, a label's, the project's,
 // or the whole queue's.
-func (q *TaskQuery) byStage(stages []Stage, assignee ActorNumber, also string) []branch {
+func (q *TaskQuery) byStage(stages []task.Stage, assignee ActorNumber, also string) []branch {
 	branches := make([]branch, len(stages))
 	for i, stage := range stages {
 		b := branch{term: atStage(stage)}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // Task returns the task with that number, or nil. It may be a deleted one. Within one write, every way of reading a
@@ -115,12 +116,12 @@ func (r *Reader) TasksByNumber(numbers []int64) ([]*Task, error) {
 
 // Leases returns the claimed tasks whose leases end by the given time.
 func (r *Reader) Leases(endingBy protocol.Time) ([]*Task, error) {
-	return r.tasksWhere(atStage(Leased)+" AND lease_expires_at <= ? ORDER BY lease_expires_at, number", endingBy)
+	return r.tasksWhere(atStage(task.Leased)+" AND lease_expires_at <= ? ORDER BY lease_expires_at, number", endingBy)
 }
 
 // NextExpiry returns when the first live lease ends, or zero if there is none.
 func (r *Reader) NextExpiry() (protocol.Time, error) {
-	return scalar[protocol.Time](r, "SELECT coalesce(min(lease_expires_at), 0) FROM tasks WHERE "+atStage(Leased))
+	return scalar[protocol.Time](r, "SELECT coalesce(min(lease_expires_at), 0) FROM tasks WHERE "+atStage(task.Leased))
 }
 
 // IngressHeldBy returns the source of some untrusted task on which the agent has a live lease, or none.

@@ -8,6 +8,7 @@ import (
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 func wireAgent(a *store.Actor, seen protocol.Time) protocol.Agent {
@@ -188,8 +189,8 @@ func deleteAgent(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, 
 		return protocol.OK{}, err
 	}
 	for _, q := range []store.TaskQuery{
-		{Stages: store.UnfinishedStages, AssignedTo: agent.Number, Limit: 1},
-		{Stages: []store.Stage{store.Leased}, WorkedBy: agent.Number, Limit: 1},
+		{Stages: task.UnfinishedStages, AssignedTo: agent.Number, Limit: 1},
+		{Stages: []task.Stage{task.Leased}, WorkedBy: agent.Number, Limit: 1},
 	} {
 		if tasks, err := tx.Tasks(q); err != nil {
 			return protocol.OK{}, err

@@ -11,6 +11,7 @@ import (
 	"delta/daemon/api"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 // Bind serves the series.
@@ -35,7 +36,7 @@ func report(r *store.Reader, l *ledger) (protocol.Activity, error) {
 	if err != nil {
 		return protocol.Activity{}, err
 	}
-	out := l.series(r, tallies.InStages("", store.UnfinishedStages...))
+	out := l.series(r, tallies.InStages("", task.UnfinishedStages...))
 	out.TodayEnds = r.Today().Plus(1).Start()
 	out.FinishedToday, err = r.CompletedToday(store.Nobody)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 func manyIssues(count int) string {
@@ -96,7 +97,7 @@ func checkNothingIsShown(t *testing.T, r *store.Reader) {
 		Equal(t, what, found, 0)
 	}
 	for _, q := range []store.TaskQuery{{Priority: 1}, {Labels: []string{"ghost"}}, {Search: "ghost"}, {Priority: 1, ByUpdate: true}, {Involving: 99, OrFree: true, Priority: 1}} {
-		q.Stages, q.Limit = store.ListedStages, 10
+		q.Stages, q.Limit = task.ListedStages, 10
 		tasks, err := r.Tasks(q)
 		nothing("tasks in a list", len(tasks), err)
 		count, err := r.CountTasks(q)
@@ -162,4 +163,19 @@ func TestAnIssueKeepsVeryManyComments(t *testing.T) {
 	kept := d.Operator.Get("1").Comments
 	Equal(t, "comments", len(kept), len(comments))
 	Equal(t, "the last", kept[99].Content, "99")
+}
+
+func TestTheCountsAreRightAfterAnImport(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	closedAt := func(at protocol.Time) string { return fmt.Sprintf(`,"status":"closed","closed_at":%q`, at) }
+	importFile(d, "", issue("old", closedAt(d.Now().Add(-1000*time.Hour)))+issue("recent", closedAt(d.Now().Add(-time.Hour)))+issue("open", ""))
+	stats := Call(d.Operator, protocol.FiguresStats, protocol.None{})
+	Equal(t, "all, completed and completed today", []int{stats.Total, stats.CompletedTasks, stats.CompletedToday}, []int{3, 2, 1})
+	d.Offline(func(db *store.DB) error {
+		recount, err := store.Reading(t.Context(), db, (*store.Reader).Recount)
+		Must(t, err)
+		Equal(t, "wrong tallies", recount.Wrong(), 0)
+		return nil
+	})
 }

@@ -54,7 +54,7 @@ func workOf(r *store.Reader, project protocol.ID) (protocol.LandingWork, error) 
 		found.Accepted = append(found.Accepted, *change)
 		fmt.Fprintln(version, "accepted", landing.Task, landing.Run)
 	}
-	inReview, err := r.Tasks(store.TaskQuery{Stages: []store.Stage{task.InReview}, Project: project, Limit: protocol.DefaultPage})
+	inReview, err := r.Tasks(store.TaskQuery{Stages: []task.Stage{task.InReview}, Project: project, Limit: protocol.DefaultPage})
 	if err != nil {
 		return found, err
 	}

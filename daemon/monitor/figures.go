@@ -8,6 +8,7 @@ import (
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 // Figures serves counts of tasks, usage and health.
@@ -33,16 +34,16 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Stats, e
 		return protocol.Stats{}, err
 	}
 	out := protocol.Stats{
-		PendingTasks: tallies.InStages("", store.UnfinishedStages...), CompletedTasks: tallies.InStages("", store.Finished),
+		PendingTasks: tallies.InStages("", task.UnfinishedStages...), CompletedTasks: tallies.InStages("", task.Finished),
 		ByStatus: map[protocol.Status]int{}, ByProject: map[string]int{},
 	}
 	out.Total = out.PendingTasks + out.CompletedTasks
 	out.TotalTasks = out.Total
-	for _, stage := range store.ListedStages {
+	for _, stage := range task.ListedStages {
 		out.ByStatus[stage.Status()] += tallies.InStages("", stage)
 	}
 	for _, project := range r.Projects() {
-		out.ByProject[project.Name] = tallies.InStages(project.ID, store.UnfinishedStages...)
+		out.ByProject[project.Name] = tallies.InStages(project.ID, task.UnfinishedStages...)
 	}
 	for _, agent := range r.Agents() {
 		out.TotalAgents++
@@ -55,7 +56,7 @@ func stats(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Stats, e
 		return out, err
 	}
 	today := r.Today()
-	out.DueToday, err = r.CountTasks(work.Own(by, store.TaskQuery{Stages: store.UnfinishedStages, DueFrom: today.Date(), DueTo: today.Date()}))
+	out.DueToday, err = r.CountTasks(work.Own(by, store.TaskQuery{Stages: task.UnfinishedStages, DueFrom: today.Date(), DueTo: today.Date()}))
 	if err != nil {
 		return out, err
 	}

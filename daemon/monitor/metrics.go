@@ -14,6 +14,7 @@ import (
 	"delta/daemon/api"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 func bindMetrics(s *api.Server) {
@@ -93,9 +94,9 @@ func (q queue) Collect(to chan<- prometheus.Metric) {
 		return
 	}
 	to <- flag(q.paused, paused)
-	for name, stages := range map[string][]store.Stage{
-		"ready": store.ReadyStages, "waiting": {store.Waiting}, "parked": {store.Parked}, "claimed": {store.Leased},
-		"delegated": {store.Delegated}, "in_review": {store.InReview}, "completed": {store.Finished},
+	for name, stages := range map[string][]task.Stage{
+		"ready": task.ReadyStages, "waiting": {task.Waiting}, "parked": {task.Parked}, "claimed": {task.Leased},
+		"delegated": {task.Delegated}, "in_review": {task.InReview}, "completed": {task.Finished},
 	} {
 		to <- prometheus.MustNewConstMetric(q.tasks, prometheus.GaugeValue, float64(tallies.InStages("", stages...)), name)
 	}

@@ -8,6 +8,7 @@ import (
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 // Bind serves reservations.
@@ -86,6 +87,6 @@ func list(r *store.Reader, by *store.Actor, in protocol.ReservationFilter) ([]pr
 }
 
 func projectsWorkedIn(r *store.Reader, by *store.Actor) ([]protocol.ID, error) {
-	held, err := r.Tasks(store.TaskQuery{Stages: []store.Stage{store.Leased}, WorkedBy: by.Number, Limit: protocol.MaxPage})
+	held, err := r.Tasks(store.TaskQuery{Stages: []task.Stage{task.Leased}, WorkedBy: by.Number, Limit: protocol.MaxPage})
 	return work.Each(held, func(t *store.Task) protocol.ID { return t.Project }), err
 }

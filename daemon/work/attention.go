@@ -3,11 +3,12 @@ package work
 import (
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 const loopingAfter = 3
 
-var leased = []store.Stage{store.Leased}
+var leased = []task.Stage{task.Leased}
 
 func silent(now protocol.Time) store.TaskQuery {
 	return store.TaskQuery{Stages: leased, SilentSince: now.Add(-protocol.SilentAfter)}
@@ -15,18 +16,18 @@ func silent(now protocol.Time) store.TaskQuery {
 
 // Overdue selects the unfinished tasks whose due date has passed.
 func Overdue(today protocol.Day) store.TaskQuery {
-	return store.TaskQuery{Stages: store.UnfinishedStages, DueTo: today.Plus(-1).Date()}
+	return store.TaskQuery{Stages: task.UnfinishedStages, DueTo: today.Plus(-1).Date()}
 }
 
 func attention(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Attention, error) {
 	var out protocol.Attention
 	for bucket, q := range map[*[]protocol.Task]store.TaskQuery{
-		&out.Buckets.AbandonedClaims: {Stages: store.UnfinishedStages, Abandoned: true},
+		&out.Buckets.AbandonedClaims: {Stages: task.UnfinishedStages, Abandoned: true},
 		&out.Buckets.SilentHolders:   silent(r.Now),
 		&out.Buckets.Errored:         {Stages: leased, State: protocol.Errored},
 		&out.Buckets.WaitingInput:    {Stages: leased, State: protocol.WaitingInput},
 		&out.Buckets.Overdue:         Overdue(r.Today()),
-		&out.Buckets.Looping:         {Stages: store.UnfinishedStages, Reopened: loopingAfter},
+		&out.Buckets.Looping:         {Stages: task.UnfinishedStages, Reopened: loopingAfter},
 	} {
 		q.Limit = protocol.MaxPage
 		tasks, err := r.Tasks(Own(by, q))
@@ -46,8 +47,8 @@ func attention(r *store.Reader, by *store.Actor, _ protocol.None) (protocol.Atte
 func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 	var items []protocol.InboxItem
 	for kind, q := range map[protocol.InboxKind]store.TaskQuery{
-		protocol.InboxReview: {Stages: []store.Stage{store.InReview}},
-		protocol.InboxParked: {Stages: []store.Stage{store.Parked}},
+		protocol.InboxReview: {Stages: []task.Stage{task.InReview}},
+		protocol.InboxParked: {Stages: []task.Stage{task.Parked}},
 		protocol.InboxSilent: silent(r.Now),
 	} {
 		q.Limit = protocol.MaxInboxItems

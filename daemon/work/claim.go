@@ -7,6 +7,7 @@ import (
 	"delta/daemon/api"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 var errPersonClaims = protocol.Forbidden.Errorf("only agents hold leases; claim with an agent's key")
@@ -100,7 +101,7 @@ func claimByID(tx *store.Tx, by *store.Actor, in protocol.ClaimByID) (protocol.C
 		err = errPersonClaims
 	case t.Status == protocol.Claimed:
 		err = heldError(&tx.Reader, by, t)
-	case t.Stage() == store.Reserved && t.AssignedTo != by.Number:
+	case t.Stage() == task.Reserved && t.AssignedTo != by.Number:
 		err = protocol.NotReady.Errorf("task %d is assigned to %s; claim another", t.Number, agentOn(&tx.Reader, by, t, t.AssignedTo))
 	default:
 		err = checkReady(&tx.Reader, t)

@@ -11,6 +11,7 @@ import (
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 // seedTasks adds tasks as the operator. fields is given the number that each gets.
@@ -146,7 +147,7 @@ func TestALargeProjectIsDeletedInSteps(t *testing.T) {
 	Equal(t, "tasks", countTasks(d, protocol.TaskFilter{}), tasks)
 	d.Offline(func(db *store.DB) error {
 		return db.Read(t.Context(), func(r *store.Reader) error {
-			left, err := r.Tasks(store.TaskQuery{Stages: store.ListedStages, Project: project.ID, Limit: 1})
+			left, err := r.Tasks(store.TaskQuery{Stages: task.ListedStages, Project: project.ID, Limit: 1})
 			Equal(t, "tasks left in the project", len(left), 0)
 			return err
 		})

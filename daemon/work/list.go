@@ -5,6 +5,7 @@ import (
 
 	"delta/protocol"
 	"delta/store"
+	"delta/task"
 )
 
 // Own limits a query to a worker's own work, and leaves it whole for those who see everything.
@@ -49,7 +50,7 @@ func taskQuery(r *store.Reader, in protocol.TaskFilter) (store.TaskQuery, error)
 	}
 	q.DueFrom, q.DueTo = dueRange(in, r.Today())
 	if in.Due == protocol.DueOverdue {
-		q.Stages = slices.DeleteFunc(q.Stages, func(s store.Stage) bool { return s == store.Finished })
+		q.Stages = slices.DeleteFunc(q.Stages, func(s task.Stage) bool { return s == task.Finished })
 	}
 	var err error
 	q.Project, err = ProjectID(r.Directory, in.ProjectID)
@@ -64,17 +65,17 @@ func taskQuery(r *store.Reader, in protocol.TaskFilter) (store.TaskQuery, error)
 	return q, err
 }
 
-func stagesOf(in protocol.TaskFilter) []store.Stage {
+func stagesOf(in protocol.TaskFilter) []task.Stage {
 	if in.Conversations {
-		return []store.Stage{store.Conversation}
+		return []task.Stage{task.Conversation}
 	}
-	return slices.DeleteFunc(slices.Clone(store.ListedStages), func(s store.Stage) bool {
-		return in.Completed != nil && *in.Completed != (s == store.Finished) ||
-			in.Claimed != nil && *in.Claimed != (s == store.Leased) ||
+	return slices.DeleteFunc(slices.Clone(task.ListedStages), func(s task.Stage) bool {
+		return in.Completed != nil && *in.Completed != (s == task.Finished) ||
+			in.Claimed != nil && *in.Claimed != (s == task.Leased) ||
 			in.Status != "" && in.Status != s.Status() ||
-			in.State != "" && s != store.Leased ||
-			in.Ready && !slices.Contains(store.ReadyStages, s) ||
-			in.AssignedTo == protocol.Nobody && s == store.Reserved
+			in.State != "" && s != task.Leased ||
+			in.Ready && !slices.Contains(task.ReadyStages, s) ||
+			in.AssignedTo == protocol.Nobody && s == task.Reserved
 	})
 }
 
