@@ -47,7 +47,7 @@ func (h *Harness) setUp(turn Turn) (*setup, error) {
 		*list = slices.Clone(*list)
 	}
 	if h.HasTools() {
-		policy.Read = append(policy.Read, turn.Deltad)
+		policy.Read = append(policy.Read, turn.Deltad, packagesOf(h.path, policy.Dir))
 	}
 	if h.program == nil && !h.acp {
 		return s, nil
@@ -57,6 +57,24 @@ func (h *Harness) setUp(turn Turn) (*setup, error) {
 		return nil, fmt.Errorf("preparing the settings of %s: %w", h.Name(), err)
 	}
 	return s, nil
+}
+
+// packagesOf returns the npm packages among which a program is installed, unless they are in the working folder.
+// It needs them also where the sandbox would not show them, as under /tmp.
+func packagesOf(program, workingFolder string) string {
+	const packages = string(filepath.Separator) + "node_modules"
+	target, _ := filepath.EvalSymlinks(program) // a missing program is reported when it is started
+	prefix, _, found := strings.Cut(target, packages+string(filepath.Separator))
+	// A link in the working folder is a run's to change, and must not choose what the next one may read.
+	if !found || isWithin(program, workingFolder) || isWithin(target, workingFolder) {
+		return ""
+	}
+	return prefix + packages
+}
+
+func isWithin(path, folder string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
 }
 
 func (s *setup) furnish() error {
