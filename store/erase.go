@@ -232,14 +232,17 @@ func (tx *Tx) replaceIndexedLabels(number int64, oldJSON, newJSON string) error 
 	return nil
 }
 
-// Scrub removes what has been deleted from the text index and the database's files too. Call it after an [Erasure].
-func (db *DB) Scrub(ctx context.Context) error {
+// Scrub removes what has been deleted from the database's files too.
+func (db *DB) Scrub(ctx context.Context) error { return db.engine.Scrub(ctx) }
+
+// ScrubErased is [DB.Scrub] after an [Erasure]. It also rewrites the tasks' text index, which takes much longer.
+func (db *DB) ScrubErased(ctx context.Context) error {
 	if db.dialect.SQLite {
 		if err := db.mergeTaskSearch(ctx); err != nil {
 			return err
 		}
 	}
-	return db.engine.Scrub(ctx)
+	return db.Scrub(ctx)
 }
 
 // mergeTaskSearch merges all of FTS5's segments, in which a deleted row's trigrams stay until then. This is the

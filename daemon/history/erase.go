@@ -61,7 +61,7 @@ func (e eraser) erase(ctx context.Context, call *api.Call, in protocol.Erasure) 
 	if err := eraseCopies(ctx, db, erasure, in.Text); err != nil {
 		return protocol.Erased{}, err
 	}
-	if err := db.Scrub(ctx); err != nil {
+	if err := db.ScrubErased(ctx); err != nil {
 		return found.Report, protocol.Conflict.Errorf("the text is erased, but may linger in the database's files (%v); erase it once more", err)
 	}
 	return found.Report, nil
