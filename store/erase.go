@@ -31,6 +31,10 @@ type Erasure struct {
 // Step erases the occurrences from that place in their list, for a few milliseconds, and returns the place that it has
 // reached. The step that reaches the end emits [protocol.TextErased].
 func (e Erasure) Step(tx *Tx, from int) (int, error) {
+	resumeMerging, err := tx.pauseMerging()
+	if err != nil {
+		return from, err
+	}
 	began := time.Now()
 	reached := from
 	var seals []protocol.Seal
@@ -45,6 +49,9 @@ func (e Erasure) Step(tx *Tx, from int) (int, error) {
 			break
 		}
 	}
+	if err := resumeMerging(); err != nil {
+		return from, err
+	}
 	// Every step needs an event, since that is what makes each daemon load its directory again.
 	if len(seals) > 0 || reached < e.Len() {
 		tx.Emit(e.By, protocol.EventsResealed, 0, protocol.Resealing{Seals: seals})
@@ -57,9 +64,25 @@ func (e Erasure) Step(tx *Tx, from int) (int, error) {
 	return reached, tx.reloadDirectory()
 }
 
+// pauseMerging keeps FTS5 from merging hundreds of pages in the middle of a step. [DB.PrepareErasureStep] merges instead.
+func (tx *Tx) pauseMerging() (resume func() error, err error) {
+	if !tx.dialect.SQLite {
+		return func() error { return nil }, nil
+	}
+	usual, err := scalar[int](&tx.Reader, "SELECT v FROM task_search_config WHERE k = 'automerge'")
+	if err != nil {
+		return nil, err
+	}
+	const set = "INSERT INTO task_search (task_search, rank) VALUES ('automerge', ?)"
+	return func() error { return tx.exec(set, usual) }, tx.exec(set, 0)
+}
+
 // Finish takes all the steps from that place on.
 func (e Erasure) Finish(ctx context.Context, db *DB, from int) error {
 	for from < e.Len() {
+		if err := db.PrepareErasureStep(ctx); err != nil {
+			return err
+		}
 		var reached int
 		err := db.writeHeavyStep(ctx, func(tx *Tx) error {
 			var err error
@@ -237,20 +260,26 @@ func (db *DB) Scrub(ctx context.Context) error { return db.engine.Scrub(ctx) }
 
 // ScrubErased is [DB.Scrub] after an [Erasure]. It also rewrites the tasks' text index, which takes much longer.
 func (db *DB) ScrubErased(ctx context.Context) error {
-	if db.dialect.SQLite {
-		if err := db.mergeTaskSearch(ctx); err != nil {
-			return err
-		}
+	if err := db.mergeTaskSearch(ctx, -mergePages); err != nil {
+		return err
 	}
 	return db.Scrub(ctx)
 }
 
-// mergeTaskSearch merges all of FTS5's segments, in which a deleted row's trigrams stay until then. This is the
-// incremental form of its command "optimize": a negative number of pages starts the merge, and a positive one goes on.
-func (db *DB) mergeTaskSearch(ctx context.Context) error {
-	const pagesPerStep = 24
-	pages := -pagesPerStep
-	for done := false; !done; pages = pagesPerStep {
+// PrepareErasureStep must come before each [Erasure.Step]. It does the merging of the text index that is due, in short writes.
+func (db *DB) PrepareErasureStep(ctx context.Context) error {
+	return db.mergeTaskSearch(ctx, mergePages)
+}
+
+const mergePages = 16 // in one write
+
+// mergeTaskSearch runs FTS5's command "merge" until nothing is left to do. With a negative number of pages at first, it
+// merges all segments into one, as "optimize" does at once. A deleted row's trigrams stay in a segment until it is merged.
+func (db *DB) mergeTaskSearch(ctx context.Context, pages int) error {
+	if !db.dialect.SQLite {
+		return nil
+	}
+	for done := false; !done; pages = mergePages {
 		err := db.writeHeavyStep(ctx, func(tx *Tx) error {
 			before, err := scalar[int64](&tx.Reader, "SELECT total_changes()")
 			if err != nil {

@@ -43,6 +43,9 @@ func (e eraser) erase(ctx context.Context, call *api.Call, in protocol.Erasure) 
 	}
 
 	erasure := store.Erasure{Occurrences: found, By: call.By.Number, Reindex: Reindex}
+	if err := db.PrepareErasureStep(ctx); err != nil {
+		return protocol.Erased{}, err
+	}
 	var reached int
 	_, err = api.Commit(ctx, call, func(tx *store.Tx, _ *store.Actor) (protocol.Erased, error) {
 		var err error
