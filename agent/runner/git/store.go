@@ -14,6 +14,8 @@ import (
 type Store struct {
 	GitDir string
 	Format string // sha1 or sha256
+	// Main is the main checkout, where that is known. Git cannot name it if the git folder is elsewhere, as a submodule's is.
+	Main string
 	// Refs sees the repository as the person's git does.
 	Refs Git
 	// Objects sees its objects alone: no ref, setting or attribute changes what a diff or a merge gives.

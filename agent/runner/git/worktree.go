@@ -34,6 +34,9 @@ func (s *Store) Worktrees(ctx context.Context) ([]Worktree, error) {
 			continue
 		}
 		worktree := Worktree{Dir: filepath.Clean(values["worktree"]), Branch: values["branch"]}
+		if worktree.Dir == s.GitDir && s.Main != "" {
+			worktree.Dir = s.Main
+		}
 		if worktree.Branch == "" {
 			worktree.Branch = branchBeingRebased(s.FolderOf(worktree.Dir))
 			worktree.Rebasing = worktree.Branch != ""

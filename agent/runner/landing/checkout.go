@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"delta/agent/runner/git"
 	"delta/agent/runner/workspace"
@@ -45,12 +46,26 @@ func findCheckout(ctx context.Context, r *workspace.Repository) (*checkout, erro
 			return nil, fmt.Errorf("a merge, rebase, cherry-pick or revert is unfinished in %s", dir)
 		}
 	}
+	if err := awaitUnlocked(filepath.Join(r.Store.FolderOf(dir), "index.lock")); err != nil {
+		return nil, err
+	}
 	c := &checkout{dir: dir, store: r.Store, edited: map[string]bool{}, unwatched: map[string]string{}}
 	c.git, err = git.At(dir).WithEnv("GIT_LITERAL_PATHSPECS=1").WithoutFilters(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return c, c.readEdits(ctx)
+}
+
+// awaitUnlocked waits out an editor's look at the checkout, but not a commit whose message is being written.
+func awaitUnlocked(lock string) error {
+	for range 50 {
+		if _, err := os.Lstat(lock); err != nil {
+			return nil
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return fmt.Errorf("another git is at work in your checkout, or has left %s", lock)
 }
 
 func (c *checkout) readEdits(ctx context.Context) error {

@@ -58,7 +58,9 @@ func recoverMove(ctx context.Context, r *workspace.Repository) error {
 		if err != nil {
 			continue
 		}
-		if lockInfo.ModTime().Sub(info.ModTime()).Abs() > staleLock || time.Since(lockInfo.ModTime()) < staleLock {
+		afterBeginning := lockInfo.ModTime().Sub(info.ModTime())
+		isTheMoves := afterBeginning >= 0 && afterBeginning < staleLock
+		if !isTheMoves || time.Since(lockInfo.ModTime()) < staleLock {
 			return fmt.Errorf("an earlier landing was interrupted, and git is still at work or has left %s", lock)
 		}
 		if err := os.Remove(lock); err != nil {

@@ -274,3 +274,18 @@ func TestAMoveThatAPowerCutStoppedIsRecovered(t *testing.T) {
 		})
 	}
 }
+
+func TestALockOfThePersonsIsLeftAlone(t *testing.T) {
+	s := newShop(t, landing.Local, "")
+	change := s.accept("commit a 1")
+	s.during = func() { s.Sh("touch .git/index.lock") }
+	Contains(t, s.land("waits", change)[0].Reason, "another git is at work")
+	s.Sh("rm .git/index.lock")
+	s.land("landed", change)
+}
+
+func TestTheGitFolderMayBeElsewhere(t *testing.T) {
+	s := newShop(t, landing.Local, "git init -q --separate-git-dir ../apart; echo mine >notes")
+	s.land("landed waits", s.accept("commit a 1"), s.accept("commit notes theirs"))
+	Equal(t, "the files", s.Sh("cat a notes"), "1\nmine")
+}

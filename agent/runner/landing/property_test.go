@@ -113,7 +113,7 @@ func TestWhatWasReviewedIsWhatLands_UnderConflictsFailuresAndKilledRunners(t *te
 				var landers sync.WaitGroup
 				for range 2 {
 					lander := startDoomedLander(t, o, 30+random.IntN(90))
-					landers.Go(func() { _ = lander.Wait() })
+					landers.Go(func() { t.Log("a lander ended with", lander.Wait()) })
 				}
 				landers.Wait()
 			}

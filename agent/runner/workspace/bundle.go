@@ -61,8 +61,8 @@ func (r *Repository) Obtain(ctx context.Context, work Work) (string, error) {
 		}
 		return commit, err
 	}
-	if err := checkHashes(work.Commit); err != nil {
-		return "", err
+	if !git.IsHash(work.Commit) {
+		return r.expand(ctx, work)
 	}
 	has := func() bool { return r.Store.CheckWhole(ctx, work.Commit) == nil }
 	if has() {
@@ -83,6 +83,16 @@ func (r *Repository) Obtain(ctx context.Context, work Work) (string, error) {
 		return "", ctx.Err()
 	}
 	return "", &MissingWorkError{Work: work, Cause: cause}
+}
+
+// expand finds a commit that was cited by the start of its hash.
+func (r *Repository) expand(ctx context.Context, work Work) (string, error) {
+	digits := strings.ToLower(work.Commit)
+	commit, _ := r.Store.Commit(ctx, digits)
+	if !strings.HasPrefix(commit, digits) {
+		return "", &MissingWorkError{Work: work, Cause: ctx.Err()}
+	}
+	return commit, nil
 }
 
 func (r *Repository) unbundle(ctx context.Context, work Work) error {

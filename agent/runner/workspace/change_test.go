@@ -126,3 +126,23 @@ func TestARevertIsMadeOnce(t *testing.T) {
 	Equal(t, "conflicts", strings.Join(h.Conflicts, " "), "b")
 	Equal(t, "resolved", s.changed(h.finish("git rm -q b")), "b")
 }
+
+func TestWhatTheSetupMadeIsNoPartOfAChange(t *testing.T) {
+	s := newShop(t, "")
+	h := s.enter(first)
+	h.sh("echo generated | tee lock stub other")
+	Must(t, h.SetupDone(t.Context()))
+	Equal(t, "files", h.save().Files, 0)
+	Equal(t, "one that the run edits", s.changed(h.finish("touch other; echo 'filled in' >stub")), "stub")
+
+	s.Sh("commit lock theirs")
+	h = s.ask(workspace.Request{Name: first, MergeBase: true})
+	Equal(t, "once the base has one", h.sh("cat lock other"), "theirs\ngenerated")
+}
+
+func TestWorkMayBeCitedByTheStartOfItsHash(t *testing.T) {
+	s := newShop(t, "git checkout -qb cited; commit a 1; git checkout -q main")
+	Equal(t, "found", s.enter(first, workspace.Work{Task: 7, Commit: s.Sh("git rev-parse --short cited")}).sh("cat a"), "1")
+	_, err := s.open().Obtain(t.Context(), workspace.Work{Task: 7, Commit: "cited"})
+	Equal(t, "a name is no hash", errors.Is(err, workspace.ErrMissingWork), true)
+}

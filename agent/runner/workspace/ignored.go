@@ -18,22 +18,6 @@ const (
 	maxIgnored   = 100
 )
 
-// SetupDone records that the workspace is set up. The ignored files that it has by now are not a run's results.
-func (w *Workspace) SetupDone(ctx context.Context) error {
-	w.busy.Lock()
-	defer w.busy.Unlock()
-	files, err := w.listIgnored(ctx)
-	if err != nil {
-		return err
-	}
-	if err := git.WriteFile(w.setupList(), files); err != nil {
-		return err
-	}
-	w.Fresh = false
-	w.record.SetUp = true
-	return w.writeRecord()
-}
-
 func (w *Workspace) setupList() string { return filepath.Join(w.beside(), "ignored-after-setup") }
 
 func (w *Workspace) listIgnored(ctx context.Context) (string, error) {

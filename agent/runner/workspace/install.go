@@ -48,21 +48,45 @@ func (w *Workspace) install(ctx context.Context, path string, store *git.Store, 
 	return err
 }
 
-// workspaceConfig also overrides those of the person's global settings that would make an agent's commit fail.
+// fixedConfig overrides those of the person's global settings that would make an agent's git fail or wait, or keep a
+// file's content out of its commit.
+const fixedConfig = `[delta]
+	workspace = true
+[core]
+	bare = false
+	hooksPath = .git/hooks
+	editor = true
+	fsmonitor = false
+	sparseCheckout = false
+	safecrlf = false
+	autocrlf = false
+[commit]
+	gpgSign = false
+[tag]
+	gpgSign = false
+[merge]
+	ff = true
+	verifySignatures = false
+[status]
+	showUntrackedFiles = normal
+[filter "lfs"]
+	clean =
+	smudge =
+	process =
+	required = false
+[gc]
+	auto = 0
+[maintenance]
+	auto = false
+`
+
 func (r *Repository) workspaceConfig(store *git.Store) string {
 	var config strings.Builder
-	config.WriteString(git.FormatConfig(store.Format))
+	config.WriteString(git.FormatConfig(store.Format) + fixedConfig)
 	set := func(section, key, value string) {
 		value = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value)
 		fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, key, value)
 	}
-	set("delta", "workspace", "true")
-	set("core", "bare", "false")
-	set("core", "hooksPath", ".git/hooks")
-	set("core", "fsmonitor", "false")
-	set("core", "sparseCheckout", "false")
-	set("core", "safecrlf", "false")
-	set("core", "autocrlf", "false")
 	set("core", "filemode", fmt.Sprint(runtime.GOOS != "windows"))
 	for _, key := range inheritedSettings {
 		if value, isSet := r.settings["core."+key]; isSet {
@@ -74,13 +98,6 @@ func (r *Repository) workspaceConfig(store *git.Store) string {
 	}
 	set("user", "name", r.Author.Name)
 	set("user", "email", r.Author.Email)
-	set("commit", "gpgSign", "false")
-	set("tag", "gpgSign", "false")
-	set("merge", "ff", "true")
-	set("merge", "verifySignatures", "false")
-	set("status", "showUntrackedFiles", "normal")
-	set("gc", "auto", "0")
-	set("maintenance", "auto", "false")
 	return config.String()
 }
 
@@ -117,6 +134,7 @@ func readLines(path string) string {
 func (w *Workspace) create(ctx context.Context, commit string) error {
 	w.record.Creating = true
 	w.record.SetUp = false
+	w.record.SetupLeftFiles = false
 	w.record.Resolving = false
 	w.record.Submodules = nil
 	if err := w.writeRecord(); err != nil {

@@ -18,6 +18,8 @@ type record struct {
 	// Creating is set while Dir holds nothing that a run made.
 	Creating bool `json:"creating,omitempty"`
 	SetUp    bool `json:"set_up,omitempty"`
+	// SetupLeftFiles is set if the setup made files that git does not ignore.
+	SetupLeftFiles bool `json:"setup_left_files,omitempty"`
 
 	// Start is the base as the latest run saw it.
 	Start string `json:"start"`

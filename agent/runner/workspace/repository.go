@@ -98,6 +98,9 @@ func locate(ctx context.Context, dir string) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
+	if store.FolderOf(identity.Top) == identity.GitDir {
+		store.Main = identity.Top
+	}
 	return &Repository{Identity: identity, Store: store}, nil
 }
 

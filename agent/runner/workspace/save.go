@@ -57,7 +57,7 @@ func (w *Workspace) publish(ctx context.Context, head string) (merged, where str
 	}
 	where = w.Branch
 	if merged != tip && (!movable || !w.moveBranch(ctx, tip, merged)) {
-		kept, err := w.keep(ctx, store, "the task's work, since a person is using its branch", merged)
+		kept, err := w.keep(ctx, store, "the task's work, since its branch is checked out or locked", merged)
 		if err != nil {
 			return "", "", err
 		}

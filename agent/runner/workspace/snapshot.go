@@ -183,12 +183,16 @@ func (w *Workspace) stage(ctx context.Context, staging git.Git, at string, befor
 	if err != nil {
 		return nil, err
 	}
+	fromSetup, err := w.asSetupLeft(ctx, at)
+	if err != nil {
+		return nil, err
+	}
 	included := setOf(w.record.Included)
 	var added []string
 	for _, file := range git.Fields(untracked) {
 		if repository, isRepository := strings.CutSuffix(file, "/"); isRepository {
 			nested = append(nested, repository)
-		} else if !included[path.Join(at, file)] {
+		} else if !included[path.Join(at, file)] && !fromSetup[file] {
 			added = append(added, file)
 		}
 	}

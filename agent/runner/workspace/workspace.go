@@ -39,7 +39,11 @@ type Workspace struct {
 	record     record
 }
 
-const lockRetry = 10 * time.Millisecond
+const (
+	lockRetry = 10 * time.Millisecond
+	// stepLimit ends a git command that a run has made hang, as with a filter of its own.
+	stepLimit = 10 * time.Minute
+)
 
 var validName = regexp.MustCompile(`^[0-9A-Za-z]+-[0-9A-Za-z_-]+$`)
 
@@ -99,6 +103,8 @@ func (w *Workspace) inside(path string) git.Git {
 		if args[0] == "git" {
 			args = slices.Concat([]string{"git", "-C", tree}, args[1:])
 		}
+		ctx, cancel := context.WithTimeout(ctx, stepLimit)
+		defer cancel()
 		return w.Policy.Run(ctx, sandbox.Command{Args: args, Env: p.Env, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr})
 	}
 	return git.Isolated(w.Dir, nil, start).As(w.repository.Author).
