@@ -30,7 +30,7 @@ func TestWhatWasReviewedIsWhatLands_OnceAndWithItsNames(t *testing.T) {
 		s.Sh("git merge -q " + results[1].Commit)
 		origin, err := landing.Origin(t.Context(), s.Repository, "a", 1)
 		Must(t, err)
-		Equal(t, "origin", origin, landing.Provenance{Commit: origin.Commit, Landing: results[0].Commit, Task: 1, Run: 2, Agent: "api-1", AcceptedBy: "ada", Head: one.Head})
+		Equal(t, "origin", origin, landing.Provenance{Commit: origin.Commit, Landing: results[0].Commit, Arrival: results[0].Commit, Task: 1, Run: 2, Agent: "api-1", AcceptedBy: "ada", Head: one.Head})
 
 		// As after a runner that died before it could report, and even though a person has since undone the change.
 		s.Sh("git rm -q a; git commit -qm Undo; git push -q 2>/dev/null || true")
