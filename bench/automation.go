@@ -24,7 +24,7 @@ func loadRules(d *deltad) (finish func()) {
 }
 
 func addRule(d *deltad, event protocol.EventType, action string, conditions ...string) {
-	rule := protocol.NewRule{Name: action, RuleLogic: protocol.RuleLogic{Event: event, Actions: []protocol.Action{must(protocol.ParseAction(action))}}}
+	rule := protocol.NewRule{Name: string(protocol.NewID()), RuleLogic: protocol.RuleLogic{Event: event, Actions: []protocol.Action{must(protocol.ParseAction(action))}}}
 	for _, condition := range conditions {
 		rule.Conditions = append(rule.Conditions, must(protocol.ParseCondition(condition)))
 	}

@@ -17,6 +17,7 @@ import (
 
 	"delta/protocol"
 	"delta/protocol/client"
+	"delta/store"
 )
 
 const (
@@ -35,6 +36,9 @@ type Process struct {
 	Database  string        `json:"database,omitzero"` // with no password
 	StartedAt protocol.Time `json:"started_at,omitzero"`
 }
+
+// OnPostgres reports whether its database is PostgreSQL.
+func (p Process) OnPostgres() bool { return store.IsPostgres(p.Database) }
 
 // Serve runs a daemon until ctx ends, and calls ready once it serves.
 func Serve(ctx context.Context, config Config, ready func()) error {

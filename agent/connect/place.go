@@ -98,3 +98,30 @@ func WorktreePlaces(h hook.Harness, folder, userHome string) []Place {
 	}
 	return places
 }
+
+// SettingsPlace is the place of the project in the current folder, or else the user's.
+func SettingsPlace(harness hook.Harness, project bool) (Place, error) {
+	if project {
+		folder, err := os.Getwd()
+		return ProjectPlace(harness, folder), err
+	}
+	folder, err := os.UserHomeDir()
+	return UserPlace(harness, folder), err
+}
+
+// WithWorktrees adds to a project's place those that its worktrees need.
+func (p Place) WithWorktrees() ([]Place, error) {
+	places := []Place{p}
+	if p.Scope != hook.Project {
+		return places, nil
+	}
+	folder, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	return append(places, WorktreePlaces(p.Harness, folder, userHome)...), nil
+}

@@ -22,22 +22,18 @@ func (s *server) furtherTools() []tool {
 		fencedOperation(s, "edit_task", protocol.TasksUpdate, func(in *protocol.TaskEdit) *protocol.Fence { return &in.Fence }),
 		fencedOperation(s, "delete_task", protocol.TasksDelete, func(in *protocol.Fence) *protocol.Fence { return in }),
 		operation(s, "create_project", protocol.ProjectsCreate),
-		secretOperation(s, "create_agent", "Add an agent.", protocol.AgentsCreate, s.RevealAgentKeys, func(a *protocol.Agent) (*string, string) {
-			return &a.APIKey, s.Home.KeyFile(a.Name)
-		}).without("permissions"),
+		secretOperation(s, "create_agent", "Add an agent.", protocol.AgentsCreate, s.RevealAgentKeys, s.saveAgentKey).without("permissions"),
 		operation(s, "update_agent", protocol.AgentsUpdate).needs(protocol.Admin).without("permissions", "is_admin"),
 		operation(s, "delete_agent", protocol.AgentsDelete),
 
 		operation(s, "list_webhooks", protocol.WebhooksList),
 		secretOperation(s, "create_webhook", protocol.WebhooksCreate.Help, protocol.WebhooksCreate, s.RevealWebhookSecrets,
-			func(w *protocol.Webhook) (*string, string) { return &w.Secret, s.secretFile("webhook", w.ID) }).without("secret"),
+			func(w *protocol.Webhook) savedSecret { return s.saveSecret("webhook", w.ID, &w.Secret) }).without("secret"),
 		operation(s, "delete_webhook", protocol.WebhooksDelete),
 
 		operation(s, "list_ingress_sources", protocol.SourcesList),
 		secretOperation(s, "create_ingress_source", "Add a source of inbound webhooks, which become tasks.", protocol.SourcesCreate, s.RevealWebhookSecrets,
-			func(source *protocol.Source) (*string, string) {
-				return &source.Secret, s.secretFile("ingress", source.ID)
-			}).without("secret").requiring("name"),
+			func(source *protocol.Source) savedSecret { return s.saveSecret("ingress", source.ID, &source.Secret) }).without("secret").requiring("name"),
 		operation(s, "delete_ingress_source", protocol.SourcesDelete),
 
 		operation(s, "list_rules", protocol.RulesList),
@@ -96,27 +92,40 @@ func fencedOperation[In, Out any](s *server, name string, op protocol.Op[In, Out
 }
 
 // secretOperation saves the secret that an operation returns to a file, and leaves it in the result only if told to.
-func secretOperation[In, Out any](s *server, name, help string, op protocol.Op[In, Out], reveal bool, find func(*Out) (secret *string, file string)) tool {
+func secretOperation[In, Out any](s *server, name, help string, op protocol.Op[In, Out], reveal bool, save func(*Out) savedSecret) tool {
 	return newTool(name, adds, help+" Its secret is saved to a file, whose path is returned.", func(ctx context.Context, in In) (string, error) {
 		out, err := manage(ctx, s, op, in)
 		if err != nil {
 			return "", err
 		}
-		secret, file := find(&out)
-		saveErr := client.WriteSecret(file, *secret)
+		saved := save(&out)
 		if !reveal {
-			*secret = ""
+			*saved.field = ""
 		}
 		text, err := asData(out, nil)
-		if saveErr != nil {
-			return text, fmt.Errorf("it was created, but its secret could not be saved; ask a person to replace the secret: %w", saveErr)
+		if saved.err != nil {
+			return text, fmt.Errorf("it was created, but its secret could not be saved; ask a person to replace the secret: %w", saved.err)
 		}
-		return text + "\nIts secret is in " + file + when(!reveal, ". Pass the path on, and do not read the file."), err
+		return text + "\nIts secret is in " + saved.file + when(!reveal, ". Pass the path on, and do not read the file."), err
 	}).needs(op.Role)
 }
 
-func (s *server) secretFile(kind string, id protocol.ID) string {
-	return s.Home.Path("secrets", fmt.Sprintf("%s-%s.secret", kind, id))
+// savedSecret is the outcome of saving the secret in a result.
+type savedSecret struct {
+	field *string // in the result
+	file  string
+	err   error
+}
+
+func (s *server) saveAgentKey(agent *protocol.Agent) savedSecret {
+	saved, err := s.Home.SaveKey(agent.Name, agent.APIKey)
+	return savedSecret{field: &agent.APIKey, file: saved.Path, err: err}
+}
+
+func (s *server) saveSecret(kind string, id protocol.ID, secret *string) savedSecret {
+	file := s.Home.Path("secrets", fmt.Sprintf("%s-%s.secret", kind, id))
+	err := client.WriteSecret(file, *secret)
+	return savedSecret{field: secret, file: file, err: err}
 }
 
 // asData shows a result as JSON. It is fenced whole if any part of it came from outside.

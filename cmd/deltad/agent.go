@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -39,26 +36,25 @@ func (a *app) keyKeeper(cmd *cobra.Command, verb string) func(protocol.Agent, er
 		if err != nil {
 			return err
 		}
-		path, err := a.saveKey(agent)
+		saved, err := a.home().SaveKey(agent.Name, agent.APIKey)
 		if err != nil {
 			return fmt.Errorf("%s has a new key, but it could not be saved (%w); fix that, then run: deltad agent rotate %[1]s", agent.Name, err)
 		}
+		noteEarlierKey(saved.Earlier)
 		if !*show {
 			agent.APIKey = ""
 		}
-		return output(a, agentWithKeyFile{agent, path}, func(agentWithKeyFile) {
+		return output(a, agentWithKeyFile{agent, saved.Path}, func(agentWithKeyFile) {
 			say("%s the %s %s.", verb, agent.Role, agent.Name)
-			printFields("Key file", path, "Key", agent.APIKey, "Act as it", "export "+client.EnvAgent+"="+agent.Name)
+			printFields("Key file", saved.Path, "Key", agent.APIKey, "Act as it", "export "+client.EnvAgent+"="+agent.Name)
 		})
 	}
 }
 
-func (a *app) saveKey(agent protocol.Agent) (string, error) {
-	// Keys of several daemons can share a home folder, and the file may hold the only copy of another's.
-	if path := a.home().KeyFile(agent.Name); isRemote() && os.Rename(path, path+".old") == nil {
-		note("The earlier key file is now %s.old.", path)
+func noteEarlierKey(path string) {
+	if path != "" {
+		note("The earlier key file is now %s.", path)
 	}
-	return a.home().SaveKey(agent.Name, agent.APIKey)
 }
 
 func agentAdd(a *app) *cobra.Command {
@@ -124,11 +120,15 @@ func agentEdit(a *app) (cmd *cobra.Command) {
 			ID: before.ID, Name: given(cmd, "name", fields.Name), Role: fields.Role,
 			DisplayName: edited(cmd, "display-name", fields.DisplayName), Description: edited(cmd, "description", fields.Description),
 		})
-		if err == nil && !isRemote() {
-			err = unlessMissing(os.Rename(a.home().KeyFile(before.Name), a.home().KeyFile(after.Name)))
-		}
 		if err != nil {
 			return err
+		}
+		if !isRemote() {
+			earlier, err := a.home().RenameKey(before.Name, after.Name)
+			if err != nil {
+				return err
+			}
+			noteEarlierKey(earlier)
 		}
 		return output(a, after, printAgent)
 	})
@@ -148,24 +148,18 @@ func agentRemove(a *app) *cobra.Command {
 	var confirm confirmer
 	cmd := command("remove NAME", "Remove an agent that has no unfinished tasks", func(ctx context.Context, args []string) error {
 		agent, err := protocol.AgentsGet.Call(ctx, a, byID(args[0]))
-		if err == nil {
-			err = confirm(ctx, fmt.Sprintf("Remove the agent %s for good?", agent.Name))
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = call(ctx, a, protocol.AgentsDelete, protocol.ByID{ID: agent.ID}, says[protocol.OK]("Removed %s.", agent.Name))
+		if err := confirm(ctx, fmt.Sprintf("Remove the agent %s for good?", agent.Name)); err != nil {
+			return err
 		}
+		err = call(ctx, a, protocol.AgentsDelete, protocol.ByID{ID: agent.ID}, says[protocol.OK]("Removed %s.", agent.Name))
 		if err != nil || isRemote() {
 			return err
 		}
-		return unlessMissing(os.Remove(a.home().KeyFile(agent.Name)))
+		return a.home().RetireKey(agent.Name)
 	})
 	confirm = a.confirmation(cmd)
 	return cmd
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -7,7 +7,6 @@ import (
 
 	"delta/daemon"
 	"delta/protocol/client"
-	"delta/store"
 )
 
 type fileResult struct {
@@ -23,17 +22,16 @@ func backupCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		location := config.Database()
 		switch process, absent := daemon.Running(ctx, config.Home); {
 		case len(settings.given()) > 0:
 		case absent == nil:
-			location = process.Database // it may have been given by a flag
+			config.DB = process.Database // it may have been given by a flag
 		case isRemote():
 			// A database that is left in this home folder is not that daemon's.
 			return usageError("a backup reads the database's file, and %s names a daemon elsewhere; run it there, or use deltad export", client.EnvURL)
 		}
 		progress := meter{doing: "Backing up"}
-		err = store.Backup(ctx, location, args[0], progress.show)
+		err = daemon.Backup(ctx, config, args[0], progress.show)
 		progress.clear()
 		if err != nil {
 			return err

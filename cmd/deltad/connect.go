@@ -34,7 +34,7 @@ func connectCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		place, err := settingsPlace(harness, f.project)
+		place, err := connect.SettingsPlace(harness, f.project)
 		if err != nil {
 			return err
 		}
@@ -53,32 +53,6 @@ func connectCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func settingsPlace(harness hook.Harness, project bool) (connect.Place, error) {
-	if project {
-		folder, err := os.Getwd()
-		return connect.ProjectPlace(harness, folder), err
-	}
-	folder, err := os.UserHomeDir()
-	return connect.UserPlace(harness, folder), err
-}
-
-// withWorktrees adds to a project's place those that its worktrees need.
-func withWorktrees(place connect.Place) ([]connect.Place, error) {
-	places := []connect.Place{place}
-	if place.Scope != hook.Project {
-		return places, nil
-	}
-	folder, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	userHome, err := os.UserHomeDir()
-	if err != nil {
-		return nil, err
-	}
-	return append(places, connect.WorktreePlaces(place.Harness, folder, userHome)...), nil
-}
-
 func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) (err error) {
 	var wanted *connect.Connection
 	if !f.remove {
@@ -86,7 +60,7 @@ func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) 
 			return err
 		}
 	}
-	places, err := withWorktrees(place)
+	places, err := place.WithWorktrees()
 	if err != nil {
 		return err
 	}
@@ -170,9 +144,11 @@ func (a *app) ensureAgent(ctx context.Context, wanted protocol.NewAgent, dryRun 
 		return false, fmt.Errorf("the name %s is taken, and no working key for it is in %s; choose another with --name, "+
 			"or make it a new key with `deltad agent rotate %[1]s`: %[3]w", wanted.Name, a.home(), err)
 	}
-	if err == nil {
-		_, err = a.saveKey(agent)
+	if err != nil {
+		return false, err
 	}
+	saved, err := a.home().SaveKey(agent.Name, agent.APIKey)
+	noteEarlierKey(saved.Earlier)
 	return true, err
 }
 

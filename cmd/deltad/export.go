@@ -12,9 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
-	"delta/daemon/data"
 	"delta/protocol"
-	"delta/store"
 )
 
 func exportCommand(a *app) *cobra.Command {
@@ -28,10 +26,11 @@ func exportCommand(a *app) *cobra.Command {
 			return a.export(ctx, settings, withSecrets, &exportMeter{to: os.Stdout})
 		}
 		var out exportMeter
-		if err := store.WriteNewFile(args[0], func(draft *os.File) error {
-			out.to = draft
+		err := daemon.SaveExport(args[0], func(file io.Writer) error {
+			out.to = file
 			return a.export(ctx, settings, withSecrets, &out)
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		return output(a, fileResult{File: args[0], Rows: out.header.Rows},
@@ -53,27 +52,24 @@ func readyForCredentials(file *os.File) error {
 	return file.Chmod(0o600)
 }
 
-func (a *app) export(ctx context.Context, settings settingFlags, withSecrets bool, out *exportMeter) (err error) {
-	out.doing = "Exporting"
-	defer func() {
-		if out.clear(); err == nil {
-			noteWithoutSecrets(out.header)
-		}
-	}()
+func (a *app) export(ctx context.Context, settings settingFlags, withSecrets bool, out *exportMeter) error {
 	config, err := settings.load()
 	if err != nil {
 		return err
 	}
+	out.doing = "Exporting"
 	_, absent := daemon.Running(ctx, config.Home)
 	if len(settings.given()) == 0 && (absent == nil || isRemote()) {
-		return a.download(ctx, withSecrets, out)
+		err = a.download(ctx, withSecrets, out)
+	} else {
+		err = daemon.Export(ctx, config, withSecrets, out)
 	}
-	if location := config.Database(); !store.IsPostgres(location) && config.DatabaseName() == location {
-		if _, err := os.Stat(location); err != nil {
-			return fmt.Errorf("there is no database to export: %w", err)
-		}
+	out.clear()
+	if err != nil {
+		return err
 	}
-	return daemon.Offline(ctx, config, func(db *store.DB) error { return data.Export(ctx, db, withSecrets, out) })
+	noteWithoutSecrets(out.header)
+	return nil
 }
 
 func noteWithoutSecrets(header protocol.ExportHeader) {
@@ -97,14 +93,14 @@ func (a *app) download(ctx context.Context, withSecrets bool, to io.Writer) erro
 // exportMeter passes an export on, and shows its lines against the number that the first one promises.
 type exportMeter struct {
 	meter
-	to     io.Writer
-	first  []byte
-	header protocol.ExportHeader
-	lines  int64
+	to        io.Writer
+	first     []byte
+	header    protocol.ExportHeader
+	lineCount int64
 }
 
 func (m *exportMeter) Write(part []byte) (int, error) {
-	if m.lines == 0 {
+	if m.lineCount == 0 {
 		start, _, whole := bytes.Cut(part, []byte("\n"))
 		if m.first = append(m.first, start...); whole {
 			if err := protocol.Unmarshal(m.first, &m.header); err != nil {
@@ -112,7 +108,7 @@ func (m *exportMeter) Write(part []byte) (int, error) {
 			}
 		}
 	}
-	m.lines += int64(bytes.Count(part, []byte("\n")))
-	m.show(m.lines-1, m.header.Rows)
+	m.lineCount += int64(bytes.Count(part, []byte("\n")))
+	m.show(m.lineCount-1, m.header.Rows)
 	return m.to.Write(part)
 }

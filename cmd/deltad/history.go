@@ -9,7 +9,6 @@ import (
 
 	"delta/daemon"
 	"delta/protocol"
-	"delta/store"
 )
 
 func verifyCommand(a *app) *cobra.Command {
@@ -59,7 +58,7 @@ func (a *app) verify(ctx context.Context, settings settingFlags, in protocol.Ver
 	served, absent := daemon.Running(ctx, config.Home)
 	switch {
 	case absent != nil, len(settings.given()) > 0, served.Database == config.DatabaseName():
-	case store.IsPostgres(served.Database): // the daemon was given it by a flag, and only it knows the password
+	case served.OnPostgres(): // the daemon was given it by a flag, and only it knows the password
 		return protocol.HistoryVerify.Call(ctx, a, in)
 	default:
 		config.DB = served.Database

@@ -12,9 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
-	"delta/daemon/data"
-	"delta/protocol"
-	"delta/store"
 )
 
 func importCommand(a *app) *cobra.Command {
@@ -64,15 +61,12 @@ func (a *app) importAll(ctx context.Context, settings settingFlags, file *os.Fil
 	if err != nil {
 		return err
 	}
-	var header protocol.ExportHeader
 	progress := meter{doing: "Importing"}
-	err = daemon.Offline(ctx, config, func(db *store.DB) (err error) {
-		header, err = data.Import(ctx, db, file, progress.show)
-		return err
-	})
+	header, err := daemon.Import(ctx, config, file, progress.show)
 	if progress.clear(); errors.Is(err, daemon.ErrRunning) {
 		return fmt.Errorf("%w (a full import needs an empty database that no daemon serves; a beads file needs --from beads)", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nothingImported(err)
 	}
 	noteWithoutSecrets(header)

@@ -66,9 +66,6 @@ func ingressAdd(a *app) (cmd *cobra.Command) {
 		if in.Name = args[0]; in.Preset == "" && in.Template.Content == "" {
 			return usageError(`give --title, or a --preset from "deltad ingress presets"`)
 		}
-		if err := requireFreeName(ctx, a, "source", in.Name, protocol.SourcesGet); err != nil {
-			return err
-		}
 		if in.Secret, err = askSecret(ctx); err != nil {
 			return err
 		}

@@ -7,10 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
-	"delta/daemon/access"
 	"delta/daemon/peer"
 	"delta/protocol"
-	"delta/store"
 )
 
 func operatorCommand(a *app) *cobra.Command {
@@ -97,13 +95,8 @@ func operatorReset(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := daemon.Offline(ctx, config, func(db *store.DB) error {
-			passphrase, err := a.newPassphrase(ctx, "A new passphrase for "+cell(args[0]))
-			if err != nil {
-				return err
-			}
-			return access.ResetPassphrase(ctx, db, args[0], passphrase)
-		}); err != nil {
+		ask := func() (string, error) { return a.newPassphrase(ctx, "A new passphrase for "+cell(args[0])) }
+		if err := daemon.ResetPassphrase(ctx, config, args[0], ask); err != nil {
 			return err
 		}
 		return output(a, protocol.Done, says[protocol.OK]("Reset the passphrase of %s. Start the daemon again with: deltad start", args[0]))

@@ -27,18 +27,6 @@ func onOrOff(active bool) string {
 	return "off"
 }
 
-// requireFreeName keeps names fit to type. The API lets them repeat, as Delega's clients expect.
-func requireFreeName[Out any](ctx context.Context, a *app, noun, name string, get protocol.Op[protocol.ByID, Out]) error {
-	switch _, err := get.Call(ctx, a, byID(name)); {
-	case protocol.CodeOf(err) == protocol.NotFound:
-		return nil
-	case err == nil, protocol.CodeOf(err) == protocol.Conflict:
-		return protocol.NameTaken.Errorf("there is already a %s %q; choose another name, or edit that one", noun, name)
-	default:
-		return err
-	}
-}
-
 // finder turns an argument into what the daemon takes as an id.
 type finder = func(context.Context, string) (protocol.ID, error)
 

@@ -68,9 +68,6 @@ func ruleAdd(a *app) *cobra.Command {
 	var off bool
 	cmd := command("add NAME", "Add a rule", func(ctx context.Context, args []string) error {
 		logic, err := flags.wholeLogic()
-		if err == nil {
-			err = requireFreeName(ctx, a, "rule", args[0], protocol.RulesGet)
-		}
 		if err != nil {
 			return err
 		}

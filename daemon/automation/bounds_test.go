@@ -205,7 +205,7 @@ func TestAutomationEnds_WhateverTheRules(t *testing.T) {
 		for range rapid.IntRange(1, 12).Draw(rt, "rules") {
 			lines := append(rapid.SliceOfN(rapid.SampledFrom(someConditions), 0, 2).Draw(rt, "conditions"),
 				rapid.SliceOfN(rapid.SampledFrom(someActions), 1, protocol.MaxActions).Draw(rt, "actions")...)
-			rule := d.Operator.NewRule("random", rapid.SampledFrom(someEvents).Draw(rt, "event"), lines...)
+			rule := d.Operator.NewRule(fmt.Sprint("random ", len(rules)), rapid.SampledFrom(someEvents).Draw(rt, "event"), lines...)
 			rules[rule.ID] = rule
 			defer Call(d.Operator, protocol.RulesDelete, protocol.ByID{ID: rule.ID})
 		}

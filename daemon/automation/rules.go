@@ -70,8 +70,7 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewRule) (out protocol.Ru
 	if rule.RuleLogic, err = pin(tx.Directory, in.RuleLogic); err != nil {
 		return out, err
 	}
-	rule.Name = in.Name
-	return save(tx, by, rule, protocol.RuleCreated, "")
+	return save(tx, by, rule, in.Name, protocol.RuleCreated, "")
 }
 
 func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.Rule, err error) {
@@ -83,7 +82,10 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 	next := protocol.NewRule{Name: in.Name.Or(rule.Name), RuleLogic: protocol.RuleLogic{
 		Event: in.Event.Or(rule.Event), Conditions: in.Conditions.Or(rule.Conditions), Actions: in.Actions.Or(rule.Actions),
 	}}
-	if err := cmp.Or(resource.Change(tx, by, kind, &rule.Resource, in.Active), next.Validate()); err != nil {
+	if err := resource.Change(tx, by, kind, &rule.Resource, in.Active); err != nil {
+		return out, err
+	}
+	if err := next.Validate(); err != nil {
 		return out, err
 	}
 	// Only what was sent is looked up, so a rule whose agent has gone can still be switched off.
@@ -92,7 +94,7 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 		return out, err
 	}
 	in.Conditions.Value, in.Actions.Value = sent.Conditions, sent.Actions
-	rule.Name, rule.Event = next.Name, next.Event
+	rule.Event = next.Event
 	rule.Conditions, rule.Actions = in.Conditions.Or(rule.Conditions), in.Actions.Or(rule.Actions)
 	if in.Event.Set || in.Conditions.Set || in.Actions.Set {
 		resource.TakeOver(by, &rule.Resource)
@@ -101,11 +103,14 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 	if in.Active != nil && (*in.Active || by.IsPerson()) {
 		rule.FailureCount = 0
 	}
-	return save(tx, by, rule, protocol.RuleUpdated, resource.Switched(wasActive, rule.Active))
+	return save(tx, by, rule, next.Name, protocol.RuleUpdated, resource.Switched(wasActive, rule.Active))
 }
 
-func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventType, note string) (protocol.Rule, error) {
+func save(tx *store.Tx, by *store.Actor, rule *store.Rule, name string, event protocol.EventType, note string) (protocol.Rule, error) {
 	if err := resource.RequireClean(tx, by, "add or change a rule"); err != nil {
+		return protocol.Rule{}, err
+	}
+	if err := resource.RequireFreeName(kind, name, rule.Name, tx.FindRules); err != nil {
 		return protocol.Rule{}, err
 	}
 	var projects []protocol.ID
@@ -117,7 +122,7 @@ func save(tx *store.Tx, by *store.Actor, rule *store.Rule, event protocol.EventT
 			return protocol.Rule{}, err
 		}
 	}
-	rule.Name = strings.TrimSpace(rule.Name)
+	rule.Name = strings.TrimSpace(name)
 	resource.Announce(tx, by.Number, event, rule.Resource, note)
 	return view(tx.Directory, *rule), tx.SaveRule(rule)
 }

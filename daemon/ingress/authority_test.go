@@ -22,8 +22,8 @@ func TestAKeysSourceEndsWithItsAuthority(t *testing.T) {
 		"removed": func(id protocol.ID) { Call(d.Operator, protocol.AgentsDelete, protocol.ByID{ID: id}) },
 	} {
 		admin := d.Agent(name, protocol.Admin)
-		made, kept := admin.NewSource("made"), admin.NewSource("kept")
-		rotated := Call(admin, protocol.SourcesUpdate, protocol.SourceEdit{ID: heir.NewSource("rotated").ID, RotateSecret: true})
+		made, kept := admin.NewSource(name+" made"), admin.NewSource(name+" kept")
+		rotated := Call(admin, protocol.SourcesUpdate, protocol.SourceEdit{ID: heir.NewSource(name+" rotated").ID, RotateSecret: true})
 		Call(d.Operator, protocol.SourcesUpdate, protocol.SourceEdit{ID: kept.ID, Active: new(true)})
 		end(admin.ID)
 

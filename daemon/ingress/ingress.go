@@ -81,11 +81,15 @@ func (s sources) create(tx *store.Tx, by *store.Actor, in protocol.NewSource) (o
 		return out, err
 	}
 	source := &store.Source{Settings: in.SourceSettings}
-	if source.Resource, err = resource.New(tx, by, kind, count, in.Active); err == nil && in.Preset != "" {
-		source.Settings, err = withPreset(source.Settings, in.Preset)
-	}
+	source.Resource, err = resource.New(tx, by, kind, count, in.Active)
 	if err != nil {
 		return out, err
+	}
+	if in.Preset != "" {
+		source.Settings, err = withPreset(source.Settings, in.Preset)
+		if err != nil {
+			return out, err
+		}
 	}
 	return s.save(tx, by, source, cmp.Or(in.Secret, newSecret()), protocol.SourceCreated, "")
 }
@@ -121,24 +125,44 @@ func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (
 }
 
 // save stores a source with a new secret, which the reply then shows, or with its old one.
-func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secret string, event protocol.EventType, note string) (out protocol.Source, err error) {
-	settings := &source.Settings
-	settings.Name, settings.Scheme = strings.TrimSpace(settings.Name), cmp.Or(settings.Scheme, protocol.SchemeHMAC)
-	source.Name, source.Secret = settings.Name, cmp.Or(secret, source.Secret)
-	err = cmp.Or(
-		resource.RequireClean(tx, by, "add or change a source"), settings.Check(), checkSecret(settings.Scheme, source.Secret),
-		resource.PinProject(tx.Directory, &settings.Project), resource.PinAgent(tx.Directory, &settings.Assignee),
-	)
-	if err == nil && by.IsPerson() {
-		err = tx.ProtectProject(settings.Project)
+func (s sources) save(tx *store.Tx, by *store.Actor, source *store.Source, secret string, event protocol.EventType, note string) (protocol.Source, error) {
+	if err := resource.RequireClean(tx, by, "add or change a source"); err != nil {
+		return protocol.Source{}, err
 	}
-	if err != nil {
-		return out, err
+	settings := &source.Settings
+	source.Secret = cmp.Or(secret, source.Secret)
+	if err := prepareSettings(tx.Directory, settings, source.Secret); err != nil {
+		return protocol.Source{}, err
+	}
+	if err := resource.RequireFreeName("source", settings.Name, source.Name, tx.FindSources); err != nil {
+		return protocol.Source{}, err
+	}
+	source.Name = settings.Name
+	if by.IsPerson() {
+		if err := tx.ProtectProject(settings.Project); err != nil {
+			return protocol.Source{}, err
+		}
 	}
 	resource.Announce(tx, by.Number, event, source.Resource, note)
-	out = s.view(tx.Directory, source)
+	out := s.view(tx.Directory, source)
 	out.Secret = secret
 	return out, tx.SaveSource(source)
+}
+
+// prepareSettings checks settings, and puts them in the form in which they are stored.
+func prepareSettings(d *store.Directory, settings *protocol.SourceSettings, secret string) error {
+	settings.Name = strings.TrimSpace(settings.Name)
+	settings.Scheme = cmp.Or(settings.Scheme, protocol.SchemeHMAC)
+	if err := settings.Check(); err != nil {
+		return err
+	}
+	if err := checkSecret(settings.Scheme, secret); err != nil {
+		return err
+	}
+	if err := resource.PinProject(d, &settings.Project); err != nil {
+		return err
+	}
+	return resource.PinAgent(d, &settings.Assignee)
 }
 
 func remove(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK, error) {

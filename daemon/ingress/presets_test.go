@@ -14,7 +14,7 @@ import (
 
 func fromPreset(d *Daemon, preset string) protocol.Source {
 	d.T.Helper()
-	return Call(d.Operator, protocol.SourcesCreate, protocol.NewSource{Preset: preset, SourceSettings: protocol.SourceSettings{Name: preset}})
+	return Call(d.Operator, protocol.SourcesCreate, protocol.NewSource{Preset: preset, SourceSettings: protocol.SourceSettings{Name: string(protocol.NewID())}})
 }
 
 // asSender posts a body as the source's real sender would, and returns the titles of the tasks that it made.

@@ -78,13 +78,21 @@ func TestFiltersAreStrictAboutType(t *testing.T) {
 		"id eq 9007199254740992": false, "missing neq x": true, `missing eq ""`: false,
 		"list exists": true, "none exists": false, "missing not_exists": true, "n not_exists": false,
 	} {
-		source := d.Operator.NewSource("source", with("", ""), filtered(t, line))
+		source := d.Operator.NewSource(line, with("", ""), filtered(t, line))
 		preview := Call(d.Operator, protocol.SourcesTest, protocol.SourceTest{ID: source.ID, Payload: payload})
 		if Equal(t, line, len(preview.Tasks) == 1, passes); !passes {
 			Contains(t, string(preview.Detail), line)
 		}
 	}
-	Refused(d.Operator, protocol.SourcesGet, protocol.ByID{ID: "source"}, protocol.Conflict, "give an id")
+}
+
+func TestASourceCannotTakeAnothersName(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	ci := d.Operator.NewSource("ci")
+	other := d.Operator.NewSource("other")
+	Refused(d.Operator, protocol.SourcesCreate, protocol.NewSource{SourceSettings: ci.SourceSettings}, protocol.NameTaken, "already a source")
+	Refused(d.Operator, protocol.SourcesUpdate, protocol.SourceEdit{ID: other.ID, Name: protocol.Set("CI")}, protocol.NameTaken)
 }
 
 func TestOneEventMakesOneTask(t *testing.T) {

@@ -64,7 +64,7 @@ func TestSignatureVectors(t *testing.T) {
 			[]string{protocol.IngressSignatureHeader, "t=1700000000, v1=00, v1=" + hexMAC("delta-test", `1700000000.{"a":1}`)}, "201 created"},
 	} {
 		name := string(vector.scheme)
-		source := d.Operator.NewSource(name, with(vector.scheme, vector.secret))
+		source := d.Operator.NewSource(string(protocol.NewID()), with(vector.scheme, vector.secret))
 		Equal(t, name+", unsigned", post(d, source, vector.body), "401 bad_signature")
 		Equal(t, name+", altered", post(d, source, vector.body+" ", vector.headers...), "401 bad_signature")
 		if vector.at != 0 {

@@ -36,6 +36,22 @@ func New(tx *store.Tx, by *store.Actor, kind Kind, count int, active *bool) (sto
 	}, nil
 }
 
+// RequireFreeName refuses a new name that another thing of the kind has. find looks things up as callers name them.
+// A thing may keep a name that it shares: earlier releases let names repeat.
+func RequireFreeName[T any](kind Kind, name, oldName string, find func(protocol.ID) ([]T, error)) error {
+	if store.FoldName(name) == store.FoldName(oldName) {
+		return nil
+	}
+	found, err := find(protocol.ID(name))
+	if err != nil {
+		return err
+	}
+	if len(found) > 0 {
+		return protocol.NameTaken.Errorf("there is already a %s %q; choose another name, or edit that one", kind, name)
+	}
+	return nil
+}
+
 // Change begins a change to a thing, or its removal. What a person has made or changed, only a person changes.
 func Change(tx *store.Tx, by *store.Actor, kind Kind, u *store.Resource, active *bool) error {
 	if u.Protected && !by.IsPerson() {

@@ -2,16 +2,11 @@ package client
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/adrg/xdg"
-
-	"delta/protocol"
 )
 
 // The environment variables that clients read.
@@ -36,17 +31,6 @@ func (h Home) Path(name ...string) string { return filepath.Join(string(h), file
 // Socket is where the daemon listens.
 func (h Home) Socket() string { return h.Path("deltad.sock") }
 
-// KeyFile is where an agent's key is kept.
-func (h Home) KeyFile(agent string) string { return h.Path("keys", strings.ToLower(agent)+".key") }
-
-// SaveKey writes an agent's key to a file that only its owner can read, and returns the path.
-func (h Home) SaveKey(agent, key string) (string, error) {
-	if err := protocol.CheckName(agent); err != nil {
-		return "", err
-	}
-	return h.KeyFile(agent), WriteSecret(h.KeyFile(agent), key)
-}
-
 // WriteSecret replaces a file with one line that only its owner can read.
 func WriteSecret(path, secret string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -68,25 +52,6 @@ func WriteSecret(path, secret string) error {
 		return err
 	}
 	return os.Rename(draft.Name(), path)
-}
-
-// Key reads an agent's key file.
-func (h Home) Key(agent string) (string, error) {
-	if err := protocol.CheckName(agent); err != nil {
-		return "", err
-	}
-	content, err := os.ReadFile(h.KeyFile(agent))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("there is no key file %s; make it with: deltad agent add %s", h.KeyFile(agent), agent)
-	}
-	if err != nil {
-		return "", err
-	}
-	key := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
-	if key == "" {
-		return "", fmt.Errorf("the key file %s is empty; get a new key with: deltad agent rotate %s", h.KeyFile(agent), agent)
-	}
-	return key, nil
 }
 
 const operatorFile = "operator"

@@ -18,6 +18,18 @@ type Secret struct {
 	Value string // may be empty
 	Path  string
 	Usage string
+
+	keyOf   string // the agent, if it is an agent's key
+	earlier string // where the key that it replaced is now
+}
+
+func (s *Secret) save(home client.Home) error {
+	if s.keyOf == "" {
+		return client.WriteSecret(s.Path, s.Value)
+	}
+	saved, err := home.SaveKey(s.keyOf, s.Value)
+	s.earlier = saved.Earlier
+	return err
 }
 
 // SecretPath is where the secret of a source, a channel or a webhook is saved.
@@ -38,7 +50,7 @@ func SecretJob[In, Out any](host screen.Host, op protocol.Op[In, Out], in In, se
 			}
 			secret = secretOf(home, out)
 			if secret.Value != "" {
-				saveErr = client.WriteSecret(secret.Path, secret.Value)
+				saveErr = secret.save(home)
 			}
 			return nil
 		},
@@ -54,6 +66,9 @@ func secretNotice(secret Secret, saveErr error) *widget.Notice {
 			p.Add(look.Good.Text("✓ ") + look.Plain.Text("The secret is in a file that only you can read:"))
 			p.Add(look.Code.Text(secret.Path))
 		}
+		if secret.earlier != "" {
+			p.Text(look.Muted, "The earlier key file is now "+secret.earlier)
+		}
 		p.Gap()
 		p.Text(look.Plain, secret.Usage)
 	}
@@ -65,6 +80,7 @@ func AgentKey(home client.Home, agent protocol.Agent) Secret {
 	return Secret{
 		Title: "Key of " + agent.Name,
 		Value: agent.APIKey,
+		keyOf: agent.Name,
 		Path:  home.KeyFile(agent.Name),
 		Usage: fmt.Sprintf("Start the agent with DELTA_AGENT=%s in its environment, and DELTA_HOME set to the folder above keys.", agent.Name),
 	}

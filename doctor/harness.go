@@ -1,4 +1,4 @@
-package main
+package doctor
 
 import (
 	"context"
@@ -12,18 +12,19 @@ import (
 )
 
 // checkHarnesses explains why a hook injects nothing, which the hook itself must not say.
-func checkHarnesses(ctx context.Context, a *app) (findings []finding) {
+func (in Installation) checkHarnesses(ctx context.Context) []Finding {
+	var findings []Finding
 	for _, harness := range hook.Harnesses {
-		homes, seen := []client.Home{a.home()}, ""
+		homes, seen := []client.Home{in.Home}, ""
 		for _, project := range []bool{false, true} {
-			place, err := settingsPlace(harness, project)
+			place, err := connect.SettingsPlace(harness, project)
 			if err != nil || place.ToolFile == seen {
 				continue
 			}
 			seen = place.ToolFile
 			switch c, err := place.Current(); {
 			case err != nil:
-				findings = append(findings, finding{harness.Name, suspect, err.Error(), "correct that file if Delta is to be connected in it"})
+				findings = append(findings, Finding{harness.Name, Warning, err.Error(), "correct that file if Delta is to be connected in it"})
 			case c != nil:
 				findings, homes = append(findings, checkConnection(ctx, place, c)), append(homes, client.Home(c.Home))
 			}
@@ -31,26 +32,26 @@ func checkHarnesses(ctx context.Context, a *app) (findings []finding) {
 		findings = append(findings, checkLastHook(harness, homes)...)
 	}
 	if findings == nil {
-		return []finding{{"harnesses", healthy, "none is connected; deltad connect sets one up", ""}}
+		return []Finding{{"harnesses", Healthy, "none is connected; deltad connect sets one up", ""}}
 	}
 	return findings
 }
 
-func checkConnection(ctx context.Context, place connect.Place, c *connect.Connection) finding {
+func checkConnection(ctx context.Context, place connect.Place, c *connect.Connection) Finding {
 	reconnect := "deltad connect " + place.Harness.Name
 	if place.Scope == hook.Project {
 		reconnect += " --project"
 	}
-	problem := func(fix, format string, args ...any) finding {
-		return finding{place.Harness.Name, broken, fmt.Sprintf(format, args...), fix}
+	problem := func(fix, format string, args ...any) Finding {
+		return Finding{place.Harness.Name, Problem, fmt.Sprintf(format, args...), fix}
 	}
 	if c.Agent == "" {
-		return finding{place.Harness.Name, suspect, place.ToolFile + " was set up by hand, so its agent was not checked", reconnect}
+		return Finding{place.Harness.Name, Warning, place.ToolFile + " was set up by hand, so its agent was not checked", reconnect}
 	}
 	if _, err := exec.LookPath(c.Program); err != nil {
 		return problem(reconnect, "%s starts a program that is not there: %v", place.ToolFile, err)
 	}
-	places, err := withWorktrees(place)
+	places, err := place.WithWorktrees()
 	if err != nil {
 		return problem(reconnect, "%v", err)
 	}
@@ -76,11 +77,11 @@ func checkConnection(ctx context.Context, place connect.Place, c *connect.Connec
 	case err != nil:
 		return problem("deltad start", "its daemon does not answer, so nothing is injected: %v", err)
 	}
-	return finding{place.Harness.Name, healthy, fmt.Sprintf("connected as %s in the %s's settings", c.Agent, place.Scope), ""}
+	return Finding{place.Harness.Name, Healthy, fmt.Sprintf("connected as %s in the %s's settings", c.Agent, place.Scope), ""}
 }
 
 // checkLastHook looks in this command's home folder, which comes first, and in those of the harness's connections.
-func checkLastHook(harness hook.Harness, homes []client.Home) []finding {
+func checkLastHook(harness hook.Harness, homes []client.Home) []Finding {
 	var last hook.Report
 	for _, home := range homes {
 		if report, found := hook.LastRun(home, harness); found && report.At > last.At {
@@ -90,14 +91,14 @@ func checkLastHook(harness hook.Harness, homes []client.Home) []finding {
 	subject := harness.Name + " hook"
 	switch {
 	case last.Problem != "":
-		return []finding{{subject, suspect, fmt.Sprintf("it injected nothing %s: %s", cell(last.At), last.Problem), "fix that; the next prompt tries again"}}
+		return []Finding{{subject, Warning, fmt.Sprintf("it injected nothing %s: %s", ago(last.At), last.Problem), "fix that; the next prompt tries again"}}
 	case last.At != 0:
-		return []finding{{subject, healthy, fmt.Sprintf("it answered %s %s", last.Event, cell(last.At)), ""}}
+		return []Finding{{subject, Healthy, fmt.Sprintf("it answered %s %s", last.Event, ago(last.At)), ""}}
 	case len(homes) == 1:
 		return nil
 	case harness == hook.Codex:
-		return []finding{{subject, suspect, "it has not run yet", "restart Codex, and trust Delta's hooks in /hooks"}}
+		return []Finding{{subject, Warning, "it has not run yet", "restart Codex, and trust Delta's hooks in /hooks"}}
 	default:
-		return []finding{{subject, suspect, "it has not run yet", "restart " + harness.Title}}
+		return []Finding{{subject, Warning, "it has not run yet", "restart " + harness.Title}}
 	}
 }
