@@ -62,10 +62,10 @@ func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 	if err := d.db.RenewTaskIDs(ctx); err != nil {
 		return nil, errors.Join(err, tcp.Close(), d.db.Close())
 	}
-	var socket net.Listener
-	if err = d.wire(); err == nil {
-		socket, err = d.listenLocally(ctx)
+	if err := d.wire(); err != nil {
+		return nil, errors.Join(err, tcp.Close(), d.db.Close())
 	}
+	socket, err := d.listenLocally(ctx)
 	if err != nil {
 		return nil, errors.Join(err, tcp.Close(), d.db.Close())
 	}

@@ -84,20 +84,25 @@ func (d *Daemon) recordProcess() error {
 }
 
 // Running describes the daemon that serves a home folder, or returns [ErrNotRunning].
-func Running(ctx context.Context, home client.Home) (process Process, err error) {
+func Running(ctx context.Context, home client.Home) (Process, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", home.Socket())
 	if errors.Is(err, fs.ErrPermission) {
-		return process, fmt.Errorf("the daemon of %s is another user's: %w", home, err)
+		return Process{}, fmt.Errorf("the daemon of %s is another user's: %w", home, err)
 	}
 	if err != nil {
-		return process, ErrNotRunning
+		return Process{}, ErrNotRunning
 	}
 	_ = conn.Close()
 	record, err := os.ReadFile(home.Path(processFile))
-	if err == nil && (protocol.Unmarshal(record, &process) != nil || process.PID <= 0) {
-		err = fmt.Errorf("%s is damaged, so the daemon's process is unknown", home.Path(processFile))
+	if err != nil {
+		return Process{}, err
 	}
-	return process, err
+	var process Process
+	err = protocol.Unmarshal(record, &process)
+	if err != nil || process.PID <= 0 {
+		return Process{}, fmt.Errorf("%s is damaged, so the daemon's process is unknown", home.Path(processFile))
+	}
+	return process, nil
 }
 
 // Stop ends the daemon that serves a home folder, and waits until another could start. It reports whether there was one.

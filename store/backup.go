@@ -75,9 +75,10 @@ func requireFile(location string) error {
 func backUpBeforeMigration(ctx context.Context, pool *sql.DB, version int64) error {
 	var path string
 	err := pool.QueryRowContext(ctx, "SELECT file FROM pragma_database_list WHERE name = 'main'").Scan(&path)
-	if err == nil {
-		err = Backup(ctx, path, fmt.Sprintf("%s.format-%d-%s", path, version, fileTime()), func(int64, int64) {})
+	if err != nil {
+		return fmt.Errorf("the database needs a migration, and its file was not found for the backup that comes first: %w", err)
 	}
+	err = Backup(ctx, path, fmt.Sprintf("%s.format-%d-%s", path, version, fileTime()), func(int64, int64) {})
 	if err != nil {
 		return fmt.Errorf("the database needs a migration, and the backup that comes first failed: %w", err)
 	}

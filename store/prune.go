@@ -44,11 +44,17 @@ func (db *DB) Prune(ctx context.Context, log Log, before protocol.Time) (oldest 
 			_, err := r.one(survey, []any{before, from}, &to, &first, &firstKept)
 			return err
 		})
-		if err == nil && first != firstKept {
-			err = db.Write(ctx, func(tx *Tx) error { return tx.exec(remove, from, to, before) })
-		}
-		if err != nil || to == nil {
+		if err != nil {
 			return oldest, err
+		}
+		if first != firstKept {
+			err := db.Write(ctx, func(tx *Tx) error { return tx.exec(remove, from, to, before) })
+			if err != nil {
+				return oldest, err
+			}
+		}
+		if to == nil {
+			return oldest, nil
 		}
 		from = to
 		if firstKept != 0 && (oldest == 0 || firstKept < oldest) {

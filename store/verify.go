@@ -21,10 +21,7 @@ func (r *Reader) Verify(anchor string) (protocol.Verification, error) {
 			return protocol.Verification{}, protocol.Invalid.Errorf("anchor must be the head that an earlier check reported, as SEQ:HASH")
 		}
 	}
-	err := r.conn.Query("SELECT "+storedEventColumns+" FROM events ORDER BY seq", nil, w.step)
-	if err == nil {
-		err = w.finish()
-	}
+	err := w.walk(r)
 	result := protocol.Verification{Intact: err == nil, Events: w.last.seq, Erased: len(w.erased)}
 	if fault, broken := errors.AsType[chainFault](err); broken {
 		result.BrokenAt, result.Problem = fault.seq, protocol.Text(fault.Error())
@@ -118,4 +115,11 @@ func (w *chainWalk) finish() error {
 		return chainFault{w.last.seq + 1, "is missing: the history ends before the anchor"}
 	}
 	return nil
+}
+
+func (w *chainWalk) walk(r *Reader) error {
+	if err := r.conn.Query("SELECT "+storedEventColumns+" FROM events ORDER BY seq", nil, w.step); err != nil {
+		return err
+	}
+	return w.finish()
 }

@@ -79,14 +79,16 @@ func manage[In, Out any](ctx context.Context, s *server, op protocol.Op[In, Out]
 
 // fencedOperation is an admin's write to a task, which names this process's claim like any other.
 func fencedOperation[In, Out any](s *server, name string, op protocol.Op[In, Out], fenceOf func(*In) *protocol.Fence) tool {
-	return newTool(name, effectOf(op.Spec), op.Help, func(ctx context.Context, in In) (_ string, err error) {
+	return newTool(name, effectOf(op.Spec), op.Help, func(ctx context.Context, in In) (string, error) {
 		fence := fenceOf(&in)
-		if err = protocol.RequireText("id", taskRef(fence.ID), protocol.MaxName); err == nil {
-			*fence, err = s.writingFence(ctx, taskRef(fence.ID))
+		if err := protocol.RequireText("id", taskRef(fence.ID), protocol.MaxName); err != nil {
+			return "", err
 		}
+		claim, err := s.writingFence(ctx, taskRef(fence.ID))
 		if err != nil {
 			return "", err
 		}
+		*fence = claim
 		return asData(op.Call(ctx, s.Daemon, in))
 	}).needs(protocol.Admin).without("claim_generation")
 }

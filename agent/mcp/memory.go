@@ -45,7 +45,7 @@ func (s *server) recall(ctx context.Context, in recalling) (string, error) {
 		return "", err
 	}
 	memories, err := protocol.MemoriesRecall.Call(ctx, s.Daemon, protocol.Recall{Reading: protocol.Reading{TaskID: task}, Query: in.Query, Limit: in.Limit})
-	return said(err, "%s", lines(memories, "No memory matches.", func(m protocol.Memory) string {
+	return said(err, "%s", bulletList(memories, "No memory matches.", func(m protocol.Memory) string {
 		m.Text = share(m.Text, len(memories))
 		return m.Line(s.now())
 	}))
@@ -85,7 +85,7 @@ func (s *server) searchCommits(ctx context.Context, in commitSearch) (string, er
 		Reading: protocol.Reading{TaskID: task}, Paging: protocol.Paging{Limit: pageSize, Offset: in.Offset},
 		Query: in.Query, Workflow: in.Workflow, Since: in.Since, Until: in.Until,
 	})
-	text := lines(commits, "No commit matches.", func(c protocol.Commit) string {
+	text := bulletList(commits, "No commit matches.", func(c protocol.Commit) string {
 		c.Notes = protocol.Text(share(string(c.Notes), len(commits)))
 		return fmt.Sprintf("Task %d: %s", c.TaskNumber, c.Line(s.now()))
 	})

@@ -74,7 +74,7 @@ func (s *server) listTasks(ctx context.Context, in listing) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := lines(list.Items, "No task matches.", s.taskLine)
+	text := bulletList(list.Items, "No task matches.", s.taskLine)
 	if list.HasMore {
 		text += fmt.Sprintf("\n%d more remain; call again with offset %d.", list.Total-*list.NextOffset, *list.NextOffset)
 	}
@@ -172,15 +172,17 @@ func (s *server) delegate(ctx context.Context, parent protocol.ID, fields protoc
 }
 
 // endClaim makes a write that ends the lease on a task.
-func (s *server) endClaim(ctx context.Context, ref protocol.ID, write func(protocol.Fence) (protocol.Task, error)) (task protocol.Task, err error) {
+func (s *server) endClaim(ctx context.Context, ref protocol.ID, write func(protocol.Fence) (protocol.Task, error)) (protocol.Task, error) {
 	fence, err := s.writingFence(ctx, ref)
-	if err == nil {
-		task, err = write(fence)
+	if err != nil {
+		return protocol.Task{}, err
 	}
-	if err == nil {
-		s.claims.drop(fence.ID)
+	task, err := write(fence)
+	if err != nil {
+		return protocol.Task{}, err
 	}
-	return task, err
+	s.claims.drop(fence.ID)
+	return task, nil
 }
 
 type releasing struct {

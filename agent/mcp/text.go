@@ -22,8 +22,8 @@ func said(err error, format string, args ...any) (string, error) {
 	return fmt.Sprintf(format, args...), nil
 }
 
-// lines writes a list, or else none.
-func lines[T any](items []T, none string, line func(T) string) string {
+// bulletList writes a list, or else none.
+func bulletList[T any](items []T, none string, line func(T) string) string {
 	if len(items) == 0 {
 		return none
 	}
@@ -35,7 +35,7 @@ func lines[T any](items []T, none string, line func(T) string) string {
 }
 
 func section[T any](heading string, items []T, line func(T) string) string {
-	return when(len(items) > 0, heading+":\n"+lines(items, "", line))
+	return when(len(items) > 0, heading+":\n"+bulletList(items, "", line))
 }
 
 func when(wanted bool, text string) string {

@@ -109,14 +109,7 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 		client := clientOf(request)
 		ctx = context.WithValue(ctx, clientKey{}, client)
 		s.acknowledgeShown(ctx)
-		var text string
-		err := t.checkNames(request.Params.Arguments)
-		if err == nil {
-			err = s.greet(ctx)
-		}
-		if err == nil {
-			text, err = t.runAndReportMasks(ctx, request.Params.Arguments)
-		}
+		text, err := s.runTool(ctx, t, request)
 		if err != nil {
 			text = strings.TrimSpace(text + "\n" + explain(err))
 		}
@@ -127,6 +120,16 @@ func (s *server) handler(t tool) sdk.ToolHandler {
 		}
 		return result, nil
 	}
+}
+
+func (s *server) runTool(ctx context.Context, t tool, request *sdk.CallToolRequest) (string, error) {
+	if err := t.checkNames(request.Params.Arguments); err != nil {
+		return "", err
+	}
+	if err := s.greet(ctx); err != nil {
+		return "", err
+	}
+	return t.runAndReportMasks(ctx, request.Params.Arguments)
 }
 
 // runAndReportMasks tells the model when its text was not stored as it wrote it.

@@ -41,9 +41,11 @@ func channelAdd(a *app) *cobra.Command {
 		if err := in.Validate(); err != nil {
 			return err
 		}
-		if in.URL, err = a.askSecret(ctx, protocol.Operator, "The channel's address"); err == nil {
-			in.Secret, err = askSecret(ctx)
+		in.URL, err = a.askSecret(ctx, protocol.Operator, "The channel's address")
+		if err != nil {
+			return err
 		}
+		in.Secret, err = askSecret(ctx)
 		if err != nil {
 			return err
 		}

@@ -82,11 +82,11 @@ func (a *app) client(ctx context.Context, least protocol.Role) (*client.Client, 
 // out a restart. It never asks for a passphrase.
 func (a *app) agentOptions() (client.Options, error) {
 	options, err := a.home().FromEnv()
-	if err == nil && options.Key == "" {
-		err = errors.New("this needs an agent: make one with `deltad agent add NAME`, and set DELTA_AGENT=NAME")
-	}
 	if err != nil {
 		return options, exitError{exitDenied, err}
+	}
+	if options.Key == "" {
+		return options, exitError{exitDenied, errors.New("this needs an agent: make one with `deltad agent add NAME`, and set DELTA_AGENT=NAME")}
 	}
 	return options, nil
 }

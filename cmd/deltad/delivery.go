@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -26,7 +25,10 @@ func testCommand(a *app, argument string, op protocol.Op[protocol.ByID, protocol
 		case delivery.Success:
 			return output(a, delivery, says[protocol.Delivery]("The test message was delivered."))
 		}
-		return cmp.Or(output(a, delivery, func(protocol.Delivery) {}), fmt.Errorf("the test message was not delivered: %s", delivery.Error))
+		if err := output(a, delivery, func(protocol.Delivery) {}); err != nil {
+			return err
+		}
+		return fmt.Errorf("the test message was not delivered: %s", delivery.Error)
 	})
 }
 

@@ -155,21 +155,27 @@ func evidenceRepoCommand(a *app) *cobra.Command {
 }
 
 // repositoryOf returns the setting that the wanted one would replace.
-func (a *app) repositoryOf(ctx context.Context, wanted protocol.Repository) (none protocol.Repository, err error) {
+func (a *app) repositoryOf(ctx context.Context, wanted protocol.Repository) (protocol.Repository, error) {
 	if err := wanted.Validate(); err != nil {
-		return none, err
+		return protocol.Repository{}, err
 	}
 	settings, err := protocol.EvidenceGetSettings.Call(ctx, a, protocol.None{})
+	if err != nil {
+		return protocol.Repository{}, err
+	}
 	var project protocol.Project
-	if err == nil && wanted.ProjectID != "" {
+	if wanted.ProjectID != "" {
 		project, err = protocol.ProjectsGet.Call(ctx, a, protocol.ByID{ID: wanted.ProjectID})
+		if err != nil {
+			return protocol.Repository{}, err
+		}
 	}
 	for _, repository := range settings.Repositories {
 		if repository.ProjectID == project.ID {
-			return repository, err
+			return repository, nil
 		}
 	}
-	return none, err
+	return protocol.Repository{}, nil
 }
 
 func evidenceHostsCommand(a *app) *cobra.Command {

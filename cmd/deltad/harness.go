@@ -41,11 +41,13 @@ func (a *app) callerFlags(cmd *cobra.Command) (apply func() error) {
 	}
 }
 
-func (a *app) harnessCaller() (caller hook.Caller, err error) {
-	if caller.Options, err = a.agentOptions(); err == nil {
-		caller.Inherited, err = inheritedClaim()
+func (a *app) harnessCaller() (hook.Caller, error) {
+	options, err := a.agentOptions()
+	if err != nil {
+		return hook.Caller{Options: options}, err
 	}
-	return caller, err
+	inherited, err := inheritedClaim()
+	return hook.Caller{Options: options, Inherited: inherited}, err
 }
 
 func mcpCommand(a *app) *cobra.Command {

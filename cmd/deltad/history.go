@@ -122,12 +122,16 @@ func eraseCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) textToErase(ctx context.Context, path string) (text string, err error) {
+func (a *app) textToErase(ctx context.Context, path string) (string, error) {
 	if path == "" {
-		text, err = a.askSecret(ctx, protocol.Operator, "The text to erase")
-	} else if _, err = a.client(ctx, protocol.Operator); err == nil { // a passphrase comes before a text on standard input
-		text, err = a.readText(ctx, path, protocol.MaxBodyBytes)
+		text, err := a.askSecret(ctx, protocol.Operator, "The text to erase")
+		return strings.TrimSpace(text), err
 	}
+	// A passphrase comes before a text on standard input.
+	if _, err := a.client(ctx, protocol.Operator); err != nil {
+		return "", err
+	}
+	text, err := a.readText(ctx, path, protocol.MaxBodyBytes)
 	return strings.TrimSpace(text), err
 }
 

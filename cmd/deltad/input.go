@@ -78,10 +78,13 @@ func (a *app) readSecret(ctx context.Context, prompt string) (secret string, err
 	} else {
 		secret, err = a.readLine(ctx)
 	}
-	if err == nil && secret == "" {
-		err = errNoInput
+	if err != nil {
+		return "", err
 	}
-	return secret, err
+	if secret == "" {
+		return "", errNoInput
+	}
+	return secret, nil
 }
 
 // askSecret signs in first, so that a script always gives the passphrase on the first line. A secret is never an
@@ -132,17 +135,23 @@ func readUnechoed(ctx context.Context, prompt string) (string, error) {
 // newPassphrase asks twice on a terminal, where a typing mistake cannot be seen.
 func (a *app) newPassphrase(ctx context.Context, prompt string) (string, error) {
 	passphrase, err := a.readSecret(ctx, prompt)
-	if err == nil {
-		err = protocol.CheckPassphrase(passphrase)
+	if err != nil {
+		return "", err
 	}
-	if err != nil || !isTerminal(os.Stdin) {
-		return passphrase, err
+	if err := protocol.CheckPassphrase(passphrase); err != nil {
+		return "", err
+	}
+	if !isTerminal(os.Stdin) {
+		return passphrase, nil
 	}
 	again, err := a.readSecret(ctx, "The same again")
-	if err == nil && again != passphrase {
-		err = usageError("the two passphrases differ; nothing was changed")
+	if err != nil {
+		return "", err
 	}
-	return passphrase, err
+	if again != passphrase {
+		return "", usageError("the two passphrases differ; nothing was changed")
+	}
+	return passphrase, nil
 }
 
 type confirmer = func(ctx context.Context, question string) error

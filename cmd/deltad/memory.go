@@ -59,16 +59,21 @@ func (a *app) memoryTask(ctx context.Context, named string) (protocol.ID, error)
 func (a *app) writingFlag(cmd *cobra.Command) func(context.Context) (protocol.ID, *int64, error) {
 	named := taskFlag(cmd)
 	return func(ctx context.Context) (protocol.ID, *int64, error) {
-		if claim, err := inheritedClaim(); err != nil {
+		claim, err := inheritedClaim()
+		if err != nil {
 			return "", nil, err
-		} else if claim != nil && *named == "" {
+		}
+		if claim != nil && *named == "" {
 			return claim.ID, claim.Generation, nil
 		}
 		task, err := a.memoryTask(ctx, *named)
-		if err == nil && task == "" {
-			err = usageError("memories and commits are an agent's own; set %s to write as one", client.EnvAgent)
+		if err != nil {
+			return "", nil, err
 		}
-		return task, nil, err
+		if task == "" {
+			return "", nil, usageError("memories and commits are an agent's own; set %s to write as one", client.EnvAgent)
+		}
+		return task, nil, nil
 	}
 }
 

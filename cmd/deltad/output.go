@@ -27,13 +27,16 @@ func output[T any](a *app, result T, show func(T)) error {
 // writeJSON writes one line, or indents for a terminal.
 func writeJSON(to *os.File, value any) error {
 	encoded, err := protocol.Marshal(value)
-	if err == nil && isTerminal(to) {
-		err = (*jsontext.Value)(&encoded).Indent(jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	if isTerminal(to) {
+		if err := (*jsontext.Value)(&encoded).Indent(jsontext.WithIndent("  ")); err != nil {
+			return err
+		}
 		encoded = []byte(protocol.Printable(string(encoded)))
 	}
-	if err == nil {
-		_, err = to.Write(append(encoded, '\n'))
-	}
+	_, err = to.Write(append(encoded, '\n'))
 	return err
 }
 

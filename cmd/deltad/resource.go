@@ -36,10 +36,10 @@ func removeCommand(a *app, noun, argument, consequence string, op protocol.Op[pr
 	var confirm confirmer
 	cmd := command("remove "+argument, fmt.Sprintf("Remove the %s; %s", noun, consequence), func(ctx context.Context, args []string) error {
 		id, err := find(ctx, args[0])
-		if err == nil {
-			err = confirm(ctx, fmt.Sprintf("Remove the %s %s?", noun, args[0]))
-		}
 		if err != nil {
+			return err
+		}
+		if err := confirm(ctx, fmt.Sprintf("Remove the %s %s?", noun, args[0])); err != nil {
 			return err
 		}
 		return call(ctx, a, op, protocol.ByID{ID: id}, says[protocol.OK]("Removed the %s %s.", noun, args[0]))

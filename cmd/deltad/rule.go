@@ -60,7 +60,10 @@ func (f *ruleFlags) wholeLogic() (protocol.RuleLogic, error) {
 		return protocol.RuleLogic{}, usageError(`say what the rule does, such as --do "assign api-1"`)
 	}
 	logic, err := f.logic()
-	return logic, cmp.Or(err, logic.Validate())
+	if err != nil {
+		return protocol.RuleLogic{}, err
+	}
+	return logic, logic.Validate()
 }
 
 func ruleAdd(a *app) *cobra.Command {
@@ -90,7 +93,10 @@ func ruleEdit(a *app) (cmd *cobra.Command) {
 	var name string
 	cmd = command("edit NAME", `Change a rule; --if and --do replace all that it had, and --if "" leaves none`, func(ctx context.Context, args []string) error {
 		logic, err := flags.logic()
-		if err := cmp.Or(err, requireChange(cmd)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := requireChange(cmd); err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.RulesUpdate, protocol.RuleEdit{

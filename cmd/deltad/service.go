@@ -43,10 +43,10 @@ func serviceCommand(a *app) *cobra.Command {
 	install.Flags().BoolVar(&onlyPrint, "print", false, "print the definition, and change nothing")
 	uninstall := command("uninstall", "Stop and remove the service; the data stays", func(ctx context.Context, _ []string) error {
 		_, plan, err := a.planService(user)
-		if err == nil {
-			err = plan.Uninstall(ctx)
-		}
 		if err != nil {
+			return err
+		}
+		if err := plan.Uninstall(ctx); err != nil {
 			return err
 		}
 		return output(a, protocol.Done, says[protocol.OK]("Removed %s.", plan.Path))
@@ -56,17 +56,20 @@ func serviceCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) planService(user string) (wanted service.Service, plan service.Plan, err error) {
+func (a *app) planService(user string) (service.Service, service.Plan, error) {
 	home := string(a.home())
 	if user != "" && a.homeFlag == "" {
 		home = systemHome
 	}
-	if home, err = filepath.Abs(home); err != nil {
-		return wanted, plan, err
+	home, err := filepath.Abs(home)
+	if err != nil {
+		return service.Service{}, service.Plan{}, err
 	}
-	wanted = service.Service{Home: client.Home(home), User: user}
-	if wanted.Program, err = os.Executable(); err == nil {
-		plan, err = wanted.Plan(runtime.GOOS)
+	program, err := os.Executable()
+	if err != nil {
+		return service.Service{}, service.Plan{}, err
 	}
+	wanted := service.Service{Home: client.Home(home), User: user, Program: program}
+	plan, err := wanted.Plan(runtime.GOOS)
 	return wanted, plan, err
 }

@@ -149,10 +149,10 @@ func taskDelete(a *app) *cobra.Command {
 	var confirm confirmer
 	cmd := a.fencedCommand("delete TASK", "Delete a task; its history stays", 0, func(ctx context.Context, fence protocol.Fence, _ []string) error {
 		t, err := protocol.TasksGet.Call(ctx, a, protocol.ByID{ID: fence.ID})
-		if err == nil {
-			err = confirm(ctx, fmt.Sprintf("Delete task %d, %q?", t.Number, protocol.Shorten(t.Content, 60)))
-		}
 		if err != nil {
+			return err
+		}
+		if err := confirm(ctx, fmt.Sprintf("Delete task %d, %q?", t.Number, protocol.Shorten(t.Content, 60))); err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.TasksDelete, fence, says[protocol.OK]("Deleted task %d.", t.Number))

@@ -20,15 +20,15 @@ func Bind(s *api.Server, home client.Home) {
 	api.Write(s, protocol.AgentsRotateKey, rotateKey)
 	api.Write(s, protocol.AgentsDelete, deleteAgent)
 
-	door := newDoor(s.DB)
+	verifier := newPassphraseVerifier(s.DB)
 	api.Read(s, protocol.SetupStatus, setupStatus)
 	api.Handle(s, protocol.Setup, firstOperator{home}.setup)
-	api.Handle(s, protocol.Login, door.login)
+	api.Handle(s, protocol.Login, verifier.login)
 	api.Handle(s, protocol.Logout, logout)
 	api.Read(s, protocol.OperatorsList, listOperators)
 	api.Handle(s, protocol.OperatorsCreate, createOperator)
 	api.Write(s, protocol.OperatorsDelete, deleteOperator)
-	api.Handle(s, protocol.OperatorsPassphrase, door.changePassphrase)
+	api.Handle(s, protocol.OperatorsPassphrase, verifier.changePassphrase)
 
 	bindRefusals(s)
 }

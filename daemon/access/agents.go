@@ -165,11 +165,13 @@ func updateAgent(tx *store.Tx, by *store.Actor, in protocol.AgentEdit) (protocol
 	default:
 		err = checkAgentNames(tx.Directory, &next, old)
 	}
-	if err == nil && next.Active != old.Active {
-		err = work.ReleaseAllOf(tx, by, old.Number)
-	}
 	if err != nil {
 		return protocol.Agent{}, err
+	}
+	if next.Active != old.Active {
+		if err := work.ReleaseAllOf(tx, by, old.Number); err != nil {
+			return protocol.Agent{}, err
+		}
 	}
 	return saveAgent(tx, by, next, protocol.AgentUpdated, fields...)
 }

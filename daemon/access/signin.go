@@ -8,11 +8,11 @@ import (
 	"delta/store"
 )
 
-func (d *door) login(ctx context.Context, call *api.Call, in protocol.SignIn) (protocol.Session, error) {
-	if err := d.db.Sync(ctx); err != nil {
+func (v *passphraseVerifier) login(ctx context.Context, call *api.Call, in protocol.SignIn) (protocol.Session, error) {
+	if err := v.db.Sync(ctx); err != nil {
 		return protocol.Session{}, err
 	}
-	directory := d.db.Directory()
+	directory := v.db.Directory()
 	person, err := findOperator(directory, protocol.ID(in.Name))
 	switch people := directory.Operators(); {
 	case len(people) == 0:
@@ -24,10 +24,10 @@ func (d *door) login(ctx context.Context, call *api.Call, in protocol.SignIn) (p
 	case err != nil:
 		person = directory.Actor(store.Daemon)
 	}
-	if err := d.verify(ctx, call, person, in.Passphrase); err != nil {
+	if err := v.verify(ctx, call, person, in.Passphrase); err != nil {
 		return protocol.Session{}, err
 	}
-	return store.Writing(ctx, d.db, func(tx *store.Tx) (protocol.Session, error) {
+	return store.Writing(ctx, v.db, func(tx *store.Tx) (protocol.Session, error) {
 		if tx.Actor(person.Number).SecretHash != person.SecretHash {
 			return protocol.Session{}, errWrongPassphrase
 		}
@@ -48,8 +48,8 @@ func logout(ctx context.Context, call *api.Call, _ protocol.None) (protocol.OK, 
 	})
 }
 
-func (d *door) changePassphrase(ctx context.Context, call *api.Call, in protocol.PassphraseChange) (protocol.OK, error) {
-	err := d.verify(ctx, call, call.By, in.Old)
+func (v *passphraseVerifier) changePassphrase(ctx context.Context, call *api.Call, in protocol.PassphraseChange) (protocol.OK, error) {
+	err := v.verify(ctx, call, call.By, in.Old)
 	if protocol.CodeOf(err) == protocol.Unauthenticated {
 		return protocol.OK{}, protocol.Forbidden.Errorf("old_passphrase is wrong")
 	}

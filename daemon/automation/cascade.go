@@ -66,16 +66,20 @@ func (c *cascade) answer(e *store.Event) error {
 		return err
 	}
 	matching, err = withoutAuthors(&c.tx.Reader, matching, e, t)
+	if err != nil {
+		return err
+	}
 	matching = slices.DeleteFunc(matching, func(rule *store.Rule) bool { return slices.Contains(c.cutOff, rule.ID) })
 	for _, rule := range matching {
 		c.reserved += reservedFor(rule)
 	}
 	for _, rule := range matching {
-		if c.reserved -= reservedFor(rule); err == nil {
-			err = c.runRule(rule, e, t)
+		c.reserved -= reservedFor(rule)
+		if err := c.runRule(rule, e, t); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func reservedFor(rule *store.Rule) int {

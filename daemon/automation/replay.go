@@ -32,13 +32,16 @@ func (p replayer) replay(ctx context.Context, call *api.Call, in protocol.RuleTe
 			return out, err
 		}
 		events, err := r.Events(store.EventQuery{After: after, Type: rule.Event, Latest: true, Limit: protocol.Paging{Limit: in.Limit}.Size()})
+		if err != nil {
+			return out, err
+		}
 		out.Summary, out.Replayed = summarise(r.Directory, rule.RuleLogic), len(events)
 		for _, e := range slices.Backward(events) {
-			if err == nil {
-				err = replayOne(r, rule, e, &out)
+			if err := replayOne(r, rule, e, &out); err != nil {
+				return out, err
 			}
 		}
-		return out, err
+		return out, nil
 	})
 }
 

@@ -183,10 +183,14 @@ func eachReference(logic protocol.RuleLogic, agent, project func(*protocol.ID)) 
 }
 
 // pin puts valid logic in the form in which it is stored and matched: ids for names, and one spelling for each value.
-func pin(d *store.Directory, logic protocol.RuleLogic) (_ protocol.RuleLogic, err error) {
+func pin(d *store.Directory, logic protocol.RuleLogic) (protocol.RuleLogic, error) {
+	var outcomes []error
 	logic = eachReference(logic,
-		func(agent *protocol.ID) { err = cmp.Or(err, resource.PinAgent(d, agent)) },
-		func(project *protocol.ID) { err = cmp.Or(err, resource.PinProject(d, project)) })
+		func(agent *protocol.ID) { outcomes = append(outcomes, resource.PinAgent(d, agent)) },
+		func(project *protocol.ID) { outcomes = append(outcomes, resource.PinProject(d, project)) })
+	if err := cmp.Or(outcomes...); err != nil {
+		return protocol.RuleLogic{}, err
+	}
 	for i, c := range logic.Conditions {
 		if c.Field == protocol.FieldPriority {
 			logic.Conditions[i].Value = protocol.NumberValue(priorityIn(c))
@@ -194,7 +198,7 @@ func pin(d *store.Directory, logic protocol.RuleLogic) (_ protocol.RuleLogic, er
 			logic.Conditions[i].Value = protocol.StringValue(strings.TrimSpace(c.Value.Text))
 		}
 	}
-	return logic, err
+	return logic, nil
 }
 
 func priorityIn(c protocol.Condition) int {

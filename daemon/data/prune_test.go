@@ -18,7 +18,7 @@ import (
 const day = 24 * time.Hour
 
 // Pruning emits no event to wait for.
-func eventually(t *testing.T, what string, holds func() bool) {
+func waitUntil(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	_, err := backoff.Retry(t.Context(), func() (any, error) {
 		if !holds() {
@@ -47,8 +47,8 @@ func TestOldRepliesAndRunsArePrunedAndYoungOnesStay(t *testing.T) {
 	Equal(t, "a repeat within the day", create("old"), old)
 
 	d.Advance(8 * time.Hour)
-	eventually(t, "the old run goes", func() bool { return len(Call(d.Operator, protocol.RulesRuns, protocol.LogPage{ID: rule.ID})) == 1 })
-	eventually(t, "the old key is free", func() bool { return create("old") != old })
+	waitUntil(t, "the old run goes", func() bool { return len(Call(d.Operator, protocol.RulesRuns, protocol.LogPage{ID: rule.ID})) == 1 })
+	waitUntil(t, "the old key is free", func() bool { return create("old") != old })
 	Equal(t, "a repeat of the young one", create("young"), young)
 }
 

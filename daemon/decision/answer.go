@@ -73,11 +73,17 @@ func withdraw(tx *store.Tx, by *store.Actor, in protocol.Withdrawal) (protocol.D
 // WithdrawAll implements [work.Questions].
 func (Desk) WithdrawAll(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	decisions, err := tx.TaskDecisions(t)
+	if err != nil {
+		return err
+	}
 	for _, d := range decisions {
-		if err == nil && d.Status == protocol.Pending {
-			d.Status = protocol.Withdrawn
-			err = settle(tx, by, t, &d, protocol.DecisionWithdrawn)
+		if d.Status != protocol.Pending {
+			continue
+		}
+		d.Status = protocol.Withdrawn
+		if err := settle(tx, by, t, &d, protocol.DecisionWithdrawn); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -3,7 +3,6 @@
 package decision
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -83,14 +82,20 @@ func (Desk) Open(tx *store.Tx, by *store.Actor, t *store.Task, q protocol.Questi
 func find(r *store.Reader, by *store.Actor, id protocol.ID) (*store.Decision, *store.Task, error) {
 	missing := protocol.NotFound.Errorf("there is no decision %.40q that you may read", id)
 	d, err := r.Decision(id)
-	if err != nil || d == nil {
-		return nil, nil, cmp.Or(err, error(missing))
+	if err != nil {
+		return nil, nil, err
+	}
+	if d == nil {
+		return nil, nil, missing
 	}
 	t, err := r.Task(d.Task)
-	if err == nil && d.AskedBy != by.Number && (t.Deleted || !work.CanRead(by, t)) {
-		err = missing
+	if err != nil {
+		return nil, nil, err
 	}
-	return d, t, err
+	if d.AskedBy != by.Number && (t.Deleted || !work.CanRead(by, t)) {
+		return nil, nil, missing
+	}
+	return d, t, nil
 }
 
 func (desk Desk) await(ctx context.Context, call *api.Call, in protocol.AwaitDecision) (protocol.Decision, error) {

@@ -23,7 +23,7 @@ func TestAKeysSourceEndsWithItsAuthority(t *testing.T) {
 	} {
 		admin := d.Agent(name, protocol.Admin)
 		made, kept := admin.NewSource(name+" made"), admin.NewSource(name+" kept")
-		rotated := Call(admin, protocol.SourcesUpdate, protocol.SourceEdit{ID: heir.NewSource(name+" rotated").ID, RotateSecret: true})
+		rotated := Call(admin, protocol.SourcesUpdate, protocol.SourceEdit{ID: heir.NewSource(name + " rotated").ID, RotateSecret: true})
 		Call(d.Operator, protocol.SourcesUpdate, protocol.SourceEdit{ID: kept.ID, Active: new(true)})
 		end(admin.ID)
 

@@ -83,10 +83,13 @@ func (rc *receiver) receive(w http.ResponseWriter, r *http.Request) (receipt pro
 		return receipt, err
 	}
 	receipt, err = deliver(ctx, db, source, read, row)
-	if err == nil && read.rejected != nil {
-		err = read.rejected.err
+	if err != nil {
+		return receipt, err
 	}
-	return receipt, err
+	if read.rejected != nil {
+		return receipt, read.rejected.err
+	}
+	return receipt, nil
 }
 
 // prove reads a request's body, and checks its signature.

@@ -83,10 +83,13 @@ func (q queue) Collect(to chan<- prometheus.Metric) {
 	defer cancel()
 	var tallies store.Tallies
 	var paused bool
-	err := q.db.Read(ctx, func(r *store.Reader) (err error) {
-		if tallies, err = r.Tallies(); err == nil {
-			paused, err = r.Paused()
+	err := q.db.Read(ctx, func(r *store.Reader) error {
+		var err error
+		tallies, err = r.Tallies()
+		if err != nil {
+			return err
 		}
+		paused, err = r.Paused()
 		return err
 	})
 	to <- prometheus.MustNewConstMetric(q.events, prometheus.CounterValue, float64(q.db.Head()))

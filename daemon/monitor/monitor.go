@@ -41,14 +41,18 @@ func ready(ctx context.Context, call *api.Call, _ protocol.None) (protocol.Healt
 	if db.Damage() != nil {
 		return protocol.Health{}, protocol.Unavailable.Errorf("the daemon's database is damaged; run deltad doctor on its machine")
 	}
-	err := db.Sync(ctx)
-	if err == nil {
-		_, err = store.Reading(ctx, db, (*store.Reader).Tallies)
-	}
-	if err != nil {
+	if err := probe(ctx, db); err != nil {
 		return protocol.Health{}, protocol.Unavailable.Errorf("the daemon cannot read its database")
 	}
 	return protocol.Health{Status: "ready", Version: protocol.Version, Timestamp: db.Clock.Now()}, nil
+}
+
+func probe(ctx context.Context, db *store.DB) error {
+	if err := db.Sync(ctx); err != nil {
+		return err
+	}
+	_, err := store.Reading(ctx, db, (*store.Reader).Tallies)
+	return err
 }
 
 // logCall leaves out inputs and messages, which may hold text that is later erased.

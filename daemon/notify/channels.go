@@ -69,11 +69,13 @@ func setProjects(tx *store.Tx, d *store.Destination, refs []protocol.ID) error {
 
 func updateChannel(tx *store.Tx, by *store.Actor, in protocol.ChannelEdit) (protocol.Channel, error) {
 	d, err := channels.find(&tx.Reader, in.ID)
-	if err == nil && in.Projects.Set {
-		err = setProjects(tx, d, in.Projects.Value)
-	}
 	if err != nil {
 		return protocol.Channel{}, err
+	}
+	if in.Projects.Set {
+		if err := setProjects(tx, d, in.Projects.Value); err != nil {
+			return protocol.Channel{}, err
+		}
 	}
 	err = channels.update(tx, by, d, in.Active)
 	return viewChannel(&tx.Reader, d), err

@@ -64,16 +64,20 @@ func updateWebhook(tx *store.Tx, by *store.Actor, in protocol.WebhookEdit) (prot
 	// Only a new address changes the owner: a person who switches a key's webhook on has not vouched for its address.
 	if in.URL.Set && in.URL.Value != viewWebhook(&tx.Reader, by, d).URL {
 		d.URL, d.Owner, d.Trouble.RetryAt = in.URL.Value, by.Number, 0
-		err = checkAddress(by, d.URL)
+		if err := checkAddress(by, d.URL); err != nil {
+			return protocol.Webhook{}, err
+		}
 	}
-	if in.Events.Set && err == nil {
+	if in.Events.Set {
 		// The stored place lags over unwanted events, which must not become owed now that they are wanted.
 		d.SentThrough, err = tx.SkipToNext(d.SentThrough, d.Events)
+		if err != nil {
+			return protocol.Webhook{}, err
+		}
 		d.Events = chosenEvents(in.Events.Value)
 	}
-	if d.Secret = cmp.Or(in.Secret, d.Secret); err == nil {
-		err = webhooks.update(tx, by, d, in.Active)
-	}
+	d.Secret = cmp.Or(in.Secret, d.Secret)
+	err = webhooks.update(tx, by, d, in.Active)
 	return viewWebhook(&tx.Reader, by, d), err
 }
 

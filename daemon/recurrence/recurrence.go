@@ -131,15 +131,17 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RecurrenceEdit) (out prot
 		Month: in.Month.Or(schedule.Month),
 	})
 	rec.SkipIfOpen = *cmp.Or(in.SkipIfOpen, &rec.SkipIfOpen)
-	err = protocol.NewRecurrence{RecurringTask: rec.Task, Schedule: rec.Schedule, NextDueAt: in.NextDueAt}.Validate()
 	if task.Review && !rec.Task.Review && !by.IsPerson() {
-		err = protocol.Forbidden.Errorf("only a person may do without a review that was asked for; ask one")
+		return out, protocol.Forbidden.Errorf("only a person may do without a review that was asked for; ask one")
 	}
-	if err == nil && (rec.Task.Content != task.Content || rec.Task.Description != task.Description || !slices.Equal(rec.Task.Labels, task.Labels)) {
-		err = taint(tx, by, rec, in.Under)
-	}
-	if err != nil {
+	edited := protocol.NewRecurrence{RecurringTask: rec.Task, Schedule: rec.Schedule, NextDueAt: in.NextDueAt}
+	if err := edited.Validate(); err != nil {
 		return out, err
+	}
+	if rec.Task.Content != task.Content || rec.Task.Description != task.Description || !slices.Equal(rec.Task.Labels, task.Labels) {
+		if err := taint(tx, by, rec, in.Under); err != nil {
+			return out, err
+		}
 	}
 	switch {
 	case in.NextDueAt != 0 && in.NextDueAt != rec.NextDueAt:
@@ -166,13 +168,21 @@ func save(tx *store.Tx, by *store.Actor, rec *store.Recurrence, event protocol.E
 	if rec.SourceIngress == "" && slices.ContainsFunc(task.Labels, protocol.IsIngressLabel) {
 		return out, protocol.Invalid.Errorf("only the daemon sets the label %q, on what came from outside; leave it out", protocol.IngressLabel)
 	}
-	c, zoneErr := newCalendar(rec.Schedule, rec.Start)
-	rec.AssignedTo, err = work.AgentNumber(tx.Directory, task.AssignedTo)
-	if err = cmp.Or(zoneErr, err, resource.PinProject(tx.Directory, &task.ProjectID)); err == nil && by.IsPerson() {
-		err = tx.ProtectProject(task.ProjectID)
-	}
+	c, err := newCalendar(rec.Schedule, rec.Start)
 	if err != nil {
 		return out, err
+	}
+	rec.AssignedTo, err = work.AgentNumber(tx.Directory, task.AssignedTo)
+	if err != nil {
+		return out, err
+	}
+	if err := resource.PinProject(tx.Directory, &task.ProjectID); err != nil {
+		return out, err
+	}
+	if by.IsPerson() {
+		if err := tx.ProtectProject(task.ProjectID); err != nil {
+			return out, err
+		}
 	}
 	task.AssignedTo, task.Priority = tx.AgentID(rec.AssignedTo), cmp.Or(task.Priority, new(protocol.DefaultPriority))
 	if rec.NextDueAt == 0 {

@@ -41,12 +41,7 @@ func spawnDue(tx *store.Tx) error {
 
 // moveOn makes at most one task, however many dates were missed, and moves to the first date still to come.
 func moveOn(tx *store.Tx, rec *store.Recurrence) error {
-	var note string
-	c, err := newCalendar(rec.Schedule, rec.Start)
-	if err == nil {
-		rec.NextDueAt = c.after(tx.Now)
-		note, err = spawn(tx, rec)
-	}
+	note, err := rescheduleAndSpawn(tx, rec)
 	if code := protocol.CodeOf(err); code == protocol.Invalid || code == protocol.Forbidden {
 		rec.Active, note = false, "switched off: "+err.Error()
 	} else if err != nil {
@@ -54,6 +49,15 @@ func moveOn(tx *store.Tx, rec *store.Recurrence) error {
 	}
 	resource.Announce(tx, store.Daemon, protocol.RecurrenceDue, rec.Resource, note)
 	return tx.SaveRecurrence(rec)
+}
+
+func rescheduleAndSpawn(tx *store.Tx, rec *store.Recurrence) (string, error) {
+	c, err := newCalendar(rec.Schedule, rec.Start)
+	if err != nil {
+		return "", err
+	}
+	rec.NextDueAt = c.after(tx.Now)
+	return spawn(tx, rec)
 }
 
 // spawn makes the task as the recurrence's creator, who then has the standing that it would have had by hand.

@@ -96,8 +96,9 @@ func PinAgent(d *store.Directory, ref *protocol.ID) error {
 }
 
 // PinProject replaces a project's name with its id.
-func PinProject(d *store.Directory, ref *protocol.ID) (err error) {
-	*ref, err = work.ProjectID(d, *ref)
+func PinProject(d *store.Directory, ref *protocol.ID) error {
+	id, err := work.ProjectID(d, *ref)
+	*ref = id
 	return err
 }
 

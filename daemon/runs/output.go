@@ -74,10 +74,10 @@ func (s *LiveOutput) show(ctx context.Context, call *api.Call, in protocol.NewOu
 	}
 	return api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (protocol.OK, error) {
 		t, err := work.Held(&tx.Reader, by, in.Fence)
-		if err == nil {
-			err = work.Touch(tx, by, t)
+		if err != nil {
+			return protocol.OK{}, err
 		}
-		return protocol.Done, err
+		return protocol.Done, work.Touch(tx, by, t)
 	})
 }
 

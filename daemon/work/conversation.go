@@ -12,11 +12,14 @@ func openConversation(tx *store.Tx, by *store.Actor, in protocol.NewConversation
 		return protocol.Task{}, protocol.Forbidden.Errorf("only agents have conversations; call with an agent's key")
 	}
 	t, err := tx.Conversation(by.Number, in.Key)
-	if err == nil && (t == nil || t.Deleted) {
-		t, err = createConversation(tx, by, in)
-	}
 	if err != nil {
 		return protocol.Task{}, err
+	}
+	if t == nil || t.Deleted {
+		t, err = createConversation(tx, by, in)
+		if err != nil {
+			return protocol.Task{}, err
+		}
 	}
 	return View(&tx.Reader, by, t)
 }

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,9 +29,12 @@ func leaseStatus(r *store.Reader, by *store.Actor, fence protocol.Fence) (protoc
 			return protocol.LeaseStatus{Live: true}, nil
 		}
 		claim, err = claimEvent(r, by, number, *fence.Generation)
+		if err != nil {
+			return protocol.LeaseStatus{}, err
+		}
 	}
-	if err != nil || claim == nil {
-		return protocol.LeaseStatus{}, cmp.Or(err, error(protocol.NotFound.Errorf("you have had no claim %d on task %.40q", *fence.Generation, fence.ID)))
+	if claim == nil {
+		return protocol.LeaseStatus{}, protocol.NotFound.Errorf("you have had no claim %d on task %.40q", *fence.Generation, fence.ID)
 	}
 	end, err := endEvent(r, claim)
 	if err != nil || end == nil {

@@ -57,10 +57,10 @@ func Start(settings ...string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{URL: "postgres:///postgres?" + url.Values{"host": {dir}, "port": {"5432"}, "user": {User}}.Encode(), Dir: dir, Bin: bin}
-	if err = c.create(settings); err == nil {
-		err = c.Resume()
+	if err := c.create(settings); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	if err != nil {
+	if err := c.Resume(); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return c, nil

@@ -69,7 +69,7 @@ func (s *shop) ask(request workspace.Request) holder {
 func runIn(t testing.TB, policy sandbox.Policy, script string) string {
 	t.Helper()
 	var out strings.Builder
-	err := policy.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", gittest.Prelude + script}, Stdout: &out, Stderr: &out})
+	err := policy.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", gittest.ShellSetup + script}, Stdout: &out, Stderr: &out})
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, &out)
 	}

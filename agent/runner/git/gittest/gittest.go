@@ -31,8 +31,8 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// Prelude defines `commit FILE TEXT`, which writes a line to a file and commits it with the text as the subject.
-const Prelude = `set -e
+// ShellSetup defines `commit FILE TEXT`, which writes a line to a file and commits it with the text as the subject.
+const ShellSetup = `set -e
 commit() { mkdir -p "$(dirname "$1")"; printf '%s\n' "$2" >"$1"; git add -- "$1"; git commit -qm "$2"; }
 `
 
@@ -77,7 +77,7 @@ func (f Folder) Clone(name string, options ...string) Folder {
 // Sh runs a script that must succeed, and returns its output.
 func (f Folder) Sh(script string) string {
 	f.T.Helper()
-	command := exec.Command("sh", "-c", Prelude+script)
+	command := exec.Command("sh", "-c", ShellSetup+script)
 	var complaint strings.Builder
 	command.Dir, command.Env, command.Stderr = f.Dir, slices.DeleteFunc(os.Environ(), git.NamesRepository), &complaint
 	out, err := command.Output()

@@ -27,12 +27,12 @@ var (
 	errNoMoreGuesses   = protocol.RateLimited.Errorf("too many wrong passphrases; wait %s and try again, or sign in on the daemon's machine", guessEvery)
 )
 
-// door checks passphrases, and limits how fast they can be guessed.
+// passphraseVerifier checks passphrases, and limits how fast they can be guessed.
 //
 // Over TCP, a spent allowance refuses every passphrase unread. Over the socket it only slows the checks, because a
 // person must always be able to sign in and pause. That gives little away: the socket is open only to the daemon's OS
 // user, who can also read the hash.
-type door struct {
+type passphraseVerifier struct {
 	db        *store.DB
 	localPace *rate.Limiter
 
@@ -53,22 +53,22 @@ type turn struct {
 	callers int
 }
 
-func newDoor(db *store.DB) *door {
-	return &door{db: db, localPace: rate.NewLimiter(rate.Every(localCheckEvery), 1), guesses: map[guesser]*rate.Limiter{}, turns: map[int]*turn{}}
+func newPassphraseVerifier(db *store.DB) *passphraseVerifier {
+	return &passphraseVerifier{db: db, localPace: rate.NewLimiter(rate.Every(localCheckEvery), 1), guesses: map[guesser]*rate.Limiter{}, turns: map[int]*turn{}}
 }
 
-func (d *door) allowance(g guesser) *rate.Limiter {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.guesses[g] == nil {
-		d.guesses[g] = rate.NewLimiter(rate.Every(guessEvery), guessBurst)
+func (v *passphraseVerifier) allowance(g guesser) *rate.Limiter {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.guesses[g] == nil {
+		v.guesses[g] = rate.NewLimiter(rate.Every(guessEvery), guessBurst)
 	}
-	return d.guesses[g]
+	return v.guesses[g]
 }
 
 // verify counts only wrong passphrases against the allowance. An unknown name takes as long as a known one.
-func (d *door) verify(ctx context.Context, call *api.Call, person *store.Actor, passphrase string) error {
-	allowance := d.allowance(guesser{person.Number, call.Local})
+func (v *passphraseVerifier) verify(ctx context.Context, call *api.Call, person *store.Actor, passphrase string) error {
+	allowance := v.allowance(guesser{person.Number, call.Local})
 	check := func() error {
 		if !passphraseMatches(person.SecretHash, passphrase) {
 			return errWrongPassphrase
@@ -76,7 +76,7 @@ func (d *door) verify(ctx context.Context, call *api.Call, person *store.Actor, 
 		return nil
 	}
 	err := oneAtATime(ctx, func() error {
-		now := d.db.Clock.Now().Time()
+		now := v.db.Clock.Now().Time()
 		if allowance.TokensAt(now) < 1 {
 			return errNoMoreGuesses
 		}
@@ -87,14 +87,14 @@ func (d *door) verify(ctx context.Context, call *api.Call, person *store.Actor, 
 		return err
 	})
 	if call.Local && protocol.CodeOf(err) == protocol.RateLimited {
-		return d.verifySlowly(ctx, check)
+		return v.verifySlowly(ctx, check)
 	}
 	return err
 }
 
-func (d *door) verifySlowly(ctx context.Context, check func() error) error {
-	err := d.inTurn(ctx, func() error {
-		if err := d.localPace.Wait(ctx); err != nil {
+func (v *passphraseVerifier) verifySlowly(ctx context.Context, check func() error) error {
+	err := v.inTurn(ctx, func() error {
+		if err := v.localPace.Wait(ctx); err != nil {
 			return err
 		}
 		return oneAtATime(ctx, check)
@@ -109,22 +109,22 @@ func (d *door) verifySlowly(ctx context.Context, check func() error) error {
 	return errWrongOnceMore
 }
 
-func (d *door) inTurn(ctx context.Context, act func() error) error {
+func (v *passphraseVerifier) inTurn(ctx context.Context, act func() error) error {
 	pid := peer.PID(ctx)
-	d.mu.Lock()
-	t := d.turns[pid]
+	v.mu.Lock()
+	t := v.turns[pid]
 	if t == nil {
 		t = &turn{taken: make(chan struct{}, 1)}
-		d.turns[pid] = t
+		v.turns[pid] = t
 	}
 	t.callers++
-	d.mu.Unlock()
+	v.mu.Unlock()
 	defer func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
+		v.mu.Lock()
+		defer v.mu.Unlock()
 		t.callers--
 		if t.callers == 0 {
-			delete(d.turns, pid)
+			delete(v.turns, pid)
 		}
 	}()
 	return holding(ctx, t.taken, act)
