@@ -104,7 +104,8 @@ func TestWhereverItsHolderDiesAWorkflowEndsWithOneCommit(t *testing.T) {
 		died = newEngine(d, process, agent.Options{Model: says(commitsNotes)}, workflow).Work(t.Context(), task) != nil
 
 		saved := len(Call(d.Operator, protocol.WorkflowsGet, protocol.ByID{ID: task.ID}).Checkpoints)
-		if d.Advance(6 * time.Minute); !d.Operator.Get(task.ID).Completed {
+		d.Advance(6 * time.Minute)
+		if !d.Operator.Get(task.ID).Completed {
 			ran = ran[:saved]
 			Must(t, newEngine(d, second, agent.Options{Model: says(commitsNotes)}, workflow).RunOne(t.Context()))
 		}
@@ -122,7 +123,8 @@ func TestAFailedStepIsWhereTheNextHolderBegins(t *testing.T) {
 	var ran []string
 	step := func(name string) agent.Action[order] {
 		return action(name, func(*agent.Context) (string, error) {
-			if ran = append(ran, name); len(ran) == 2 {
+			ran = append(ran, name)
+			if len(ran) == 2 {
 				return "", errors.New("the bank is down")
 			}
 			return "", nil

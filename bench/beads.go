@@ -70,7 +70,8 @@ func writeBacklog(path string, count int) {
 	prose := func(bytes int) string {
 		var text strings.Builder
 		for text.Len() < bytes {
-			if text.WriteString(pick(vocabulary...) + " "); random.IntN(10) == 0 {
+			text.WriteString(pick(vocabulary...) + " ")
+			if random.IntN(10) == 0 {
 				fmt.Fprintf(&text, "in cmd/%x.go.\n", random.Uint32())
 			}
 		}

@@ -89,7 +89,8 @@ func (r *run) serve(home client.Home, flags ...string) *deltad {
 		case <-time.After(200 * time.Microsecond):
 		}
 	}
-	if d.started = time.Since(began); state.Needed {
+	d.started = time.Since(began)
+	if state.Needed {
 		must(protocol.Setup.Call(r.ctx, stranger, protocol.Credentials{Name: operatorName, Passphrase: passphrase}))
 	}
 	d.operator = d.connect(must(protocol.Login.Call(r.ctx, stranger, protocol.SignIn{Name: operatorName, Passphrase: passphrase})).Token, false)

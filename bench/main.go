@@ -70,10 +70,12 @@ func (r *run) all(only []string) (err error) {
 	var stop func()
 	r.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if r.bin, err = filepath.Abs(r.bin); err != nil {
+	r.bin, err = filepath.Abs(r.bin)
+	if err != nil {
 		return err
 	}
-	if r.folder, err = os.MkdirTemp("", "bench"); err != nil {
+	r.folder, err = os.MkdirTemp("", "bench")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(r.folder) }()

@@ -60,15 +60,18 @@ func (r *run) homeWithMemories(count int) (home client.Home, texts []string) {
 	r.seed(home, count, func(tx *store.Tx, i int) (err error) {
 		by, task := tx.FindActor(protocol.ID(fmt.Sprint("memory-", i%agents))), &tasks[i%agents]
 		if i/agents%perTask == 0 {
-			if *task, err = work.Create(tx, by, protocol.TaskFields{Content: p.text(6)}, work.Origin{}); err != nil {
+			*task, err = work.Create(tx, by, protocol.TaskFields{Content: p.text(6)}, work.Origin{})
+			if err != nil {
 				return err
 			}
-			if _, err = memory.AddCommit(tx, by, *task, protocol.NewCommit{Workflow: "work", Notes: p.text(12)}); err != nil {
+			_, err = memory.AddCommit(tx, by, *task, protocol.NewCommit{Workflow: "work", Notes: p.text(12)})
+			if err != nil {
 				return err
 			}
 		}
 		m := store.Memory{Kind: protocol.DefaultKind, Text: p.text(8 + p.random.IntN(25)), OccurredAt: tx.Now.Add(time.Duration(i-count) * time.Minute)}
-		if m.Trace = (store.Trace{ID: protocol.NewID(), Agent: by.Number, Task: (*task).Number, CreatedAt: m.OccurredAt}); i%agents == 0 {
+		m.Trace = (store.Trace{ID: protocol.NewID(), Agent: by.Number, Task: (*task).Number, CreatedAt: m.OccurredAt})
+		if i%agents == 0 {
 			texts = append(texts, m.Text)
 		}
 		return tx.AddMemory(&m)

@@ -69,7 +69,8 @@ func TestSeeingIsNotOwning_EveryOperationAsEveryCaller(t *testing.T) {
 			ctx, stop := context.WithTimeout(t.Context(), Patience)
 			_ = w.callers[who].Follow(ctx, client.Follower{After: new(int64(0)), Events: func(events []protocol.Event) {
 				for _, e := range events {
-					if streamed.Write(e.Data); strings.Contains(string(e.Data), string(last.ID)) {
+					streamed.Write(e.Data)
+					if strings.Contains(string(e.Data), string(last.ID)) {
 						stop()
 					}
 				}

@@ -38,7 +38,8 @@ type Daemon struct {
 // Start returns once the daemon is serving. ctx bounds the start only.
 func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 	d := &Daemon{config: config.withDefaults()}
-	if d.unlock, err = LockHome(d.config.Home); err != nil {
+	d.unlock, err = LockHome(d.config.Home)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -56,7 +57,8 @@ func Start(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 	staleAfter := time.Duration(d.config.StaleAfterDays) * 24 * time.Hour
-	if d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock, StaleAfter: staleAfter, Zone: zone}); err != nil {
+	d.db, err = store.Open(ctx, store.Options{Location: d.config.DB, Clock: d.config.Clock, StaleAfter: staleAfter, Zone: zone})
+	if err != nil {
 		return nil, errors.Join(err, tcp.Close())
 	}
 	if err := d.db.RenewTaskIDs(ctx); err != nil {

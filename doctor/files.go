@@ -85,7 +85,9 @@ func checkCertificate(config daemon.Config) Finding {
 	}
 	f := Finding{"tls", Healthy, "the certificate ends on " + pair.Leaf.NotAfter.Format(time.DateOnly), ""}
 	if left := time.Until(pair.Leaf.NotAfter); left < certificateNotice {
-		if f.Verdict, f.Fix = Warning, "renew it; the daemon takes up the new files by itself"; left <= 0 {
+		f.Verdict = Warning
+		f.Fix = "renew it; the daemon takes up the new files by itself"
+		if left <= 0 {
 			f.Verdict = Problem
 		}
 	}

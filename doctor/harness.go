@@ -15,7 +15,8 @@ import (
 func (in Installation) checkHarnesses(ctx context.Context) []Finding {
 	var findings []Finding
 	for _, harness := range hook.Harnesses {
-		homes, seen := []client.Home{in.Home}, ""
+		homes := []client.Home{in.Home}
+		seen := ""
 		for _, project := range []bool{false, true} {
 			place, err := connect.SettingsPlace(harness, project)
 			if err != nil || place.ToolFile == seen {
@@ -26,7 +27,8 @@ func (in Installation) checkHarnesses(ctx context.Context) []Finding {
 			case err != nil:
 				findings = append(findings, Finding{harness.Name, Warning, err.Error(), "correct that file if Delta is to be connected in it"})
 			case c != nil:
-				findings, homes = append(findings, checkConnection(ctx, place, c)), append(homes, client.Home(c.Home))
+				findings = append(findings, checkConnection(ctx, place, c))
+				homes = append(homes, client.Home(c.Home))
 			}
 		}
 		findings = append(findings, checkLastHook(harness, homes)...)

@@ -88,7 +88,8 @@ func (op Op[In, Out]) Call(ctx context.Context, daemon Invoker, in In) (Out, err
 var catalogue []*Spec
 
 func declare[In, Out any](spec Spec) Op[In, Out] {
-	spec.In, spec.Out = reflect.TypeFor[In](), reflect.TypeFor[Out]()
+	spec.In = reflect.TypeFor[In]()
+	spec.Out = reflect.TypeFor[Out]()
 	catalogue = append(catalogue, &spec)
 	return Op[In, Out]{&spec}
 }

@@ -46,7 +46,8 @@ func (s *Spec) Params() []Param {
 		}
 		param := Param{Name: name, Field: field}
 		if field.Tag.Get("rest") == "body" {
-			param.Place, bodyTaken = AsBody, true
+			param.Place = AsBody
+			bodyTaken = true
 		} else if strings.Contains(s.Route, "{"+name+"}") {
 			param.Place = InPath
 		}
@@ -111,7 +112,8 @@ func (s *Spec) ReadURL(r *http.Request, in any) error {
 	var query url.Values
 	if r.URL.RawQuery != "" {
 		var err error
-		if query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
+		query, err = url.ParseQuery(r.URL.RawQuery)
+		if err != nil {
 			return Invalid.Errorf("the query is malformed: %v", err)
 		}
 	}

@@ -52,7 +52,8 @@ func firstWord(text string) (word, rest string) {
 // "add_comment TEXT", "create_task TEXT", "delegate AGENT TEXT", "set_evidence_policy required" or "require_review".
 func ParseAction(text string) (a Action, err error) {
 	word, rest := firstWord(text)
-	switch a.Type = ActionType(word); a.Type {
+	a.Type = ActionType(word)
+	switch a.Type {
 	case DoAssign:
 		a.AgentID = ID(rest)
 	case DoSetPriority:
@@ -67,7 +68,8 @@ func ParseAction(text string) (a Action, err error) {
 		a.Content = Template(rest)
 	case DoDelegate:
 		agent, content := firstWord(rest)
-		a.AgentID, a.Content = ID(agent), Template(content)
+		a.AgentID = ID(agent)
+		a.Content = Template(content)
 	case DoRequireEvidence:
 		a.Policy = rest
 	case DoRequireReview:

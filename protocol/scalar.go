@@ -40,7 +40,8 @@ func (id *ID) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	case 'n':
 		*id = ""
 	case '"', '0':
-		if *id = ID(token.String()); strings.ContainsRune(string(*id), 0) {
+		*id = ID(token.String())
+		if strings.ContainsRune(string(*id), 0) {
 			return errors.New("must not hold a NUL character")
 		}
 	default:

@@ -94,7 +94,8 @@ type Page struct {
 func NewPage(paging Paging, total int) *Page {
 	page := &Page{Total: total, Limit: paging.Size(), Offset: paging.Offset}
 	if next := page.Offset + page.Limit; next < total {
-		page.HasMore, page.NextOffset = true, &next
+		page.HasMore = true
+		page.NextOffset = &next
 	}
 	return page
 }

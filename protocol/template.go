@@ -21,13 +21,16 @@ func (t Template) parts() iter.Seq2[string, string] {
 				yield(rest, "")
 				return
 			}
-			text, name := rest[:len(before)+len("}}")], ""
+			text := rest[:len(before)+len("}}")]
+			name := ""
 			if open := strings.LastIndex(before, "{{"); open >= 0 {
-				if name = strings.TrimSpace(before[open+len("{{"):]); name != "" {
+				name = strings.TrimSpace(before[open+len("{{"):])
+				if name != "" {
 					text = before[:open]
 				}
 			}
-			if rest = after; !yield(text, name) {
+			rest = after
+			if !yield(text, name) {
 				return
 			}
 		}
@@ -55,7 +58,8 @@ func (t Template) Expand(most int, lookup func(name string) string) string {
 			value = lookup(name)
 			value = Storable(value[:min(len(value), (most+1)*utf8.UTFMax)])
 		}
-		texts, values = append(texts, text), append(values, value)
+		texts = append(texts, text)
+		values = append(values, value)
 		room -= utf8.RuneCountInString(text)
 	}
 	longest := fairShare(values, room)

@@ -42,7 +42,8 @@ func TestAcknowledgedMeansKept_OnAFullDisk(t *testing.T) {
 		filling.Go(func() {
 			for refusals := 0; refusals < 5; {
 				if err := create(agent); err != nil {
-					if refusals++; protocol.CodeOf(err) != protocol.DiskFull || !strings.Contains(err.Error(), "make room") {
+					refusals++
+					if protocol.CodeOf(err) != protocol.DiskFull || !strings.Contains(err.Error(), "make room") {
 						t.Errorf("on a full disk: %v", err)
 					}
 				}

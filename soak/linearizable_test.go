@@ -128,7 +128,8 @@ func perform(c *Caller, s step) (got outcome, err error) {
 	switch s.verb {
 	case "claim":
 		var claim protocol.Claim
-		if claim, err = protocol.TasksClaimByID.Call(ctx, c, protocol.ClaimByID{ID: fence.ID}); err == nil {
+		claim, err = protocol.TasksClaimByID.Call(ctx, c, protocol.ClaimByID{ID: fence.ID})
+		if err == nil {
 			got.generation = claim.Task.ClaimGeneration
 		}
 		got.lapsed = protocol.CodeOf(err) == protocol.LeaseLost
@@ -141,7 +142,8 @@ func perform(c *Caller, s step) (got outcome, err error) {
 	case "reopen":
 		_, err = protocol.TasksUncomplete.Call(ctx, c, protocol.Fence{ID: fence.ID})
 	}
-	if got.ok = err == nil; protocol.CodeOf(err).Status() == 409 {
+	got.ok = err == nil
+	if protocol.CodeOf(err).Status() == 409 {
 		err = nil
 	}
 	return got, err

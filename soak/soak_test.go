@@ -28,7 +28,8 @@ func newProcess(t *testing.T, home client.Home, flags ...string) *process {
 	p := &process{t: t, home: home, flags: flags}
 	p.start()
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() {
+		p.kill()
+		if t.Failed() {
 			t.Logf("the daemon's log:\n%s", protocol.Shorten(p.stderr.String(), 4000))
 		}
 	})
@@ -67,7 +68,8 @@ func (p *process) worker(name string) *Caller {
 func history(operator *Caller) (events []protocol.Event) {
 	for after := int64(0); ; after = events[len(events)-1].Seq {
 		page := Call(operator, protocol.EventsList, protocol.EventFilter{After: after, Limit: protocol.MaxPage})
-		if events = append(events, page...); len(page) < protocol.MaxPage {
+		events = append(events, page...)
+		if len(page) < protocol.MaxPage {
 			return events
 		}
 	}

@@ -115,7 +115,8 @@ func (d *Directory) put(a *Actor) {
 	if a.Removed {
 		return
 	}
-	d.names[FoldName(a.Name)], d.names[string(a.ID)] = a.Number, a.Number
+	d.names[FoldName(a.Name)] = a.Number
+	d.names[string(a.ID)] = a.Number
 	if !a.IsPerson() {
 		d.keys[a.SecretHash] = a.Number
 	}
@@ -140,7 +141,9 @@ func (tx *Tx) SaveActor(a Actor) (*Actor, error) {
 	d := tx.editDirectory()
 	a.UpdatedAt = tx.Now
 	if a.Number == Nobody {
-		a.Number, a.ID, a.CreatedAt = ActorNumber(len(d.actors)+1), protocol.NewID(), tx.Now
+		a.Number = ActorNumber(len(d.actors) + 1)
+		a.ID = protocol.NewID()
+		a.CreatedAt = tx.Now
 	}
 	d.put(&a)
 	return &a, tx.exec("INSERT INTO actors ("+actorColumns+") VALUES ("+marks(12)+`) ON CONFLICT (number) DO UPDATE SET

@@ -46,7 +46,9 @@ func (db *DB) openEngine(ctx context.Context, location string) error {
 	if err != nil {
 		return err
 	}
-	db.engine, db.file, db.dialect = file, file, sqliteDialect
+	db.engine = file
+	db.file = file
+	db.dialect = sqliteDialect
 	return nil
 }
 
@@ -65,6 +67,7 @@ func (db *DB) openPostgres(ctx context.Context, location string) error {
 		db.Clock = server.Clock()
 	}
 	db.Observe(func(e *Event) { server.Saw(postgres.EventStamp{Seq: e.Seq, At: e.At, Type: e.Type}) })
-	db.engine, db.dialect = server, postgresDialect
+	db.engine = server
+	db.dialect = postgresDialect
 	return nil
 }

@@ -113,7 +113,8 @@ func (tx *Tx) reloadDirectory() error {
 	if err != nil {
 		return err
 	}
-	tx.Directory, tx.ownsDirectory = directory, true
+	tx.Directory = directory
+	tx.ownsDirectory = true
 	return nil
 }
 

@@ -50,7 +50,8 @@ func (d *Directory) EncodedEvent(e *Event) []byte {
 	e.encodeOnce.Do(func() {
 		wire := d.Event(e)
 		var err error
-		if e.encoded, err = protocol.Marshal(&wire); err != nil {
+		e.encoded, err = protocol.Marshal(&wire)
+		if err != nil {
 			wire.Data = nil // damaged data must not end every stream; verifying the chain reports it
 			e.encoded, _ = protocol.Marshal(&wire)
 		}
@@ -87,7 +88,8 @@ func (tx *Tx) Emit(by ActorNumber, kind protocol.EventType, task int64, data any
 	if tx.Cause != nil {
 		e.cause = mustEncode(tx.Cause)
 	}
-	tx.events, tx.wrote = append(tx.events, e), true
+	tx.events = append(tx.events, e)
+	tx.wrote = true
 }
 
 // mustEncode panics on a type that is not JSON, which is a mistake in the code; the writer turns that into an error.

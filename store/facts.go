@@ -111,7 +111,8 @@ func (r *Reader) DisputedFacts(limit int) ([]Fact, error) {
 
 // AddFact stores an entry, which gets its number, and indexes it under the terms.
 func (tx *Tx) AddFact(f *Fact, terms []string) (err error) {
-	if f.Number, err = scalar[int64](&tx.Reader, "SELECT coalesce(max(number), 0) + 1 FROM facts"); err != nil {
+	f.Number, err = scalar[int64](&tx.Reader, "SELECT coalesce(max(number), 0) + 1 FROM facts")
+	if err != nil {
 		return err
 	}
 	fields := f.fields()

@@ -28,8 +28,10 @@ type feed struct {
 }
 
 func (f *feed) start(head int64) {
-	f.head, f.watchers = head, map[int64][]chan struct{}{}
-	f.grown, f.replaced = make(chan struct{}), make(chan struct{})
+	f.head = head
+	f.watchers = map[int64][]chan struct{}{}
+	f.grown = make(chan struct{})
+	f.replaced = make(chan struct{})
 }
 
 // Head is the number of the last committed event.
@@ -43,7 +45,9 @@ func (db *DB) Head() int64 {
 func (db *DB) EventsAfter(ctx context.Context, seq int64) (events []*Event, grown <-chan struct{}, err error) {
 	f := &db.feed
 	f.mu.Lock()
-	head, tail, grown := f.head, f.tail, f.grown
+	head := f.head
+	tail := f.tail
+	grown = f.grown
 	f.mu.Unlock()
 	switch behind := int(head - seq); {
 	case behind <= 0:
@@ -74,7 +78,8 @@ func (db *DB) NextEvents(ctx context.Context, seq int64) ([]*Event, error) {
 
 // WatchTask returns a channel that holds a value whenever an event about the task has come since it was last read.
 func (db *DB) WatchTask(task int64) (changed <-chan struct{}, stop func()) {
-	f, watcher := &db.feed, make(chan struct{}, 1)
+	f := &db.feed
+	watcher := make(chan struct{}, 1)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.watchers[task] = append(f.watchers[task], watcher)
@@ -185,7 +190,8 @@ func (db *DB) catchUp(r *Reader) error {
 		}
 		var directory *Directory
 		if slices.ContainsFunc(events, changesDirectory) {
-			if directory, err = r.loadDirectory(); err != nil {
+			directory, err = r.loadDirectory()
+			if err != nil {
 				return err
 			}
 		}

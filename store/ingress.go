@@ -55,7 +55,8 @@ var (
 // IngressTask returns the task that a source made under any of the keys, or zero.
 func (r *Reader) IngressTask(source protocol.ID, keys []string) (task int64, err error) {
 	for _, key := range keys {
-		if task, err = scalar[int64](r, "SELECT task FROM ingress_keys WHERE source = ? AND key = ?", source, key); task != 0 || err != nil {
+		task, err = scalar[int64](r, "SELECT task FROM ingress_keys WHERE source = ? AND key = ?", source, key)
+		if task != 0 || err != nil {
 			break
 		}
 	}
@@ -88,7 +89,8 @@ func (r *Reader) IngressDeliveries(source protocol.ID, page protocol.Paging) ([]
 }
 
 func (tx *Tx) insertIngressDelivery(d protocol.IngressDelivery, capped bool) error {
-	d.ID, d.CreatedAt = protocol.NewID(), tx.Now
+	d.ID = protocol.NewID()
+	d.CreatedAt = tx.Now
 	return tx.exec("INSERT INTO ingress_deliveries ("+ingressDeliveryColumns+", capped) VALUES ("+marks(9)+")", append(ingressDeliveryFields(&d), capped)...)
 }
 

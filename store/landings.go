@@ -61,7 +61,8 @@ func (r *Reader) Landings(q LandingQuery) ([]Landing, error) {
 
 // SaveLanding stores a new or changed landing.
 func (tx *Tx) SaveLanding(l *Landing) error {
-	l.pending, l.UpdatedAt = l.Status.Pending(), tx.Now
+	l.pending = l.Status.Pending()
+	l.UpdatedAt = tx.Now
 	return tx.upsert("landings", landingColumns, "task, run", l.fields())
 }
 
@@ -114,9 +115,11 @@ func (r *Reader) WireLanding(l *Landing) (protocol.Landing, error) {
 	case holder != "":
 		wire.Reason = "a runner is landing earlier changes"
 	case l.Reason == "":
-		wire.Status, wire.Reason = protocol.LandingWaits, noRunner
+		wire.Status = protocol.LandingWaits
+		wire.Reason = noRunner
 	case r.Now.Sub(l.UpdatedAt) > 3*protocol.LandingRetry:
-		wire.Status, wire.Reason = protocol.LandingWaits, wire.Reason+". Also, "+noRunner
+		wire.Status = protocol.LandingWaits
+		wire.Reason = wire.Reason + ". Also, " + noRunner
 	default:
 		wire.Status = protocol.LandingWaits
 	}

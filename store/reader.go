@@ -79,7 +79,8 @@ type conditions struct {
 }
 
 func (c *conditions) add(term string, args ...any) {
-	c.terms, c.args = append(c.terms, term), append(c.args, args...)
+	c.terms = append(c.terms, term)
+	c.args = append(c.args, args...)
 }
 
 func (c *conditions) addIf(wanted bool, term string, args ...any) {

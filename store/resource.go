@@ -77,7 +77,8 @@ func (t resourceTable[T]) save(tx *Tx, row *T, u *Resource) (err error) {
 		set := strings.ReplaceAll(t.columns, ",", " = ?,") + " = ?"
 		return tx.exec("UPDATE "+t.name+" SET "+set+" WHERE number = ?", append(t.fields(row), u.Number)...)
 	}
-	if u.Number, err = scalar[int64](&tx.Reader, "SELECT coalesce(max(number), 0) + 1 FROM "+t.name); err != nil {
+	u.Number, err = scalar[int64](&tx.Reader, "SELECT coalesce(max(number), 0) + 1 FROM "+t.name)
+	if err != nil {
 		return err
 	}
 	values := t.fields(row)

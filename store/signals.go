@@ -41,7 +41,8 @@ func (s *signals) deliver(signal protocol.Signal) {
 
 // Signals returns the signals from now on.
 func (db *DB) Signals() (signals <-chan protocol.Signal, stop func()) {
-	s, listener := &db.signals, make(chan protocol.Signal, signalBacklog)
+	s := &db.signals
+	listener := make(chan protocol.Signal, signalBacklog)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.listeners == nil {

@@ -87,7 +87,8 @@ func (t *Table) scanColumn(row row) error {
 	if !known {
 		return fmt.Errorf("the column %s.%s has the type %s, which Delta does not use", t.Name, c.Name, sqlType)
 	}
-	c.Kind, c.content = kind, t.columns[c.Name]
+	c.Kind = kind
+	c.content = t.columns[c.Name]
 	t.Columns = append(t.Columns, c)
 	return nil
 }

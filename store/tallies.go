@@ -122,7 +122,8 @@ func (r *Reader) TalliesOf(agent ActorNumber) (Tallies, error) {
 			add(t, change)
 		}
 	}
-	t, count := tally{agent: agent}, 0
+	t := tally{agent: agent}
+	count := 0
 	err := r.conn.Query("SELECT period, stage, project, total FROM tallies WHERE agent = ? AND period IN (0, ?)",
 		[]any{int64(agent), int64(month)}, func(row row) error {
 			err := row.Scan((*int64)(&t.period), &t.stage, &t.project, &count)

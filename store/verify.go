@@ -24,7 +24,8 @@ func (r *Reader) Verify(anchor string) (protocol.Verification, error) {
 	err := w.walk(r)
 	result := protocol.Verification{Intact: err == nil, Events: w.last.seq, Erased: len(w.erased)}
 	if fault, broken := errors.AsType[chainFault](err); broken {
-		result.BrokenAt, result.Problem = fault.seq, protocol.Text(fault.Error())
+		result.BrokenAt = fault.seq
+		result.Problem = protocol.Text(fault.Error())
 		return result, nil
 	}
 	if w.last.seq != 0 {

@@ -35,7 +35,8 @@ CREATE INDEX %[1]s_terms ON %[1]s USING gin (words);`, name)
 
 // hashTerms gives each term a token of one width, so that no token is part of another.
 func hashTerms(terms []string) []string {
-	tokens, hash := make([]string, len(terms)), fnv.New64a()
+	tokens := make([]string, len(terms))
+	hash := fnv.New64a()
 	for i, term := range terms {
 		hash.Reset()
 		_, _ = hash.Write([]byte(term)) // never fails
@@ -46,7 +47,8 @@ func hashTerms(terms []string) []string {
 
 // indexWords adds a row that is not in the index. It can be found at once.
 func (tx *Tx) indexWords(index wordIndex, number int64, terms []string) error {
-	name, words := string(index), strings.Join(hashTerms(terms), " ")
+	name := string(index)
+	words := strings.Join(hashTerms(terms), " ")
 	if !tx.dialect.SQLite {
 		return tx.exec("INSERT INTO "+name+" (number, words) VALUES (?, array_to_tsvector(string_to_array(?, ' ')))", number, words)
 	}
@@ -85,7 +87,8 @@ func (r *Reader) holdingWords(index wordIndex, terms []string, tables string, c 
 	if len(terms) == 0 {
 		return nil, nil
 	}
-	name, tokens := string(index), hashTerms(terms)
+	name := string(index)
+	tokens := hashTerms(terms)
 	read := func(matching string, wanted any) error {
 		found, err := column[int64](r, "SELECT w.number FROM ("+matching+") w CROSS JOIN "+tables+c.where()+" ORDER BY w.number DESC LIMIT ?",
 			slices.Concat([]any{wanted}, c.args, []any{limit})...)

@@ -67,7 +67,8 @@ func TestAcknowledgedMeansKept_AFailedRequestHarmsNoNeighbour(t *testing.T) {
 	}
 	for i, e := range Call(d.Operator, protocol.EventsList, protocol.EventFilter{Limit: 500}) {
 		var change protocol.TaskChange
-		if Must(t, protocol.Unmarshal(e.Data, &change)); e.Type == protocol.TaskCreated {
+		Must(t, protocol.Unmarshal(e.Data, &change))
+		if e.Type == protocol.TaskCreated {
 			events[change.Content] = true
 		}
 		Equal(t, "an event's number", e.Seq, int64(i+1))

@@ -31,11 +31,13 @@ type document struct {
 
 func parseJSON(text string, comments bool) *document {
 	d := &document{original: text, indent: indentOf(text)}
-	if text = strings.TrimRight(text, blanks); text == "" {
+	text = strings.TrimRight(text, blanks)
+	if text == "" {
 		text = "{}"
 	}
 	var looseErr error
-	if d.root, looseErr = hujson.Parse([]byte(text + "\n")); looseErr == nil {
+	d.root, looseErr = hujson.Parse([]byte(text + "\n"))
+	if looseErr == nil {
 		d.refresh()
 	}
 	if comments && looseErr != nil {
@@ -137,7 +139,8 @@ func (d *document) expect(path, what string, is func(gjson.Result) bool) {
 // set also makes the objects on the way that are missing or null.
 func (d *document) set(path string, value any) {
 	encoded, err := protocol.Marshal(value)
-	if d.err = cmp.Or(d.err, err); d.err != nil || sameJSON(d.get(path).Raw, string(encoded)) {
+	d.err = cmp.Or(d.err, err)
+	if d.err != nil || sameJSON(d.get(path).Raw, string(encoded)) {
 		return
 	}
 	steps := splitPath(path)
@@ -151,7 +154,8 @@ func (d *document) set(path string, value any) {
 	text := jsontext.Value(encoded)
 	indentErr := text.Indent(jsontext.WithIndentPrefix(outer+d.indent), jsontext.WithIndent(d.indent))
 	added, err := hujson.Parse(bytes.TrimSpace(text))
-	if d.err = cmp.Or(indentErr, err); d.err != nil {
+	d.err = cmp.Or(indentErr, err)
+	if d.err != nil {
 		return
 	}
 	if old := d.find(steps); old != nil {

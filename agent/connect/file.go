@@ -52,7 +52,9 @@ func (f *File) Write() error {
 	if f.text == "" {
 		return os.Remove(f.Path)
 	}
-	content, path, mode := strings.TrimSuffix(f.text, "\n"), f.Path, fs.FileMode(0o600)
+	content := strings.TrimSuffix(f.text, "\n")
+	path := f.Path
+	mode := fs.FileMode(0o600)
 	if f.crlf {
 		content = strings.ReplaceAll(content, "\n", "\r\n") + "\r"
 	}
@@ -61,7 +63,8 @@ func (f *File) Write() error {
 	}
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,8 @@ func (p Place) findHook(d *document, list string, wakes bool) (handler, entry st
 		}
 		group := item.Get("hooks").Array()
 		if j := slices.IndexFunc(group, ours); j >= 0 {
-			if handler = fmt.Sprint(entry, ".hooks.", j); len(group) > 1 {
+			handler = fmt.Sprint(entry, ".hooks.", j)
+			if len(group) > 1 {
 				entry = handler
 			}
 			return handler, entry

@@ -34,7 +34,8 @@ func itemsOf(container *hujson.Value) (items []item, closing *hujson.Extra) {
 // appendItem puts the new item below any comments at the container's end, which are about what came before.
 func appendItem(container *hujson.Value, name string, value hujson.ValueTrimmed, outer, indent string) {
 	items, closing := itemsOf(container)
-	before, added := joinExtra(*closing, hujson.Extra("\n"+outer+indent)), hujson.Value{Value: value}
+	before := joinExtra(*closing, hujson.Extra("\n"+outer+indent))
+	added := hujson.Value{Value: value}
 	if len(items) > 0 && *items[len(items)-1].after != nil {
 		added.AfterExtra = hujson.Extra{}
 	}
@@ -62,7 +63,8 @@ func removeItem(container *hujson.Value, name string) {
 	case len(items) == 1 && closing.IsStandard():
 		*closing = nil
 	case i > 0 && next == closing && *items[i].after == nil:
-		*closing, *items[i-1].after = joinExtra(*items[i-1].after, *closing), nil
+		*closing = joinExtra(*items[i-1].after, *closing)
+		*items[i-1].after = nil
 	case i > 0 && next == closing && *items[i-1].after == nil:
 		*items[i-1].after = hujson.Extra{}
 	}

@@ -29,16 +29,19 @@ func UserPlace(h hook.Harness, userHome string) Place {
 		p.ToolFile = filepath.Join(cmp.Or(moved, userHome), ".claude.json")
 	case hook.Codex:
 		folder := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Dir(p.HookFile))
-		p.HookFile, p.ToolFile = filepath.Join(folder, "hooks.json"), filepath.Join(folder, "config.toml")
+		p.HookFile = filepath.Join(folder, "hooks.json")
+		p.ToolFile = filepath.Join(folder, "config.toml")
 	case hook.Gemini:
 		p.HookFile = filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), userHome), h.ProjectFile)
 		p.ToolFile = p.HookFile
 	case hook.Copilot:
 		folder := cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(userHome, ".copilot"))
-		p.HookFile, p.ToolFile = filepath.Join(folder, "settings.json"), filepath.Join(folder, "mcp-config.json")
+		p.HookFile = filepath.Join(folder, "settings.json")
+		p.ToolFile = filepath.Join(folder, "mcp-config.json")
 	case hook.Opencode:
 		folder := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(userHome, ".config")), "opencode")
-		p.HookFile, p.ToolFile = filepath.Join(folder, "plugins", "delta.js"), opencodeSettings(folder)
+		p.HookFile = filepath.Join(folder, "plugins", "delta.js")
+		p.ToolFile = opencodeSettings(folder)
 	}
 	return p
 }

@@ -35,7 +35,8 @@ func parseTOML(text string) (entry table, rest string, err error) {
 	}
 	if servers, ok := whole[serversTable].(table); ok {
 		entry, _ = servers[mcp.Name].(table)
-		if delete(servers, mcp.Name); len(servers) == 0 {
+		delete(servers, mcp.Name)
+		if len(servers) == 0 {
 			delete(whole, serversTable)
 		}
 	}
@@ -75,7 +76,8 @@ func setTOMLServer(text string, c *Connection) (string, error) {
 		if err != nil || present == encoded {
 			return text, err
 		}
-		if edited = strings.TrimRight(edited, "\n"); edited != "" {
+		edited = strings.TrimRight(edited, "\n")
+		if edited != "" {
 			edited += "\n\n"
 		}
 		edited += encoded
@@ -95,7 +97,8 @@ func wantedServer(entry table, c Connection) table {
 	if err == nil {
 		s = c.serverWithTimeout(timeout)
 	}
-	wanted["command"], wanted["args"] = s.Command, s.Args
+	wanted["command"] = s.Command
+	wanted["args"] = s.Args
 	return wanted
 }
 

@@ -46,7 +46,8 @@ func (c conversation) answer(ctx context.Context) (answer, error) {
 		return c.briefWithWords(ctx)
 	case h.BeforeCompaction:
 		// This event cannot inject, so the next one does.
-		c.Seen, c.Compacted = nil, true
+		c.Seen = nil
+		c.Compacted = true
 		return answer{}, nil
 	case h.AfterTool, h.AfterFailedTool:
 		return c.afterTool(ctx)
@@ -133,7 +134,8 @@ func (c conversation) learnClaim(ctx context.Context) {
 		memories := append(c.Seen.Memories, briefing.Seen.Memories...)
 		briefing.Seen.Memories = slices.Clone(memories[max(len(memories)-protocol.MaxSeen, 0):])
 	}
-	c.Seen, c.Compacted = &briefing.Seen, false
+	c.Seen = &briefing.Seen
+	c.Compacted = false
 }
 
 // brief returns the news about the conversation's claims, and then what it has not been told of its task.
@@ -148,7 +150,8 @@ func (c conversation) brief(ctx context.Context) (string, error) {
 		c.Task = ""
 		briefing, err = c.briefing(ctx, request)
 	}
-	c.Seen, c.Compacted = &briefing.Seen, false
+	c.Seen = &briefing.Seen
+	c.Compacted = false
 	return news + briefing.Text, err
 }
 
@@ -163,7 +166,8 @@ func (c conversation) briefing(ctx context.Context, request protocol.BriefingReq
 		}
 		c.Task = task.ID
 	}
-	if request.ID = c.Task; c.Claim != nil {
+	request.ID = c.Task
+	if c.Claim != nil {
 		request.ID = c.Claim.ID
 	}
 	return protocol.TasksBriefing.Call(ctx, c.daemon, request)

@@ -120,7 +120,8 @@ func (o Options) open(e event) (conversation, func(), error) {
 	if err != nil {
 		return conversation{}, nil, err
 	}
-	caller.Options.REST, caller.Options.Retry = true, -1
+	caller.Options.REST = true
+	caller.Options.Retry = -1
 	daemon := client.New(caller.Options)
 	c := conversation{
 		daemon: daemon, harness: o.Harness, event: e, inherited: caller.Inherited, inRun: o.InRun,

@@ -47,7 +47,8 @@ func (c conversation) review(ctx context.Context) (news string, err error) {
 	}
 	events, err := protocol.EventsList.Call(ctx, c.daemon, protocol.EventFilter{TaskID: task.ID, After: task.Told, Latest: task.Told == 0})
 	if protocol.CodeOf(err) == protocol.NotFound {
-		c.HandedIn, err = nil, nil
+		c.HandedIn = nil
+		err = nil
 	}
 	for _, e := range events {
 		var change protocol.TaskChange

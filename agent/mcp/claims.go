@@ -95,7 +95,8 @@ var errNoTask = errors.New("you hold no task; name one with task, or take one wi
 func (c *claims) fence(ref protocol.ID) (protocol.Fence, error) {
 	candidates := c.on(ref)
 	if ref == "" {
-		if candidates = c.where(claim.live); len(candidates) == 0 {
+		candidates = c.where(claim.live)
+		if len(candidates) == 0 {
 			all := c.where(func(claim) bool { return true })
 			candidates = all[max(len(all)-1, 0):]
 		}

@@ -118,7 +118,8 @@ func TestEachRoleIsShownOnlyItsTools(t *testing.T) {
 		"ask_human claim_task commit complete_task create_task get_task list_tasks recall release_task remember search_commits update_task")
 	encoded, err := json.Marshal(tools)
 	Must(t, err)
-	if t.Log(len(encoded), "bytes"); len(encoded) > 8000 {
+	t.Log(len(encoded), "bytes")
+	if len(encoded) > 8000 {
 		t.Errorf("a worker's tools take %d bytes", len(encoded))
 	}
 

@@ -40,7 +40,8 @@ func flatten(schema *jsonschema.Schema) *jsonschema.Schema {
 		return flatten(value)
 	}
 	if len(schema.Types) > 0 {
-		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil // the first is "null"
+		schema.Type = schema.Types[len(schema.Types)-1] // the first is "null"
+		schema.Types = nil
 	}
 	schema.AdditionalProperties = nil
 	if schema.Items != nil {

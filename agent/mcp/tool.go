@@ -64,7 +64,8 @@ func (t tool) requiring(names ...string) tool {
 // without hides arguments that are the server's to give.
 func (t tool) without(names ...string) tool {
 	hidden := func(name string) bool { return slices.Contains(names, name) }
-	t.input.PropertyOrder, t.input.Required = slices.DeleteFunc(t.input.PropertyOrder, hidden), slices.DeleteFunc(t.input.Required, hidden)
+	t.input.PropertyOrder = slices.DeleteFunc(t.input.PropertyOrder, hidden)
+	t.input.Required = slices.DeleteFunc(t.input.Required, hidden)
 	for _, name := range names {
 		delete(t.input.Properties, name)
 	}

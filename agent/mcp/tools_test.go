@@ -211,7 +211,8 @@ func TestTaintSticks_ASessionThatLetIngressWorkGoPassesNothingOnAsTrusted(t *tes
 		s.call("claim_task", fmt.Sprintf(`{"task":%d}`, task.Number))
 		s.call("create_task", `{"content":"In good time"}`)
 		Equal(t, "the source of a follow-up", d.Operator.Get(protocol.TaskNumber(task.Number+1)).SourceIngress, task.SourceIngress)
-		if end(s, task); ending != "taken away" { // which the session may not have noticed yet
+		end(s, task)
+		if ending != "taken away" { // which the session may not have noticed yet
 			s.call("create_task", `{"content":"Afterwards"}`, "marked untrusted")
 			late := Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Sort: protocol.SortUpdated, Search: "Afterwards"}).Items[0]
 			Equal(t, "the source of a late follow-up", late.SourceIngress, task.SourceIngress)

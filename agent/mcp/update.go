@@ -84,7 +84,8 @@ func (s *server) updateTask(ctx context.Context, in updating) (string, error) {
 	}
 	var done []string
 	for i := 0; i < len(changes) && err == nil; i++ {
-		if err = changes[i].apply(ctx, s.Daemon); err == nil {
+		err = changes[i].apply(ctx, s.Daemon)
+		if err == nil {
 			done = append(done, changes[i].what)
 		}
 	}

@@ -175,7 +175,8 @@ func TestJobsRunAtOnceAndShowTheirOutputLive(t *testing.T) {
 				return
 			}
 			Contains(t, string(signal.Data), `["compiling"]`)
-			if shown[signal.TaskID] = true; len(shown) == 2 {
+			shown[signal.TaskID] = true
+			if len(shown) == 2 {
 				cancel()
 			}
 		},
@@ -212,7 +213,8 @@ func TestMistakesAreFoundBeforeATaskIsClaimed(t *testing.T) {
 		command := exec.Command(Binary(t, "deltad"), append([]string{"run", "--home", string(s.Home)}, args...)...)
 		command.Dir, command.Env = s.repository, s.env
 		out, err := command.CombinedOutput()
-		if Contains(t, string(out), cause); err == nil {
+		Contains(t, string(out), cause)
+		if err == nil {
 			t.Errorf("%v exited 0", args)
 		}
 	}

@@ -202,7 +202,8 @@ func (s *shop) launch(env []string, input string, args ...string) *process {
 	Must(s.T, p.Start())
 	s.T.Cleanup(func() {
 		cancel()
-		if _ = p.Wait(); s.T.Failed() {
+		_ = p.Wait()
+		if s.T.Failed() {
 			s.T.Logf("deltad %s printed:\n%s", args[0], &p.output)
 		}
 	})

@@ -68,7 +68,9 @@ func spawn(ctx context.Context, home client.Home, settings map[string]string) er
 	}
 	defer func() { _ = crashes.Close() }()
 	child := exec.Command(program, "serve", "--"+backgroundFlag, "--home", string(home))
-	child.Stderr, child.SysProcAttr, child.Env = crashes, detached(), os.Environ()
+	child.Stderr = crashes
+	child.SysProcAttr = detached()
+	child.Env = os.Environ()
 	for name, value := range settings {
 		// Any user can read a process's arguments, and a database's URL may hold a password.
 		child.Env = append(child.Env, daemon.SettingVariable(name)+"="+value)
@@ -143,7 +145,8 @@ func (a *app) status(ctx context.Context, from *client.Client, remote bool) (dae
 		status.URL = os.Getenv(client.EnvURL)
 		return status, err
 	}
-	status.Home, status.Socket = string(a.home()), a.home().Socket()
+	status.Home = string(a.home())
+	status.Socket = a.home().Socket()
 	status.Process, err = daemon.Running(ctx, a.home())
 	return status, err
 }

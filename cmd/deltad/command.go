@@ -27,7 +27,8 @@ func checkArguments(cmd *cobra.Command, args []string) error {
 		if name == "--" {
 			continue
 		}
-		if most++; strings.Contains(name, "...") {
+		most++
+		if strings.Contains(name, "...") {
 			most += len(args)
 		}
 		if !strings.HasPrefix(name, "[") {

@@ -56,7 +56,8 @@ func connectCommand(a *app) *cobra.Command {
 func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) (err error) {
 	var wanted *connect.Connection
 	if !f.remove {
-		if wanted, err = a.connection(place, f.agent.Name); err != nil {
+		wanted, err = a.connection(place, f.agent.Name)
+		if err != nil {
 			return err
 		}
 	}
@@ -70,8 +71,10 @@ func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) 
 	}
 	result := connectResult{DryRun: f.dryRun}
 	if wanted != nil {
-		result.Agent, f.agent.Name = wanted.Agent, wanted.Agent
-		if result.AddedAgent, err = a.ensureAgent(ctx, f.agent, f.dryRun); err != nil {
+		result.Agent = wanted.Agent
+		f.agent.Name = wanted.Agent
+		result.AddedAgent, err = a.ensureAgent(ctx, f.agent, f.dryRun)
+		if err != nil {
 			return err
 		}
 		wanted.Trusted = a.roleOf(ctx, f.agent) == protocol.Worker
@@ -82,7 +85,8 @@ func (a *app) connect(ctx context.Context, place connect.Place, f connectFlags) 
 		}
 	}
 	for _, file := range files {
-		if result.Changed = append(result.Changed, file.Path); f.dryRun {
+		result.Changed = append(result.Changed, file.Path)
+		if f.dryRun {
 			continue
 		}
 		if err := file.Write(); err != nil {

@@ -47,7 +47,8 @@ func deliveryStanding(s protocol.DeliveryState) string {
 func deliveriesCommand(a *app, argument string, op protocol.Op[protocol.DeliveryFilter, []protocol.Delivery], find finder) *cobra.Command {
 	var in protocol.DeliveryFilter
 	cmd := command("log "+argument, "List deliveries, newest first", func(ctx context.Context, args []string) (err error) {
-		if in.ID, err = find(ctx, args[0]); err != nil {
+		in.ID, err = find(ctx, args[0])
+		if err != nil {
 			return err
 		}
 		return call(ctx, a, op, in, func(log []protocol.Delivery) {

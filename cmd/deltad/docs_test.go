@@ -42,7 +42,8 @@ var (
 func commandsIn(page string) (commands []string) {
 	for _, block := range shellBlock.FindAllStringSubmatch(page, -1) {
 		for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", "")) {
-			switch line = shellComment.ReplaceAllString(strings.TrimSpace(line), ""); {
+			line = shellComment.ReplaceAllString(strings.TrimSpace(line), "")
+			switch {
 			case !ourCommand.MatchString(line):
 				continue
 			case unrunnable.MatchString(line):

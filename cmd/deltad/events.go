@@ -17,7 +17,8 @@ func eventsCommand(a *app) (cmd *cobra.Command) {
 	var filter protocol.EventFilter
 	var follow bool
 	cmd = command("events [TASK]", "Print the history, and follow it; --json prints an event a line", func(ctx context.Context, args []string) error {
-		filter.TaskID, filter.Latest = protocol.ID(optional(args, 0)), !cmd.Flags().Changed("after")
+		filter.TaskID = protocol.ID(optional(args, 0))
+		filter.Latest = !cmd.Flags().Changed("after")
 		if err := protocol.CheckRange("--last", filter.Limit, 1, protocol.MaxPage); err != nil {
 			return err
 		}

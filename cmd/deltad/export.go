@@ -102,7 +102,8 @@ type exportMeter struct {
 func (m *exportMeter) Write(part []byte) (int, error) {
 	if m.lineCount == 0 {
 		start, _, whole := bytes.Cut(part, []byte("\n"))
-		if m.first = append(m.first, start...); whole {
+		m.first = append(m.first, start...)
+		if whole {
 			if err := protocol.Unmarshal(m.first, &m.header); err != nil {
 				return 0, err
 			}

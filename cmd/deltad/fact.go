@@ -92,7 +92,9 @@ func factSet(a *app) (cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		in.Fence, in.ExpectedVersion, in.Context = fence, given(cmd, "if-version", version), protocol.ContextValues{args[0]: value}
+		in.Fence = fence
+		in.ExpectedVersion = given(cmd, "if-version", version)
+		in.Context = protocol.ContextValues{args[0]: value}
 		return call(ctx, a, protocol.ContextWrite, in, func(c protocol.TaskContext) { say("Wrote %s; the context is at version %d.", cell(args[0]), c.Version) })
 	})
 	cmd.Example = "  deltad fact set 41 -g 3 readers \"none left\" --source agent_observed\n  deltad fact set 41 limits '{\"rps\": 50}' --raw"
@@ -105,11 +107,13 @@ func factSet(a *app) (cmd *cobra.Command) {
 func factHistory(a *app) *cobra.Command {
 	var in protocol.FactHistoryQuery
 	cmd := command("history [TASK]", "List the values that a task's keys have had, newest first", func(ctx context.Context, args []string) (err error) {
-		if in.ID, err = taskRef(optional(args, 0)); err != nil {
+		in.ID, err = taskRef(optional(args, 0))
+		if err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.ContextHistory, in, func(page protocol.FactHistory) {
-			if printFacts(page.Entries); page.NextCursor != "" {
+			printFacts(page.Entries)
+			if page.NextCursor != "" {
 				note("There are more; see them with --cursor %s.", page.NextCursor)
 			}
 		})
@@ -124,7 +128,8 @@ func factSearch(a *app) (cmd *cobra.Command) {
 	var in protocol.FactSearch
 	var limit int
 	cmd = command("search WORD...", "Search facts across tasks, best first", func(ctx context.Context, args []string) error {
-		in.Query, in.Limit = strings.Join(args, " "), given(cmd, "limit", limit)
+		in.Query = strings.Join(args, " ")
+		in.Limit = given(cmd, "limit", limit)
 		return call(ctx, a, protocol.ContextSearch, in, func(found protocol.FactMatches) {
 			printTable(found.Results, "No fact matches.", "TASK|SOURCE|BY|FLAGS|FACT", func(m protocol.FactMatch) []any {
 				return []any{m.TaskNumber, m.Source.Words(), m.AuthorName, m.Flags(), m.Key + " = " + m.Text()}
@@ -157,7 +162,8 @@ func factSettle(a *app) *cobra.Command {
 	cmd := command("settle TASK KEY VERDICT [VALUE]", "End a dispute, as an operator", func(ctx context.Context, args []string) (err error) {
 		in := protocol.Settlement{ID: protocol.ID(args[0]), Key: args[1], Verdict: protocol.FactVerdict(args[2])}
 		if len(args) > 3 {
-			if in.Value, err = parse(args[3]); err != nil {
+			in.Value, err = parse(args[3])
+			if err != nil {
 				return err
 			}
 		}

@@ -33,7 +33,8 @@ func splitTask(args []string, rest int) (task string, others []string) {
 
 // inheritedClaim is the claim in the environment, or nil.
 func inheritedClaim() (*protocol.Fence, error) {
-	task, text := os.Getenv(client.EnvTaskID), os.Getenv(client.EnvGeneration)
+	task := os.Getenv(client.EnvTaskID)
+	text := os.Getenv(client.EnvGeneration)
 	if text == "" {
 		return nil, nil
 	}

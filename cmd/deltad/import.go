@@ -63,7 +63,8 @@ func (a *app) importAll(ctx context.Context, settings settingFlags, file *os.Fil
 	}
 	progress := meter{doing: "Importing"}
 	header, err := daemon.Import(ctx, config, file, progress.show)
-	if progress.clear(); errors.Is(err, daemon.ErrRunning) {
+	progress.clear()
+	if errors.Is(err, daemon.ErrRunning) {
 		return fmt.Errorf("%w (a full import needs an empty database that no daemon serves; a beads file needs --from beads)", err)
 	}
 	if err != nil {

@@ -23,8 +23,10 @@ type upload struct {
 
 func (u *upload) Read(into []byte) (int, error) {
 	n, err := u.from.Read(into)
-	u.sent, u.progress.doing = u.sent+int64(n), "Checking"
-	if u.progress.show(u.sent, u.size); err != nil {
+	u.sent = u.sent + int64(n)
+	u.progress.doing = "Checking"
+	u.progress.show(u.sent, u.size)
+	if err != nil {
 		u.progress.clear()
 	}
 	return n, err

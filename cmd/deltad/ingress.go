@@ -28,7 +28,9 @@ type ingressFlags struct {
 }
 
 func (f *ingressFlags) declare(cmd *cobra.Command) {
-	flags, s, t := cmd.Flags(), &f.settings, &f.settings.Template
+	flags := cmd.Flags()
+	s := &f.settings
+	t := &f.settings.Template
 	flags.StringVar((*string)(&s.Scheme), "scheme", "", "how the sender signs: "+strings.Join(convert[string](protocol.Schemes), ", "))
 	flags.StringVar((*string)(&t.Content), "title", "", "the task's title, a `template` such as 'Build broke: {{job.name}}'")
 	flags.StringVarP((*string)(&t.Description), "description", "d", "", "the task's description, a `template`")
@@ -60,13 +62,16 @@ func ingressAdd(a *app) (cmd *cobra.Command) {
 	var in protocol.NewSource
 	var askSecret secretAsker
 	cmd = command("add NAME", "Add a source, and show its address and secret", func(ctx context.Context, args []string) (err error) {
-		if in.SourceSettings, err = flags.read(cmd); err != nil {
+		in.SourceSettings, err = flags.read(cmd)
+		if err != nil {
 			return err
 		}
-		if in.Name = args[0]; in.Preset == "" && in.Template.Content == "" {
+		in.Name = args[0]
+		if in.Preset == "" && in.Template.Content == "" {
 			return usageError(`give --title, or a --preset from "deltad ingress presets"`)
 		}
-		if in.Secret, err = askSecret(ctx); err != nil {
+		in.Secret, err = askSecret(ctx)
+		if err != nil {
 			return err
 		}
 		presets, err := protocol.SourcesPresets.Call(ctx, a, protocol.None{})
@@ -126,7 +131,8 @@ func ingressEdit(a *app) (cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		was, t := old.Template, s.Template
+		was := old.Template
+		t := s.Template
 		return call(ctx, a, protocol.SourcesUpdate, protocol.SourceEdit{
 			ID: old.ID, Name: edited(cmd, "name", s.Name), Scheme: edited(cmd, "scheme", s.Scheme), Filters: edited(cmd, "filter", s.Filters),
 			Project: edited(cmd, "project", s.Project), Assignee: edited(cmd, "assign", s.Assignee),

@@ -169,7 +169,8 @@ func (a *app) confirmation(cmd *cobra.Command) confirmer {
 		}
 		fmt.Fprint(os.Stderr, protocol.PrintableLine(question), " [y/N] ")
 		answer, err := a.readLine(ctx)
-		if answer = strings.ToLower(strings.TrimSpace(answer)); err != nil || answer == "y" || answer == "yes" {
+		answer = strings.ToLower(strings.TrimSpace(answer))
+		if err != nil || answer == "y" || answer == "yes" {
 			return err
 		}
 		return errors.New("nothing was changed")

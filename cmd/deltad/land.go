@@ -100,7 +100,9 @@ func whyCommand(a *app) *cobra.Command {
 }
 
 func printLineOrigin(origin runner.Origin) {
-	task, run, landing := origin.Task, origin.Run, origin.Landing
+	task := origin.Task
+	run := origin.Run
+	landing := origin.Landing
 	say("Task %d: %s", task.Number, title(task.Task))
 	printFields(
 		"Commit", origin.Commit,

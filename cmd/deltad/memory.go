@@ -25,7 +25,8 @@ An operator reaches those of any --agent, and leaves no read behind.`
 
 // readingFlags adds the flags that say who reads, and returns a function that settles it.
 func (a *app) readingFlags(cmd *cobra.Command) func(context.Context) (protocol.Reading, error) {
-	task, agent := taskFlag(cmd), agentFlag(cmd)
+	task := taskFlag(cmd)
+	agent := agentFlag(cmd)
 	return func(ctx context.Context) (protocol.Reading, error) {
 		id, err := a.memoryTask(ctx, *task)
 		return protocol.Reading{TaskID: id, AgentID: protocol.ID(*agent)}, err
@@ -100,10 +101,12 @@ func memoryAdd(a *app) (cmd *cobra.Command) {
 	var in protocol.NewMemory
 	var under func(context.Context) (protocol.ID, *int64, error)
 	cmd = command("add TEXT", `Remember a text, or standard input for "-"`, func(ctx context.Context, args []string) (err error) {
-		if in.Text, err = a.textOrInput(ctx, args[0], protocol.MaxMemory); err != nil {
+		in.Text, err = a.textOrInput(ctx, args[0], protocol.MaxMemory)
+		if err != nil {
 			return err
 		}
-		if in.TaskID, in.Generation, err = under(ctx); err != nil {
+		in.TaskID, in.Generation, err = under(ctx)
+		if err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.MemoriesCreate, in, func(m protocol.Memory) {
@@ -124,10 +127,12 @@ func memoryRecall(a *app) (cmd *cobra.Command) {
 	var in protocol.Recall
 	var reading func(context.Context) (protocol.Reading, error)
 	cmd = command("recall WORDS...", "Find the memories that bear on a query, best first", func(ctx context.Context, args []string) (err error) {
-		if in.Reading, err = reading(ctx); err != nil {
+		in.Reading, err = reading(ctx)
+		if err != nil {
 			return err
 		}
-		if in.Query = strings.Join(args, " "); in.Reading == (protocol.Reading{}) {
+		in.Query = strings.Join(args, " ")
+		if in.Reading == (protocol.Reading{}) {
 			return usageError("say whose memories to search, with --agent NAME")
 		}
 		return call(ctx, a, protocol.MemoriesRecall, in, func(found []protocol.Memory) { a.printMemories(ctx, found, "No memory matches.") })
@@ -142,7 +147,8 @@ func memoryList(a *app) (cmd *cobra.Command) {
 	var in protocol.MemoryFilter
 	var reading func(context.Context) (protocol.Reading, error)
 	cmd = command("list", "List memories, newest first", func(ctx context.Context, _ []string) (err error) {
-		if in.Reading, err = reading(ctx); err != nil {
+		in.Reading, err = reading(ctx)
+		if err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.MemoriesList, in, func(found []protocol.Memory) {
@@ -174,7 +180,8 @@ func memoryReads(a *app) (cmd *cobra.Command) {
 	in := protocol.ReadFilter{PerTask: true}
 	cmd = command("reads ID", "List the tasks that read a memory", func(ctx context.Context, args []string) error {
 		op := protocol.MemoriesReads
-		if in.ID = protocol.ID(args[0]); ofCommit {
+		in.ID = protocol.ID(args[0])
+		if ofCommit {
 			op = protocol.CommitsReads
 		}
 		return call(ctx, a, op, in, func(reads []protocol.Read) {
@@ -205,15 +212,19 @@ func memoryBriefing(a *app) (cmd *cobra.Command) {
 	var agent *string
 	var commits int
 	cmd = command("briefing [TASK]", "Print the context that an agent gets for a turn", func(ctx context.Context, args []string) (err error) {
-		if in.ID, err = a.memoryTask(ctx, optional(args, 0)); err != nil {
+		in.ID, err = a.memoryTask(ctx, optional(args, 0))
+		if err != nil {
 			return err
 		}
-		if in.AgentID, in.CommitLimit = protocol.ID(*agent), given(cmd, "commits", commits); in.ID == "" {
+		in.AgentID = protocol.ID(*agent)
+		in.CommitLimit = given(cmd, "commits", commits)
+		if in.ID == "" {
 			return usageError("name a task by its number or id")
 		}
 		return call(ctx, a, protocol.TasksBriefing, in, func(b protocol.Briefing) { say("%s", strings.TrimSuffix(b.Text, "\n")) })
 	})
-	cmd.Aliases, agent = []string{"brief"}, agentFlag(cmd)
+	cmd.Aliases = []string{"brief"}
+	agent = agentFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&in.Query, "query", "q", "", "the latest `message`, which helps to choose the memories")
 	flags.IntVar(&in.MaxBytes, "max-bytes", protocol.DefaultBriefingBytes, "the budget")

@@ -14,10 +14,12 @@ func memoryCommit(a *app) (cmd *cobra.Command) {
 	var in protocol.NewCommit
 	var under func(context.Context) (protocol.ID, *int64, error)
 	cmd = command("commit [NOTES]", "Record finished work; the task goes on", func(ctx context.Context, args []string) (err error) {
-		if in.Notes, err = a.textOrInput(ctx, optional(args, 0), protocol.MaxCommitNotes); err != nil {
+		in.Notes, err = a.textOrInput(ctx, optional(args, 0), protocol.MaxCommitNotes)
+		if err != nil {
 			return err
 		}
-		if in.TaskID, in.Generation, err = under(ctx); err != nil {
+		in.TaskID, in.Generation, err = under(ctx)
+		if err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.CommitsCreate, in, func(c protocol.Commit) {
@@ -34,7 +36,8 @@ func memoryCommits(a *app) (cmd *cobra.Command) {
 	var in protocol.CommitFilter
 	var reading func(context.Context) (protocol.Reading, error)
 	cmd = command("commits [WORDS...]", "Search commits, newest first", func(ctx context.Context, args []string) (err error) {
-		if in.Reading, err = reading(ctx); err != nil {
+		in.Reading, err = reading(ctx)
+		if err != nil {
 			return err
 		}
 		in.Query = strings.Join(args, " ")

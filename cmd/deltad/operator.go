@@ -75,10 +75,12 @@ func operatorRemove(a *app) *cobra.Command {
 func operatorPassphrase(a *app) *cobra.Command {
 	return command("passphrase", "Change your passphrase, and end your other sessions", func(ctx context.Context, _ []string) (err error) {
 		var change protocol.PassphraseChange
-		if change.Old, err = a.signIn(ctx); err != nil {
+		change.Old, err = a.signIn(ctx)
+		if err != nil {
 			return err
 		}
-		if change.New, err = a.newPassphrase(ctx, "The new passphrase"); err != nil {
+		change.New, err = a.newPassphrase(ctx, "The new passphrase")
+		if err != nil {
 			return err
 		}
 		return call(ctx, a, protocol.OperatorsPassphrase, change, says[protocol.OK]("Changed your passphrase."))

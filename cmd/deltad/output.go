@@ -127,7 +127,9 @@ func align(rows [][]string, width int) string {
 	}
 	var page strings.Builder
 	for _, row := range rows {
-		line, used, last := "", 0, row[len(row)-1]
+		line := ""
+		used := 0
+		last := row[len(row)-1]
 		for i, text := range row[:len(row)-1] {
 			line += text + strings.Repeat(" ", widths[i]-uniseg.StringWidth(text))
 			used += widths[i]
@@ -145,7 +147,8 @@ func cut(text string, width int) string {
 		return text
 	}
 	for letters := uniseg.NewGraphemes(text); letters.Next(); {
-		if width -= letters.Width(); width < 1 {
+		width -= letters.Width()
+		if width < 1 {
 			end, _ := letters.Positions()
 			return text[:end] + "…"
 		}

@@ -33,7 +33,8 @@ func collect[T any](wanted protocol.Paging, read func(protocol.Paging) ([]T, err
 	for len(items) <= wanted.Limit {
 		size := min(wanted.Limit-len(items), protocol.MaxPage-1) + 1
 		page, err := read(protocol.Paging{Limit: size, Offset: wanted.Offset + len(items)})
-		if items = append(items, page...); err != nil || len(page) < size {
+		items = append(items, page...)
+		if err != nil || len(page) < size {
 			return items, false, err
 		}
 	}

@@ -123,7 +123,8 @@ func TestAcknowledgedMeansKept_APlainStartFollowsAKill(t *testing.T) {
 	}()
 	var kept []protocol.Task
 	for task := range acknowledged {
-		if kept = append(kept, task); len(kept) == 200 {
+		kept = append(kept, task)
+		if len(kept) == 200 {
 			Must(t, served.Process.Kill())
 		}
 	}
@@ -148,7 +149,8 @@ func TestOfRacingStartsOneServes(t *testing.T) {
 	for n, start := range starts {
 		racing.Go(func() {
 			printed, err := start.CombinedOutput()
-			if said[n] = string(printed); err != nil {
+			said[n] = string(printed)
+			if err != nil {
 				t.Errorf("%v: %s", err, printed)
 			}
 		})

@@ -17,7 +17,8 @@ type meter struct {
 func (m *meter) show(done, total int64) {
 	if m.total != total && total > 0 {
 		m.clear()
-		if m.total = total; isTerminal(os.Stderr) {
+		m.total = total
+		if isTerminal(os.Stderr) {
 			m.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(m.doing),
 				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetRenderBlankState(true))
 		}
@@ -31,5 +32,6 @@ func (m *meter) clear() {
 	if m.bar != nil {
 		_ = m.bar.Clear()
 	}
-	m.bar, m.total = nil, 0
+	m.bar = nil
+	m.total = 0
 }

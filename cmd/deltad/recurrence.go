@@ -28,7 +28,8 @@ type recurrenceFlags struct {
 }
 
 func (f *recurrenceFlags) declare(cmd *cobra.Command) {
-	flags, in := cmd.Flags(), &f.in
+	flags := cmd.Flags()
+	in := &f.in
 	flags.StringVar((*string)(&in.Period), "repeat", "", "the `period`: "+strings.Join(convert[string](protocol.Periods), ", "))
 	flags.IntVar(&f.interval, "interval", 1, "how many periods lie between two tasks")
 	flags.StringVar((*string)(&in.TimeOfDay), "at", "", "the `time` of day, as HH:MM")
@@ -54,8 +55,11 @@ func (f *recurrenceFlags) read(cmd *cobra.Command) (in protocol.NewRecurrence, e
 			return in, usageError("--%s goes only with --repeat %s", flag, strings.Join(convert[string](periods), " or "))
 		}
 	}
-	in.Priority, in.Interval = given(cmd, "priority", f.priority), given(cmd, "interval", f.interval)
-	in.Day, in.Month, in.SkipIfOpen = given(cmd, "day", f.day), given(cmd, "month", f.month), given(cmd, "even-if-open", !f.pileUp)
+	in.Priority = given(cmd, "priority", f.priority)
+	in.Interval = given(cmd, "interval", f.interval)
+	in.Day = given(cmd, "day", f.day)
+	in.Month = given(cmd, "month", f.month)
+	in.SkipIfOpen = given(cmd, "even-if-open", !f.pileUp)
 	if f.weekday != "" {
 		weekday, err := protocol.ParseWeekday(f.weekday)
 		if err != nil {
@@ -142,7 +146,8 @@ func recurrenceShow(a *app) *cobra.Command {
 			printFields("Recurrence", r.ID, "State", onOrOff(r.Active), "Schedule", r.Summary, "Next", recurrenceNext(r), "Last task", r.LastSpawnedAt,
 				"Skips while open", r.SkipIfOpen, "Would skip", r.WouldSkip, "Needs review", r.Review, "Added", r.CreatedAt, "By", keeper(r.Resource))
 			fields := r.Fields()
-			fields.ProjectID, fields.AssignedTo = protocol.ID(r.ProjectName), protocol.ID(r.AssigneeName)
+			fields.ProjectID = protocol.ID(r.ProjectName)
+			fields.AssignedTo = protocol.ID(r.AssigneeName)
 			printPlannedTask(fields, r.SourceIngress != "")
 		})
 	})

@@ -155,7 +155,8 @@ func ruleTest(a *app) (cmd *cobra.Command) {
 	var flags ruleFlags
 	var in protocol.RuleTest
 	cmd = command("test [NAME]", "Replay past events through a rule, or through a draft given as for add; nothing changes", func(ctx context.Context, args []string) (err error) {
-		if in.ID = protocol.ID(optional(args, 0)); in.ID == "" {
+		in.ID = protocol.ID(optional(args, 0))
+		if in.ID == "" {
 			in.RuleLogic, err = flags.wholeLogic()
 		} else if cmd.Flags().Changed("on") || len(flags.conditions)+len(flags.actions) > 0 {
 			err = usageError("give a rule's name or a draft, not both")

@@ -45,7 +45,8 @@ func taskClaim(a *app) *cobra.Command {
 			claim, err = protocol.TasksClaimByID.Call(ctx, a, protocol.ClaimByID{ID: protocol.ID(args[0]), LeaseSeconds: lease()})
 		} else {
 			err = waitFor(patience, func(seconds float64) (bool, error) {
-				next.LeaseSeconds, next.Wait = lease(), seconds
+				next.LeaseSeconds = lease()
+				next.Wait = seconds
 				claim, err = protocol.TasksClaim.Call(ctx, a, next)
 				return claim.Task != nil, err
 			})
@@ -115,7 +116,8 @@ func taskRelease(a *app) *cobra.Command {
 	var failed bool
 	cmd := a.fencedCommand("release [TASK]", "Give a task back to the queue; an operator can force this", 0,
 		func(ctx context.Context, fence protocol.Fence, _ []string) error {
-			if release.Fence = fence; failed {
+			release.Fence = fence
+			if failed {
 				release.State = protocol.Errored
 			}
 			return call(ctx, a, protocol.TasksRelease, release, func(t protocol.Task) {

@@ -16,7 +16,8 @@ func taskList(a *app) (cmd *cobra.Command) {
 	var all bool
 	var priority int
 	cmd = command("list [SEARCH]", "List unfinished tasks, most urgent first", func(ctx context.Context, args []string) error {
-		filter.Search, filter.Priority = optional(args, 0), given(cmd, "priority", priority)
+		filter.Search = optional(args, 0)
+		filter.Priority = given(cmd, "priority", priority)
 		if !all && filter.Status == "" {
 			filter.Completed = new(false)
 		}
@@ -65,10 +66,12 @@ func taskShow(a *app) *cobra.Command {
 			return err
 		}
 		var t wholeTask
-		if t.TaskDetail, err = protocol.TasksGet.Call(ctx, a, protocol.ByID{ID: ref}); err != nil {
+		t.TaskDetail, err = protocol.TasksGet.Call(ctx, a, protocol.ByID{ID: ref})
+		if err != nil {
 			return err
 		}
-		if t.Links, err = protocol.LinksList.Call(ctx, a, protocol.ByID{ID: ref}); err != nil {
+		t.Links, err = protocol.LinksList.Call(ctx, a, protocol.ByID{ID: ref})
+		if err != nil {
 			return err
 		}
 		return output(a, t, func(t wholeTask) { printTask(t, a.agentNamer(ctx)) })
@@ -92,13 +95,15 @@ func taskChain(a *app) *cobra.Command {
 
 // depthFirst puts each task after its parent. One whose parent the caller may not read starts a tree of its own.
 func depthFirst(byDepth []protocol.Task) (ordered []protocol.Task) {
-	children, listed := map[protocol.ID][]protocol.Task{}, map[protocol.ID]bool{}
+	children := map[protocol.ID][]protocol.Task{}
+	listed := map[protocol.ID]bool{}
 	for _, t := range byDepth {
 		parent := t.ParentTaskID
 		if !listed[parent] {
 			parent = ""
 		}
-		children[parent], listed[t.ID] = append(children[parent], t), true
+		children[parent] = append(children[parent], t)
+		listed[t.ID] = true
 	}
 	var visit func(protocol.ID)
 	visit = func(parent protocol.ID) {

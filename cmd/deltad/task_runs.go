@@ -49,7 +49,8 @@ func taskLog(a *app) *cobra.Command {
 			if !page.More && (page.Ended || !follow) {
 				return nil
 			}
-			query.Run, query.After = page.Run, page.Next
+			query.Run = page.Run
+			query.After = page.Next
 		}
 	})
 	cmd.Flags().IntVar(&query.Run, "run", 0, "the run's `number` (default: the latest)")

@@ -92,7 +92,8 @@ func webhookEdit(a *app) (cmd *cobra.Command) {
 }
 
 func (a *app) editWebhook(ctx context.Context, ref string, in protocol.WebhookEdit) (err error) {
-	if in.ID, err = a.webhookID(ctx, ref); err != nil {
+	in.ID, err = a.webhookID(ctx, ref)
+	if err != nil {
 		return err
 	}
 	return call(ctx, a, protocol.WebhooksUpdate, in, func(w protocol.Webhook) { printWebhooks([]protocol.Webhook{w}) })

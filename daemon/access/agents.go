@@ -120,8 +120,10 @@ func rotateKey(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.Agent,
 
 func editedAgent(old *store.Actor, in protocol.AgentEdit) (next store.Actor, fields []string) {
 	next = *old
-	next.Name, next.Active = *cmp.Or(in.Name, &old.Name), *cmp.Or(in.Active, &old.Active)
-	next.DisplayName, next.Description = in.DisplayName.Or(old.DisplayName), in.Description.Or(old.Description)
+	next.Name = *cmp.Or(in.Name, &old.Name)
+	next.Active = *cmp.Or(in.Active, &old.Active)
+	next.DisplayName = in.DisplayName.Or(old.DisplayName)
+	next.Description = in.Description.Or(old.Description)
 	staysAdmin := *cmp.Or(in.IsAdmin, new(old.Role == protocol.Admin))
 	switch {
 	case in.Role != "":
@@ -151,7 +153,8 @@ func updateAgent(tx *store.Tx, by *store.Actor, in protocol.AgentEdit) (protocol
 	next, fields := editedAgent(old, in)
 	if in.Active != nil && by.IsPerson() {
 		// A person's revocation holds even where a key had revoked the agent first.
-		if next.Locked = !next.Active; next.Locked != old.Locked && len(fields) == 0 {
+		next.Locked = !next.Active
+		if next.Locked != old.Locked && len(fields) == 0 {
 			fields = []string{"active"}
 		}
 	}
@@ -220,6 +223,8 @@ func keepPersonsRules(tx *store.Tx, by, agent *store.Actor) error {
 
 func removed(actor *store.Actor) store.Actor {
 	gone := *actor
-	gone.Removed, gone.Active, gone.SecretHash = true, false, ""
+	gone.Removed = true
+	gone.Active = false
+	gone.SecretHash = ""
 	return gone
 }

@@ -113,7 +113,8 @@ func (rec *refusalRecorder) admit(by store.ActorNumber) (unrecorded int, allowed
 		a.unrecorded++
 		return 0, false
 	}
-	unrecorded, a.unrecorded = a.unrecorded, 0
+	unrecorded = a.unrecorded
+	a.unrecorded = 0
 	return unrecorded, true
 }
 

@@ -62,7 +62,8 @@ func (l *ledger) series(r *store.Reader, depth int) protocol.Activity {
 	counted := max(first, minuteOf(out.CountedFrom))
 	stepOf := func(m minute) int { return int((min(m, now) - first) / perStep) }
 
-	growth, agents := steps(), map[store.ActorNumber]*protocol.AgentActivity{}
+	growth := steps()
+	agents := map[store.ActorNumber]*protocol.AgentActivity{}
 	for at, s := range l.sums {
 		if at.minute < counted || *s == (sum{}) {
 			continue
@@ -76,11 +77,13 @@ func (l *ledger) series(r *store.Reader, depth int) protocol.Activity {
 			}
 			agent := agents[at.actor]
 			agent.Finished[step] += s.finished
-			agent.Failed, agent.SentBack = agent.Failed+s.failed, agent.SentBack+s.sentBack
+			agent.Failed = agent.Failed + s.failed
+			agent.SentBack = agent.SentBack + s.sentBack
 		}
 	}
 	for step := protocol.ActivitySteps - 1; step >= stepOf(min(counted, now)); step-- {
-		out.Depth[step], depth = max(depth, 0), depth-growth[step]
+		out.Depth[step] = max(depth, 0)
+		depth = depth - growth[step]
 	}
 	for _, number := range slices.Sorted(maps.Keys(agents)) {
 		out.Agents = append(out.Agents, *agents[number])

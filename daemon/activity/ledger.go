@@ -72,7 +72,8 @@ func (l *ledger) update(r *store.Reader) error {
 	if err != nil {
 		return err
 	}
-	l.counted.After, l.earliest = earlier.After, first[0].At
+	l.counted.After = earlier.After
+	l.earliest = first[0].At
 	return l.count(r, earlier)
 }
 
@@ -120,7 +121,8 @@ func (l *ledger) countVerdict(r *store.Reader, e *store.Event) error {
 			l.at(handIn.At, handIn.Actor).finished++
 		}
 	case done:
-		if l.at(handIn.At, handIn.Actor).finished--; e.Type != protocol.TaskDeleted {
+		l.at(handIn.At, handIn.Actor).finished--
+		if e.Type != protocol.TaskDeleted {
 			here.growth++
 		}
 	case e.Type == protocol.TaskDeleted:

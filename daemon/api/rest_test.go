@@ -137,7 +137,8 @@ func TestASparseAnswerSaysTheSameAsAFullOne(t *testing.T) {
 		Must(t, protocol.Unmarshal([]byte(sparse), decoded))
 		restored, err := protocol.Marshal(decoded)
 		Must(t, err)
-		if Equal(t, op.Name, string(restored), full); len(sparse) < len(full) {
+		Equal(t, op.Name, string(restored), full)
+		if len(sparse) < len(full) {
 			shorter++
 		}
 	}

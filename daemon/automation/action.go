@@ -39,7 +39,9 @@ func (s step) take(tx *store.Tx) (protocol.ActionResult, error) {
 
 // hindrance says why the step must not be taken.
 func (s step) hindrance(d *store.Directory, claimed bool) (result protocol.ActionResult, hindered bool) {
-	a, t, author := s.action, s.task, d.Actor(s.rule.CreatedBy)
+	a := s.action
+	t := s.task
+	author := d.Actor(s.rule.CreatedBy)
 	refusal := defect(d, a)
 	switch {
 	case claimed && a.Type != protocol.DoAddComment && a.Type != protocol.DoCreateTask:
@@ -162,7 +164,8 @@ func (s step) foresee(d *store.Directory, claimed bool) protocol.ActionResult {
 		detail = s.expand(d, a.Content, protocol.MaxComment)
 	case protocol.DoCreateTask, protocol.DoDelegate:
 		fields := s.newTask(d)
-		if detail = fields.Content; fields.AssignedTo != "" {
+		detail = fields.Content
+		if fields.AssignedTo != "" {
 			detail = fmt.Sprintf("for %s: %s", resource.AgentName(d, fields.AssignedTo), detail)
 		}
 	default:

@@ -17,7 +17,8 @@ func eventsAfter(d *Daemon, seq int64) (events []protocol.Event) {
 	d.T.Helper()
 	for {
 		page := Call(d.Operator, protocol.EventsList, protocol.EventFilter{After: seq, Limit: protocol.MaxPage})
-		if events = append(events, page...); len(page) < protocol.MaxPage {
+		events = append(events, page...)
+		if len(page) < protocol.MaxPage {
 			return events
 		}
 		seq = page[len(page)-1].Seq
@@ -232,7 +233,8 @@ func checkBounds(rt *rapid.T, d *Daemon, rules map[protocol.ID]protocol.Rule) {
 		answered := map[int64]bool{}
 		for _, run := range runsOf(d, rule) {
 			taken := len(slices.DeleteFunc(statuses(run), func(s protocol.RunStatus) bool { return s == protocol.RunSkippedLimit }))
-			if actions[run.OriginSeq] += taken; actions[run.OriginSeq] > protocol.MaxCascadeActions || answered[run.EventSeq] {
+			actions[run.OriginSeq] += taken
+			if actions[run.OriginSeq] > protocol.MaxCascadeActions || answered[run.EventSeq] {
 				rt.Fatalf("too many actions, or a second run for one event: %+v", run)
 			}
 			answered[run.EventSeq] = true

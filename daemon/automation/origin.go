@@ -20,7 +20,8 @@ func origin(r *store.Reader, by *store.Actor, in protocol.ByID) (out protocol.Ta
 	} else if source != nil {
 		out.SourceName = protocol.Text(source.Name)
 	}
-	if out.Cause, err = causeOf(r, t.Number); out.Cause == nil {
+	out.Cause, err = causeOf(r, t.Number)
+	if out.Cause == nil {
 		return out, err
 	}
 	if rule, err := r.Rule(out.Cause.Rule); err != nil {
@@ -30,7 +31,8 @@ func origin(r *store.Reader, by *store.Actor, in protocol.ByID) (out protocol.Ta
 	}
 	events, err := r.Events(store.EventQuery{After: out.Cause.Event - 1, Limit: 1})
 	for _, e := range events {
-		out.Event, out.EventTaskNumber = protocol.Text(e.Type), e.Task
+		out.Event = protocol.Text(e.Type)
+		out.EventTaskNumber = e.Task
 	}
 	return out, err
 }

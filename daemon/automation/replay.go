@@ -35,7 +35,8 @@ func (p replayer) replay(ctx context.Context, call *api.Call, in protocol.RuleTe
 		if err != nil {
 			return out, err
 		}
-		out.Summary, out.Replayed = summarise(r.Directory, rule.RuleLogic), len(events)
+		out.Summary = summarise(r.Directory, rule.RuleLogic)
+		out.Replayed = len(events)
 		for _, e := range slices.Backward(events) {
 			if err := replayOne(r, rule, e, &out); err != nil {
 				return out, err

@@ -64,10 +64,12 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewRule) (out protocol.Ru
 		return out, err
 	}
 	rule := &store.Rule{}
-	if rule.Resource, err = resource.New(tx, by, kind, count, in.Active); err != nil {
+	rule.Resource, err = resource.New(tx, by, kind, count, in.Active)
+	if err != nil {
 		return out, err
 	}
-	if rule.RuleLogic, err = pin(tx.Directory, in.RuleLogic); err != nil {
+	rule.RuleLogic, err = pin(tx.Directory, in.RuleLogic)
+	if err != nil {
 		return out, err
 	}
 	return save(tx, by, rule, in.Name, protocol.RuleCreated, "")
@@ -93,9 +95,11 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RuleEdit) (out protocol.R
 	if err != nil {
 		return out, err
 	}
-	in.Conditions.Value, in.Actions.Value = sent.Conditions, sent.Actions
+	in.Conditions.Value = sent.Conditions
+	in.Actions.Value = sent.Actions
 	rule.Event = next.Event
-	rule.Conditions, rule.Actions = in.Conditions.Or(rule.Conditions), in.Actions.Or(rule.Actions)
+	rule.Conditions = in.Conditions.Or(rule.Conditions)
+	rule.Actions = in.Actions.Or(rule.Actions)
 	if in.Event.Set || in.Conditions.Set || in.Actions.Set {
 		resource.TakeOver(by, &rule.Resource)
 	}
@@ -163,7 +167,8 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 
 // eachReference returns a copy of the logic, in which the functions have seen or changed each agent and project.
 func eachReference(logic protocol.RuleLogic, agent, project func(*protocol.ID)) protocol.RuleLogic {
-	logic.Conditions, logic.Actions = slices.Clone(logic.Conditions), slices.Clone(logic.Actions)
+	logic.Conditions = slices.Clone(logic.Conditions)
+	logic.Actions = slices.Clone(logic.Actions)
 	for i := range logic.Conditions {
 		c := &logic.Conditions[i]
 		switch ref := (*protocol.ID)(&c.Value.Text); c.Field {

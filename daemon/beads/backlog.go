@@ -83,7 +83,10 @@ func (b *backlog) add(r *record, in issue, now protocol.Time) error {
 	if err := r.validate(); err != nil {
 		return err
 	}
-	in.id, in.created, in.updated, in.notWork = r.ID, r.CreatedAt, r.UpdatedAt, r.notWork()
+	in.id = r.ID
+	in.created = r.CreatedAt
+	in.updated = r.UpdatedAt
+	in.notWork = r.notWork()
 	in.open = r.blocksOthers()
 	in.closed = r.Status == "closed"
 	in.blocked = r.Status == "blocked"
@@ -115,7 +118,8 @@ func (b *backlog) place(id string) int {
 	place, known := b.byID[id]
 	if !known {
 		place = len(b.issues)
-		b.byID[id], b.issues = place, append(b.issues, issue{id: protocol.Shorten(id, maxID)})
+		b.byID[id] = place
+		b.issues = append(b.issues, issue{id: protocol.Shorten(id, maxID)})
 	}
 	return place
 }

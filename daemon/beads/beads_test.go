@@ -31,7 +31,8 @@ func importFile(d *Daemon, query, file string) (r report) {
 	Equal(d.T, reply, status, 200)
 	for line := range strings.Lines(reply) {
 		var news protocol.ImportNews
-		switch Must(d.T, json.Unmarshal([]byte(line), &news)); {
+		Must(d.T, json.Unmarshal([]byte(line), &news))
+		switch {
 		case news.Error != nil:
 			d.T.Fatal(news.Error)
 		case news.Skipped != nil:

@@ -14,7 +14,8 @@ const (
 // breakCycles drops waits of the given kinds until no task waits for itself. The other kinds must have no cycle among
 // themselves.
 func (p *plan) breakCycles(droppable ...waitKind) {
-	marks, next := make([]mark, len(p.nodes)), make([]int, len(p.nodes))
+	marks := make([]mark, len(p.nodes))
+	next := make([]int, len(p.nodes))
 	// visit fails when waits that must stay lead back to a task on the path. The nearest droppable wait then goes.
 	var visit func(i int) bool
 	visit = func(i int) bool {

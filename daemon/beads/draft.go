@@ -63,7 +63,8 @@ func (w *writer) draftAll(ctx context.Context, now protocol.Time, batches chan<-
 		}
 		select {
 		case batches <- batch:
-			batch, batchSize = nil, 0
+			batch = nil
+			batchSize = 0
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -98,7 +99,9 @@ func (p *plan) draft(i int, r *record, now protocol.Time) (d draft, err error) {
 		t.Parent = p.nodes[n.parent].number
 	}
 	if p.issues[i].closed {
-		t.Status, t.Completions, t.CompletedAt = protocol.Completed, 1, cmp.Or(r.ClosedAt, t.UpdatedAt)
+		t.Status = protocol.Completed
+		t.Completions = 1
+		t.CompletedAt = cmp.Or(r.ClosedAt, t.UpdatedAt)
 	} else if n.delegated {
 		t.Status = protocol.Delegated
 	}

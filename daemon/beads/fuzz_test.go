@@ -27,7 +27,8 @@ func FuzzImport(f *testing.F) {
 		defer func() { _ = response.Body.Close() }()
 		var news protocol.ImportNews
 		for lines := jsontext.NewDecoder(response.Body); news.Totals == nil; {
-			if Must(t, json.UnmarshalDecode(lines, &news)); news.Error != nil {
+			Must(t, json.UnmarshalDecode(lines, &news))
+			if news.Error != nil {
 				t.Fatal("a file that was found sound failed to import:", news.Error)
 			}
 		}

@@ -152,7 +152,8 @@ func (p *plan) whyNoTask(i int) string {
 }
 
 func (p *plan) adopt(i int, e edge) {
-	n, parent := &p.nodes[i], &p.nodes[e.to]
+	n := &p.nodes[i]
+	parent := &p.nodes[e.to]
 	switch {
 	case parent.number == 0:
 		p.skipEdge(i, e, p.whyNoTask(e.to))
@@ -215,7 +216,8 @@ func (p *plan) settleFamilies() {
 			p.skipEdge(i, edge{to: n.parent, kind: parentChild}, fmt.Sprintf("tasks nest at most %d deep", maxDepth))
 			n.parent = none
 		} else {
-			n.root, n.depth = cmp.Or(parent.root, parent.number), parent.depth+1
+			n.root = cmp.Or(parent.root, parent.number)
+			n.depth = parent.depth + 1
 			parent.waits = append(parent.waits, wait{i, forChild})
 		}
 		marks[i] = left
@@ -237,7 +239,8 @@ func (p *plan) inheritBlockers() {
 		}
 	}
 	for _, i := range p.order {
-		n, room := &p.nodes[i], protocol.MaxDependencies
+		n := &p.nodes[i]
+		room := protocol.MaxDependencies
 		if p.issues[i].closed || n.parent == none {
 			continue
 		}
@@ -276,7 +279,8 @@ func (w wait) isDependency() bool { return w.kind != forChild && w.kind != dropp
 
 func (p *plan) count() {
 	for _, i := range p.order {
-		n, in := &p.nodes[i], &p.issues[i]
+		n := &p.nodes[i]
+		in := &p.issues[i]
 		for _, w := range n.waits {
 			unfinished := !p.issues[w.on].closed
 			n.delegated = n.delegated || w.kind == forChild && unfinished && !in.closed

@@ -111,7 +111,10 @@ func parse(line []byte) (r record, err error) {
 	if err := json.Unmarshal(line, &r, lenient); err != nil {
 		return r, cmp.Or[error](protocol.Unmarshal(line, new(record)), protocol.Invalid.Errorf("%v", err)) // the first says it better
 	}
-	r.ID, r.Kind, r.Status, r.Type = strings.TrimSpace(r.ID), keyword(r.Kind), keyword(r.Status), keyword(r.Type)
+	r.ID = strings.TrimSpace(r.ID)
+	r.Kind = keyword(r.Kind)
+	r.Status = keyword(r.Status)
+	r.Type = keyword(r.Type)
 	for i, d := range r.Dependencies {
 		r.Dependencies[i] = d.clean()
 	}

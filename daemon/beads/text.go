@@ -53,7 +53,8 @@ func (r *record) body(longTitle bool) string {
 // labels divides an issue's labels into those that a task can have, and the others.
 func (r *record) labels() (usable, odd []string) {
 	for _, label := range r.Labels {
-		switch label = strings.TrimSpace(label); {
+		label = strings.TrimSpace(label)
+		switch {
 		case label == "" || slices.Contains(usable, label):
 		case len(usable) == protocol.MaxLabels, strings.EqualFold(label, protocol.IngressLabel), protocol.CheckLabels([]string{label}) != nil:
 			odd = append(odd, label)

@@ -46,7 +46,9 @@ func Binary(t testing.TB, name string) string {
 		}
 		defer func() { _ = lock.Unlock() }()
 		command := exec.Command("go", "build", "-o", filepath.Join(folder, name), "./cmd/"+name)
-		command.Dir, command.Stdout, command.Stderr = Root(), os.Stderr, os.Stderr
+		command.Dir = Root()
+		command.Stdout = os.Stderr
+		command.Stderr = os.Stderr
 		return command.Run()
 	}))
 	Must(t, build.(func() error)())

@@ -29,7 +29,8 @@ type Caller struct {
 func (d *Daemon) Connect(key string) *Caller {
 	options := client.Options{Socket: d.Home.Socket(), Key: key, Retry: Patience}
 	if d.rest {
-		options.URL, options.REST = d.URL, true
+		options.URL = d.URL
+		options.REST = true
 	}
 	c := &Caller{Client: client.New(options), T: d.T, Key: key}
 	d.T.Cleanup(c.Close)
@@ -40,7 +41,8 @@ func (d *Daemon) Connect(key string) *Caller {
 func (d *Daemon) SignIn(name, passphrase string) *Caller {
 	d.T.Helper()
 	c := d.Connect(Call(d.Connect(""), protocol.Login, protocol.SignIn{Name: name, Passphrase: passphrase}).Token)
-	c.ID, c.Name = Call(c, protocol.AgentsMe, protocol.None{}).Agent.ID, name
+	c.ID = Call(c, protocol.AgentsMe, protocol.None{}).Agent.ID
+	c.Name = name
 	return c
 }
 
@@ -51,7 +53,8 @@ func (d *Daemon) Agent(name string, role protocol.Role) *Caller {
 	_, err := d.Home.SaveKey(name, agent.APIKey)
 	Must(d.T, err)
 	c := d.Connect(agent.APIKey)
-	c.ID, c.Name = agent.ID, name
+	c.ID = agent.ID
+	c.Name = name
 	return c
 }
 

@@ -50,7 +50,10 @@ func OverREST(d *Daemon) { d.rest = true }
 func (d *Daemon) UsesREST() bool { return d.rest }
 
 // RealClock runs the daemon on the system's clock.
-func RealClock(d *Daemon) { d.Clock, d.Config.Clock = nil, &clock.System{} }
+func RealClock(d *Daemon) {
+	d.Clock = nil
+	d.Config.Clock = &clock.System{}
+}
 
 // Configure changes settings.
 func Configure(change func(*daemon.Config)) Option { return func(d *Daemon) { change(&d.Config) } }
@@ -77,7 +80,8 @@ func Start(t testing.TB, options ...Option) *Daemon {
 	}
 	d.Resume()
 	t.Cleanup(func() {
-		if d.Stop(); t.Failed() {
+		d.Stop()
+		if t.Failed() {
 			t.Logf("the daemon's log:\n%s", d.Log())
 		}
 	})

@@ -46,7 +46,8 @@ func database(t testing.TB) string {
 func Postgres(t testing.TB) string {
 	t.Helper()
 	NeedPostgres(t)
-	server, schema := os.Getenv(pgcluster.Variable), "test_"+string(protocol.NewID())
+	server := os.Getenv(pgcluster.Variable)
+	schema := "test_" + string(protocol.NewID())
 	// Schemas share the extension, so it must not go with the first of them.
 	Must(t, Script(server, "SELECT pg_advisory_xact_lock(1); CREATE EXTENSION IF NOT EXISTS pg_trgm; CREATE SCHEMA "+schema))
 	t.Cleanup(func() { Must(t, Script(server, "DROP SCHEMA "+schema+" CASCADE")) })
@@ -73,7 +74,8 @@ func Script(location, statements string) error {
 func (d *Daemon) Beside(options ...Option) *Daemon {
 	d.T.Helper()
 	other := &Daemon{T: d.T, Home: NewHome(d.T), Config: d.Config, Clock: d.Clock, rest: d.rest}
-	other.Config.Home, other.Config.Listen = other.Home, "127.0.0.1:0"
+	other.Config.Home = other.Home
+	other.Config.Listen = "127.0.0.1:0"
 	for _, option := range options {
 		option(other)
 	}

@@ -27,7 +27,8 @@ type Retention struct {
 // Run returns when ctx ends. It sleeps until a row is due, and while the log is empty, until something happens.
 func (r Retention) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 	for ctx.Err() == nil {
-		now, head := db.Clock.Now(), db.Head()
+		now := db.Clock.Now()
+		head := db.Head()
 		oldest, err := db.Prune(ctx, r.Log, now.Add(-r.Keep))
 		next := max(oldest.Add(r.Keep+time.Millisecond), now.Add(pruneEvery))
 		switch {

@@ -45,7 +45,8 @@ func (c Consumer) catchUp(ctx context.Context, db *store.DB, p *position) error 
 		if err != nil {
 			return err
 		}
-		p.seen, p.stored = stored, stored
+		p.seen = stored
+		p.stored = stored
 	}
 	for {
 		events, _, err := db.EventsAfter(ctx, p.seen)

@@ -40,7 +40,8 @@ func (l Loop) Run(ctx context.Context, db *store.DB, log *slog.Logger) {
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Error("background work failed, and is being tried again", "duty", l.Name, "error", err)
 		}
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			select {
 			case <-time.After(retryAfter):
 			case <-ctx.Done():

@@ -20,7 +20,8 @@ func everyReading(d *Daemon, c *Caller, ids []protocol.ID) string {
 		}
 		for _, id := range ids {
 			_, reply := d.HTTP(http.MethodGet, protocol.Prefix+strings.ReplaceAll(op.Path(), "{id}", string(id))+"?limit=100&q=deploy", "", protocol.KeyHeader, c.Key)
-			if replies.WriteString(reply); !strings.Contains(op.Path(), "{id}") {
+			replies.WriteString(reply)
+			if !strings.Contains(op.Path(), "{id}") {
 				break
 			}
 		}

@@ -111,11 +111,13 @@ func (m message) keys(bodyHash string, position int, item payload) []string {
 	// A key whose placeholders all came up empty would make unrelated events look the same.
 	template := m.source.Settings.Template.DedupeKey
 	names := template.Names()
-	parts, known := []string{"key", string(template)}, template != "" && len(names) == 0
+	parts := []string{"key", string(template)}
+	known := template != "" && len(names) == 0
 	fill := item.filling(template)
 	for _, name := range names {
 		text := fill(name)
-		parts, known = append(parts, text), known || text != ""
+		parts = append(parts, text)
+		known = known || text != ""
 	}
 	if known {
 		keys = append(keys, digest(parts...))

@@ -55,7 +55,8 @@ func (s sources) view(d *store.Directory, source *store.Source) protocol.Source 
 	}
 	out.Active = takesDeliveries(d, source)
 	out.Project, out.Assignee = resource.Surviving(d, out.Project, out.Assignee)
-	out.ProjectName, out.AssigneeName = protocol.Text(resource.ProjectName(d, out.Project)), protocol.Text(resource.AgentName(d, out.Assignee))
+	out.ProjectName = protocol.Text(resource.ProjectName(d, out.Project))
+	out.AssigneeName = protocol.Text(resource.AgentName(d, out.Assignee))
 	return out
 }
 
@@ -99,7 +100,8 @@ func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (
 	if err != nil {
 		return out, err
 	}
-	wasActive, old := takesDeliveries(tx.Directory, source), source.Settings
+	wasActive := takesDeliveries(tx.Directory, source)
+	old := source.Settings
 	source.Active = wasActive
 	if err := resource.Change(tx, by, kind, &source.Resource, in.Active); err != nil {
 		return out, err
@@ -110,7 +112,8 @@ func (s sources) update(tx *store.Tx, by *store.Actor, in protocol.SourceEdit) (
 		Filters: in.Filters.Or(old.Filters), Project: in.Project.Or(project), Assignee: in.Assignee.Or(assignee),
 		SignatureHeader: in.SignatureHeader.Or(old.SignatureHeader), TimestampHeader: in.TimestampHeader.Or(old.TimestampHeader),
 	}
-	secret, note := in.Secret, resource.Switched(wasActive, source.Active)
+	secret := in.Secret
+	note := resource.Switched(wasActive, source.Active)
 	if in.RotateSecret {
 		secret = newSecret()
 	}

@@ -42,7 +42,9 @@ func (u *upload) Read(p []byte) (int, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if !u.cut && n > 0 {
-		if u.held, in.room = u.held+n, in.room-n; u.place == nil {
+		u.held = u.held + n
+		in.room = in.room - n
+		if u.place == nil {
 			u.place = in.holders.PushBack(u)
 		}
 	}
@@ -61,7 +63,8 @@ func (u *upload) Read(p []byte) (int, error) {
 func (u *upload) release() {
 	if u.place != nil {
 		u.intake.holders.Remove(u.place)
-		u.intake.room, u.place = u.intake.room+u.held, nil
+		u.intake.room = u.intake.room + u.held
+		u.place = nil
 	}
 }
 

@@ -73,11 +73,16 @@ func withPreset(s protocol.SourceSettings, name string) (protocol.SourceSettings
 	if err := protocol.RequireOneOf("preset", name, names...); err != nil {
 		return s, err
 	}
-	preset, t := all[slices.Index(names, name)], &s.Template
-	s.Scheme, s.Filters = cmp.Or(s.Scheme, preset.Scheme), slices.Concat(preset.Filters, s.Filters)
-	t.Content, t.Description = cmp.Or(t.Content, preset.Template.Content), cmp.Or(t.Description, preset.Template.Description)
-	t.DedupeKey, t.Each = cmp.Or(t.DedupeKey, preset.Template.DedupeKey), cmp.Or(t.Each, preset.Template.Each)
-	if t.Priority = cmp.Or(t.Priority, preset.Template.Priority); len(t.Labels) == 0 {
+	preset := all[slices.Index(names, name)]
+	t := &s.Template
+	s.Scheme = cmp.Or(s.Scheme, preset.Scheme)
+	s.Filters = slices.Concat(preset.Filters, s.Filters)
+	t.Content = cmp.Or(t.Content, preset.Template.Content)
+	t.Description = cmp.Or(t.Description, preset.Template.Description)
+	t.DedupeKey = cmp.Or(t.DedupeKey, preset.Template.DedupeKey)
+	t.Each = cmp.Or(t.Each, preset.Template.Each)
+	t.Priority = cmp.Or(t.Priority, preset.Template.Priority)
+	if len(t.Labels) == 0 {
 		t.Labels = preset.Template.Labels
 	}
 	return s, nil

@@ -20,7 +20,8 @@ func preview(r *store.Reader, _ *store.Actor, in protocol.SourceTest) (protocol.
 	out := protocol.SourcePreview{Status: foreseen.status, Detail: protocol.Text(foreseen.detail)}
 	for _, d := range fresh {
 		f := d.fields(r.Directory, source.Settings)
-		f.ProjectID, f.AssignedTo = resource.ProjectName(r.Directory, f.ProjectID), resource.AgentName(r.Directory, f.AssignedTo)
+		f.ProjectID = resource.ProjectName(r.Directory, f.ProjectID)
+		f.AssignedTo = resource.AgentName(r.Directory, f.AssignedTo)
 		f.Labels = append(slices.DeleteFunc(slices.Clone(f.Labels), protocol.IsIngressLabel), protocol.IngressLabel)
 		f.Priority = cmp.Or(f.Priority, new(protocol.DefaultPriority))
 		out.Tasks = append(out.Tasks, f)

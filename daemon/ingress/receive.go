@@ -98,7 +98,8 @@ func (rc *receiver) prove(w http.ResponseWriter, r *http.Request, source *store.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Unix(1, 0)) // fails only where the connection has ended
 	})
 	defer upload.end()
-	m, r.Body = message{source: source, header: r.Header}, upload
+	m = message{source: source, header: r.Header}
+	r.Body = upload
 	m.body, err = api.ReadBody(w, r, protocol.MaxPayloadBytes)
 	r.Body = upload.ReadCloser // the server inspects its own body before it reuses the connection
 	refusal, _ := errors.AsType[*protocol.Error](err)
@@ -127,7 +128,9 @@ func (rc *receiver) turnAway(ctx context.Context, row protocol.IngressDelivery, 
 	if !rc.allow(limiterKey{row.SourceID, rejected.status}, refusalsPerSecond, refusalBurst) {
 		return rejected.err
 	}
-	if row.Status, row.Detail = rejected.status, protocol.Text(rejected.err.Message); body != nil {
+	row.Status = rejected.status
+	row.Detail = protocol.Text(rejected.err.Message)
+	if body != nil {
 		row.BodySHA256 = protocol.Text(hashOf(body))
 	}
 	err := rc.server.DB.Write(ctx, func(tx *store.Tx) error {

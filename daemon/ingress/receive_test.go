@@ -80,7 +80,8 @@ func TestFiltersAreStrictAboutType(t *testing.T) {
 	} {
 		source := d.Operator.NewSource(line, with("", ""), filtered(t, line))
 		preview := Call(d.Operator, protocol.SourcesTest, protocol.SourceTest{ID: source.ID, Payload: payload})
-		if Equal(t, line, len(preview.Tasks) == 1, passes); !passes {
+		Equal(t, line, len(preview.Tasks) == 1, passes)
+		if !passes {
 			Contains(t, string(preview.Detail), line)
 		}
 	}

@@ -93,7 +93,8 @@ func (q queue) Collect(to chan<- prometheus.Metric) {
 		return err
 	})
 	to <- prometheus.MustNewConstMetric(q.events, prometheus.CounterValue, float64(q.db.Head()))
-	if to <- flag(q.up, err == nil); err != nil {
+	to <- flag(q.up, err == nil)
+	if err != nil {
 		return
 	}
 	to <- flag(q.paused, paused)

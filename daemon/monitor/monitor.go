@@ -25,7 +25,8 @@ func Bind(s *api.Server) {
 	// Probes and scrapers look for these with no prefix.
 	for _, path := range []string{protocol.ReadyCheck.Path(), metricsPath} {
 		s.MountAtRoot("GET "+path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			r.URL.Path, r.URL.RawPath = protocol.Prefix+path, ""
+			r.URL.Path = protocol.Prefix + path
+			r.URL.RawPath = ""
 			s.ServeHTTP(w, r)
 		}))
 	}

@@ -44,7 +44,8 @@ func createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (chann
 		return channel, err
 	}
 	err = channels.add(tx, by, d)
-	if channel = viewChannel(&tx.Reader, d); d.Kind == protocol.WebhookChannel {
+	channel = viewChannel(&tx.Reader, d)
+	if d.Kind == protocol.WebhookChannel {
 		channel.Secret = d.Secret
 	}
 	return channel, err

@@ -118,7 +118,8 @@ func (c *courier) serve(ctx context.Context, events []*store.Event) error {
 func (c *courier) deliver(ctx context.Context, e *store.Event) error {
 	if problem := ownerProblem(c.db.Directory(), &c.to); problem != "" {
 		return c.change(ctx, func(tx *store.Tx, d *store.Destination) error {
-			d.Trouble.Since, d.Trouble.LastError = tx.Now, problem
+			d.Trouble.Since = tx.Now
+			d.Trouble.LastError = problem
 			disable(tx, d)
 			return nil
 		})
@@ -188,7 +189,8 @@ func (c *courier) compose(ctx context.Context, e *store.Event, reduced bool) (*m
 
 func (c *courier) passOver(ctx context.Context, seq int64) error {
 	return c.change(ctx, func(_ *store.Tx, d *store.Destination) error {
-		d.SentThrough, d.Trouble.RetryAt = seq, 0
+		d.SentThrough = seq
+		d.Trouble.RetryAt = 0
 		return nil
 	})
 }
@@ -226,7 +228,9 @@ func (c *courier) change(ctx context.Context, edit func(*store.Tx, *store.Destin
 func note(tx *store.Tx, d *store.Destination, e *store.Event, outcome result) {
 	failures := d.Trouble.Failures
 	if outcome.problem == "" {
-		if d.SentThrough, d.Trouble = e.Seq, (store.Trouble{}); failures > 0 {
+		d.SentThrough = e.Seq
+		d.Trouble = (store.Trouble{})
+		if failures > 0 {
 			announce(tx, store.Daemon, d, familyOf(d).recovered)
 		}
 		return
@@ -239,13 +243,16 @@ func note(tx *store.Tx, d *store.Destination, e *store.Event, outcome result) {
 	announce(tx, store.Daemon, d, familyOf(d).failing)
 	switch {
 	case d.IsChannel() && outcome.rejected():
-		d.SentThrough, d.Trouble.RetryAt = e.Seq, 0
+		d.SentThrough = e.Seq
+		d.Trouble.RetryAt = 0
 	case !d.IsChannel() && failures >= protocol.MaxWebhookFailures:
 		disable(tx, d)
 	}
 }
 
 func disable(tx *store.Tx, d *store.Destination) {
-	d.Active, d.Trouble.RetryAt, d.Revision = false, 0, d.Revision+1
+	d.Active = false
+	d.Trouble.RetryAt = 0
+	d.Revision = d.Revision + 1
 	announce(tx, store.Daemon, d, familyOf(d).disabled)
 }

@@ -67,8 +67,13 @@ func (f *family) add(tx *store.Tx, by *store.Actor, d *store.Destination) error 
 	if len(others) >= protocol.MaxWebhooks {
 		return protocol.Conflict.Errorf("there are already %d %ss; remove one first", len(others), f.noun)
 	}
-	d.ID, d.Owner, d.Locked, d.Active, d.CreatedAt = protocol.NewID(), by.Number, by.IsPerson(), true, tx.Now
-	if d.SentThrough, err = tx.SkipToNext(0, nil); err != nil {
+	d.ID = protocol.NewID()
+	d.Owner = by.Number
+	d.Locked = by.IsPerson()
+	d.Active = true
+	d.CreatedAt = tx.Now
+	d.SentThrough, err = tx.SkipToNext(0, nil)
+	if err != nil {
 		return err
 	}
 	return save(tx, by.Number, d, f.created)
@@ -88,7 +93,8 @@ func announce(tx *store.Tx, by store.ActorNumber, d *store.Destination, kind pro
 // update applies what an edit of a webhook and one of a channel have in common, and saves the destination.
 func (f *family) update(tx *store.Tx, by *store.Actor, d *store.Destination, active *bool) error {
 	if active != nil {
-		d.Active, d.Trouble = *active, store.Trouble{}
+		d.Active = *active
+		d.Trouble = store.Trouble{}
 		if problem := ownerProblem(tx.Directory, d); d.Active && problem != "" {
 			return protocol.Conflict.Errorf("%s; remove this %s and add it anew", problem, f.noun)
 		}
@@ -123,7 +129,8 @@ func (f *family) wireDelivery(d store.Delivery) protocol.Delivery {
 	if f == channels {
 		wire.ChannelID = d.Destination
 	} else {
-		wire.WebhookID, wire.Payload = d.Destination, []byte(cmp.Or(d.Payload, "null"))
+		wire.WebhookID = d.Destination
+		wire.Payload = []byte(cmp.Or(d.Payload, "null"))
 	}
 	return wire
 }

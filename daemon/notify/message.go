@@ -121,11 +121,13 @@ func ntfyMessage(r *store.Reader, d *store.Destination, notice protocol.Notice, 
 	}
 	post := ntfyPost{Topic: topic, Title: heading, Message: text}
 	if notice.Link != nil {
-		post.Priority, post.Click = high, notice.Link.URL
+		post.Priority = high
+		post.Click = notice.Link.URL
 		post.Actions = []ntfyAction{{Action: "view", Label: "Answer as " + notice.Operator, URL: notice.Link.URL}}
 	}
 	m, err := newMessage(r, d, notice.Event, post)
-	if m.url = server; d.Secret != "" {
+	m.url = server
+	if d.Secret != "" {
 		m.header.Set("Authorization", "Bearer "+d.Secret)
 	}
 	return m, err

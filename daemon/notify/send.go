@@ -32,7 +32,8 @@ type sender struct{ anywhere, public *http.Transport }
 func newSender() sender {
 	s := sender{anywhere: http.DefaultTransport.(*http.Transport).Clone(), public: http.DefaultTransport.(*http.Transport).Clone()}
 	// The address is checked as it is dialled, because a name can resolve differently each time. A proxy would hide it.
-	s.public.Proxy, s.public.DialContext = nil, (&net.Dialer{Control: publicAddresses().Safe}).DialContext
+	s.public.Proxy = nil
+	s.public.DialContext = (&net.Dialer{Control: publicAddresses().Safe}).DialContext
 	return s
 }
 

@@ -92,7 +92,8 @@ func TestAFailingWebhookBacksOffStopsAndLosesNothing(t *testing.T) {
 		if failures%4 == 0 || failures == protocol.MaxWebhookFailures {
 			Equal(t, "the attempt without the text", nextEvent(receiver), "task.created Task 1 (its text was refused)")
 		}
-		if awaitNth(d, failures, protocol.WebhookFailing); failures == 3 {
+		awaitNth(d, failures, protocol.WebhookFailing)
+		if failures == 3 {
 			d.Restart()
 		}
 		if state := Call(d.Operator, protocol.WebhooksList, protocol.None{})[0]; state.Active {

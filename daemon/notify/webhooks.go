@@ -63,7 +63,9 @@ func updateWebhook(tx *store.Tx, by *store.Actor, in protocol.WebhookEdit) (prot
 	}
 	// Only a new address changes the owner: a person who switches a key's webhook on has not vouched for its address.
 	if in.URL.Set && in.URL.Value != viewWebhook(&tx.Reader, by, d).URL {
-		d.URL, d.Owner, d.Trouble.RetryAt = in.URL.Value, by.Number, 0
+		d.URL = in.URL.Value
+		d.Owner = by.Number
+		d.Trouble.RetryAt = 0
 		if err := checkAddress(by, d.URL); err != nil {
 			return protocol.Webhook{}, err
 		}

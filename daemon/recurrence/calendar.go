@@ -72,7 +72,8 @@ func (c calendar) after(t protocol.Time) protocol.Time {
 // following returns up to count times at which the recurrence is due after the one given.
 func (c calendar) following(t protocol.Time, count int) (times []protocol.Time) {
 	const lastYear = 9999 // that RFC 3339 can spell
-	for t = c.after(t); len(times) < count && t.Time().Year() <= lastYear; t = c.after(t) {
+	t = c.after(t)
+	for ; len(times) < count && t.Time().Year() <= lastYear; t = c.after(t) {
 		times = append(times, t)
 	}
 	return times
@@ -90,7 +91,8 @@ func (c calendar) inPeriod(n int) time.Time {
 		month += time.Month(n)
 		day = min(c.day, daysIn(year, month))
 	case protocol.Yearly:
-		year, month = year+n, time.Month(c.month)
+		year = year + n
+		month = time.Month(c.month)
 		day = min(c.day, daysIn(year, month))
 	}
 	return time.Date(year, month, day, c.hour, c.minute, c.second, 0, time.UTC)
@@ -117,11 +119,14 @@ func (c calendar) String() string {
 	case protocol.Daily:
 		unit = "day"
 	case protocol.Weekly:
-		unit, on = "week", " on "+time.Weekday(c.weekday).String()
+		unit = "week"
+		on = " on " + time.Weekday(c.weekday).String()
 	case protocol.Monthly:
-		unit, on = "month", " on the "+humanize.Ordinal(c.day)
+		unit = "month"
+		on = " on the " + humanize.Ordinal(c.day)
 	case protocol.Yearly:
-		unit, on = "year", fmt.Sprintf(" on %d %s", c.day, time.Month(c.month))
+		unit = "year"
+		on = fmt.Sprintf(" on %d %s", c.day, time.Month(c.month))
 	}
 	if c.interval > 1 {
 		unit = fmt.Sprintf("%d %ss", c.interval, unit)

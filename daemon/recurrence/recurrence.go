@@ -34,7 +34,8 @@ func find(r *store.Reader, by *store.Actor, ref protocol.ID) (*store.Recurrence,
 
 // findToChange begins a change by the recurrence's creator or an admin.
 func findToChange(tx *store.Tx, by *store.Actor, ref protocol.ID, active *bool) (rec *store.Recurrence, wasActive bool, err error) {
-	if rec, err = find(&tx.Reader, by, ref); err != nil {
+	rec, err = find(&tx.Reader, by, ref)
+	if err != nil {
 		return nil, false, err
 	}
 	if rec.CreatedBy != by.Number && !by.Role.AtLeast(protocol.Admin) {
@@ -110,7 +111,8 @@ func create(tx *store.Tx, by *store.Actor, in protocol.NewRecurrence) (out proto
 }
 
 func withDefaults(s protocol.Schedule) protocol.Schedule {
-	s.Interval, s.Timezone = cmp.Or(s.Interval, new(1)), cmp.Or(s.Timezone, "UTC")
+	s.Interval = cmp.Or(s.Interval, new(1))
+	s.Timezone = cmp.Or(s.Timezone, "UTC")
 	return s
 }
 
@@ -119,7 +121,8 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RecurrenceEdit) (out prot
 	if err != nil {
 		return out, err
 	}
-	task, schedule := surviving(tx.Directory, rec.Task), rec.Schedule
+	task := surviving(tx.Directory, rec.Task)
+	schedule := rec.Schedule
 	rec.Task = protocol.RecurringTask{
 		Content: in.Content.Or(task.Content), Description: in.Description.Or(task.Description), Priority: in.Priority.Or(task.Priority),
 		Labels: in.Labels.Or(task.Labels), ProjectID: in.ProjectID.Or(task.ProjectID), AssignedTo: in.AssignedTo.Or(task.AssignedTo),
@@ -145,7 +148,8 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RecurrenceEdit) (out prot
 	}
 	switch {
 	case in.NextDueAt != 0 && in.NextDueAt != rec.NextDueAt:
-		rec.Start, rec.NextDueAt = in.NextDueAt, in.NextDueAt
+		rec.Start = in.NextDueAt
+		rec.NextDueAt = in.NextDueAt
 	case !reflect.DeepEqual(rec.Schedule, schedule), rec.Active && !wasActive && rec.NextDueAt < tx.Now:
 		rec.NextDueAt = 0
 	}
@@ -184,7 +188,8 @@ func save(tx *store.Tx, by *store.Actor, rec *store.Recurrence, event protocol.E
 			return out, err
 		}
 	}
-	task.AssignedTo, task.Priority = tx.AgentID(rec.AssignedTo), cmp.Or(task.Priority, new(protocol.DefaultPriority))
+	task.AssignedTo = tx.AgentID(rec.AssignedTo)
+	task.Priority = cmp.Or(task.Priority, new(protocol.DefaultPriority))
 	if rec.NextDueAt == 0 {
 		rec.NextDueAt = c.after(tx.Now)
 	}

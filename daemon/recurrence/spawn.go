@@ -43,7 +43,8 @@ func spawnDue(tx *store.Tx) error {
 func moveOn(tx *store.Tx, rec *store.Recurrence) error {
 	note, err := rescheduleAndSpawn(tx, rec)
 	if code := protocol.CodeOf(err); code == protocol.Invalid || code == protocol.Forbidden {
-		rec.Active, note = false, "switched off: "+err.Error()
+		rec.Active = false
+		note = "switched off: " + err.Error()
 	} else if err != nil {
 		return err
 	}

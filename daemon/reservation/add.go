@@ -54,7 +54,9 @@ func add(ctx context.Context, call *api.Call, in protocol.ReservedPaths) ([]prot
 }
 
 func (q *request) survey(ctx context.Context, call *api.Call) error {
-	q.surveyed, q.live, q.conflict = false, nil, nil
+	q.surveyed = false
+	q.live = nil
+	q.conflict = nil
 	err := call.DB().Read(ctx, func(r *store.Reader) error { return q.read(r, call.By) })
 	if err != nil {
 		return err

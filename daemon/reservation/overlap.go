@@ -71,17 +71,23 @@ func intersect[T comparable](a, b []T, star T, meet func(T, T) bool) bool {
 
 // match reports whether wild matches plain, which has no star.
 func match[T comparable](wild, plain []T, star T, meet func(T, T) bool) bool {
-	w, p, afterStar, taken := 0, 0, -1, 0
+	w := 0
+	p := 0
+	afterStar := -1
+	taken := 0
 	for p < len(plain) {
 		switch {
 		case w < len(wild) && wild[w] == star:
 			w++
-			afterStar, taken = w, p
+			afterStar = w
+			taken = p
 		case w < len(wild) && meet(wild[w], plain[p]):
-			w, p = w+1, p+1
+			w = w + 1
+			p = p + 1
 		case afterStar >= 0:
 			taken++
-			w, p = afterStar, taken
+			w = afterStar
+			p = taken
 		default:
 			return false
 		}

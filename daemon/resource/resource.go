@@ -57,7 +57,9 @@ func Change(tx *store.Tx, by *store.Actor, kind Kind, u *store.Resource, active 
 	if u.Protected && !by.IsPerson() {
 		return protocol.Forbidden.Errorf("a person made or changed this %s, so only a person may change or remove it; ask one", kind)
 	}
-	u.Protected, u.Active, u.UpdatedAt = by.IsPerson(), *cmp.Or(active, &u.Active), tx.Now
+	u.Protected = by.IsPerson()
+	u.Active = *cmp.Or(active, &u.Active)
+	u.UpdatedAt = tx.Now
 	return nil
 }
 

@@ -89,7 +89,8 @@ func displayLines(given []string) (lines []string) {
 	room := maxOutputBytes
 	for _, line := range slices.Backward(strings.Split(protocol.Printable(masked), "\n")) {
 		line = strings.Clone(protocol.Shorten(line, protocol.MaxOutputLine)) // or it would keep the whole request alive
-		if room -= len(line); room < 0 || len(lines) == protocol.MaxOutputLines {
+		room -= len(line)
+		if room < 0 || len(lines) == protocol.MaxOutputLines {
 			break
 		}
 		lines = append(lines, line)

@@ -83,7 +83,8 @@ func TestOutputReachesAConsoleOnAnotherDaemon(t *testing.T) {
 	task := w.Claim(w.NewTask("build"))
 	widest := slices.Repeat([]string{strings.Repeat(`"`, protocol.MaxOutputLine)}, protocol.MaxOutputLines)
 	for giveUp := time.Now().Add(Patience); len(Call(other.Operator, protocol.OutputGet, protocol.ByID{ID: task.ID}).Lines) == 0; {
-		if Call(w, protocol.OutputShow, protocol.NewOutput{Fence: task.Fence(), Lines: widest}); time.Now().After(giveUp) {
+		Call(w, protocol.OutputShow, protocol.NewOutput{Fence: task.Fence(), Lines: widest})
+		if time.Now().After(giveUp) {
 			t.Fatal("the other daemon never got the output")
 		}
 	}

@@ -30,7 +30,8 @@ func TestAStreamHasNoGapsThroughARestartOrAStall(t *testing.T) {
 				<-released
 			}
 			for _, e := range events {
-				if seen = append(seen, e.Seq); e.Type == protocol.TaskCreated {
+				seen = append(seen, e.Seq)
+				if e.Type == protocol.TaskCreated {
 					created++
 				}
 			}
@@ -85,7 +86,8 @@ func TestSeeingIsNotOwning_TheStreamShowsWhatTheListDoes(t *testing.T) {
 			var streamed []protocol.EventType
 			ctx, stop := context.WithTimeout(t.Context(), Patience)
 			_ = caller.Follow(ctx, client.Follower{After: new(int64(0)), Events: func(events []protocol.Event) {
-				if streamed = append(streamed, work.Each(events, kind)...); streamed[len(streamed)-1] == paused {
+				streamed = append(streamed, work.Each(events, kind)...)
+				if streamed[len(streamed)-1] == paused {
 					stop()
 				}
 			}})

@@ -44,7 +44,8 @@ func partsOf(token string) (parts []string) {
 	var part []rune
 	finish := func() {
 		if len(part) > 0 {
-			parts, part = append(parts, string(part)), nil
+			parts = append(parts, string(part))
+			part = nil
 		}
 	}
 	for i, r := range runes {

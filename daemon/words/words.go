@@ -60,7 +60,8 @@ const mostKnown = 1 << 17
 // Split returns the terms of a text in order. The result holds until the next call.
 func (s *Splitter) Split(text string) []Term {
 	s.terms = s.terms[:0]
-	for text = norm.NFKC.String(text); text != ""; {
+	text = norm.NFKC.String(text)
+	for text != "" {
 		var spacedRun, unspacedRun string
 		spacedRun, text = cutAt(text, unspaced)
 		unspacedRun, text = cutAt(text, func(r rune) bool { return !unspaced(r) })

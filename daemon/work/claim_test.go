@@ -84,7 +84,8 @@ func TestOneHolder_RacingClaimsHaveOneWinner(t *testing.T) {
 		racing.Wait()
 		handedOut := map[protocol.ID]int{}
 		for i, claim := range claims {
-			if Must(t, errs[i]); claim.Task != nil {
+			Must(t, errs[i])
+			if claim.Task != nil {
 				handedOut[claim.Task.ID]++
 				Equal(t, "claims on one task", handedOut[claim.Task.ID], 1)
 			}

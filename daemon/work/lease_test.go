@@ -126,7 +126,8 @@ func TestFifthFailureParksATask(t *testing.T) {
 		Equal(t, "failures after a plain release, and an expiry while asking", agent.Get(task.ID).Failures, 0)
 
 		for i := range protocol.FailuresToPark {
-			if held = agent.Claim(task); i%2 == 0 {
+			held = agent.Claim(task)
+			if i%2 == 0 {
 				d.Advance(5 * time.Minute)
 			} else {
 				Call(agent, protocol.TasksRelease, protocol.Release{Fence: held.Fence(), State: protocol.Errored})

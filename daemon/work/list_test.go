@@ -82,7 +82,8 @@ func (w *world) act(d *Daemon, random *rand.Rand, task protocol.Task) {
 	default:
 		if _, err := protocol.TasksClaimByID.Call(ctx, agent, protocol.ClaimByID{ID: task.ID}); err == nil {
 			w.everHeld = append(w.everHeld, [2]protocol.ID{agent.ID, task.ID})
-			if w.lastHolder[task.ID] = agent.ID; random.IntN(2) == 0 {
+			w.lastHolder[task.ID] = agent.ID
+			if random.IntN(2) == 0 {
 				Call(agent, protocol.TasksComplete, protocol.Completion{Fence: on(task)})
 			}
 		}

@@ -87,7 +87,8 @@ func joinOverlaps(found []Finding) []Finding {
 		last := &joined[len(joined)-1]
 		last.End = max(last.End, f.End)
 		if f.rank < last.rank {
-			last.Kind, last.rank = f.Kind, f.rank
+			last.Kind = f.Kind
+			last.rank = f.rank
 		}
 	}
 	return joined

@@ -15,7 +15,8 @@ func FindNamed(name, value string) []Finding {
 	var found []Finding
 	for _, f := range Find(prefix + value) {
 		if f.End > len(prefix) {
-			f.Start, f.End = max(f.Start-len(prefix), 0), f.End-len(prefix)
+			f.Start = max(f.Start-len(prefix), 0)
+			f.End = f.End - len(prefix)
 			found = append(found, f)
 		}
 	}

@@ -50,7 +50,8 @@ func (c *Conn) Send(message []byte) error {
 
 // Receive waits for the next message, which is valid until the next call.
 func (c *Conn) Receive() (*bytes.Buffer, error) {
-	if c.received.Reset(); c.received.Cap() > keptBufferBytes {
+	c.received.Reset()
+	if c.received.Cap() > keptBufferBytes {
 		c.received = bytes.Buffer{}
 	}
 	_, message, err := c.Reader(context.Background())
@@ -58,7 +59,8 @@ func (c *Conn) Receive() (*bytes.Buffer, error) {
 		return nil, err
 	}
 	c.limit = io.LimitedReader{R: message, N: c.maxBytes + 1}
-	if _, err = c.received.ReadFrom(&c.limit); c.limit.N == 0 {
+	_, err = c.received.ReadFrom(&c.limit)
+	if c.limit.N == 0 {
 		return nil, ErrTooLarge
 	}
 	return &c.received, err

@@ -41,7 +41,8 @@ func (s *System) Alarm(at protocol.Time) (<-chan struct{}, func()) {
 func (s *System) Skipped(dueBy protocol.Time) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now, last := time.Now(), s.last
+	now := time.Now()
+	last := s.last
 	s.last = now
 	drift := now.Round(0).Sub(last.Round(0)) - now.Sub(last)
 	return drift.Abs() > tolerance || dueBy != 0 && protocol.At(now).Sub(dueBy) > tolerance

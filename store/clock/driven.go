@@ -37,7 +37,8 @@ func (d *Driven) Jump(by time.Duration) { d.move(by, true) }
 func (d *Driven) move(by time.Duration, skip bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.now, d.skipped = d.now.Add(by), d.skipped || skip
+	d.now = d.now.Add(by)
+	d.skipped = d.skipped || skip
 	d.ring()
 }
 

@@ -53,7 +53,8 @@ func TestNoTextEscapesHidesOrOverflows(t *testing.T) {
 			set(&page)
 			seen := 0
 			for _, line := range page.Lines {
-				if seen += strings.Count(line.Bare(), "Q"); line.Width() > width || forbidden.MatchString(styles.ReplaceAllString(string(line), "")) {
+				seen += strings.Count(line.Bare(), "Q")
+				if line.Width() > width || forbidden.MatchString(styles.ReplaceAllString(string(line), "")) {
 					t.Fatalf("%s drew %q", name, line)
 				}
 			}

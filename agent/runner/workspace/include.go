@@ -97,7 +97,8 @@ func (w *Workspace) committedIncluded(ctx context.Context, change Change) ([]str
 	included := setOf(w.record.Included)
 	var files []string
 	for _, file := range git.Fields(added) {
-		if file = strings.TrimLeft(file, "\n"); included[file] {
+		file = strings.TrimLeft(file, "\n")
+		if included[file] {
 			files = including(files, file)
 		}
 	}

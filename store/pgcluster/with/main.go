@@ -40,6 +40,8 @@ func run(line []string) error {
 	}
 	command := exec.CommandContext(ctx, line[0], line[1:]...)
 	command.Env = append(os.Environ(), pgcluster.Variable+"="+cluster.URL)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	return errors.Join(command.Run(), cluster.Stop())
 }
