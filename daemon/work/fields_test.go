@@ -3,33 +3,96 @@ package work_test
 import (
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	. "delta/daemon/daemontest"
 	"delta/protocol"
 )
 
-func TestEveryEditableFieldIsSavedAndNamedInItsEvent(t *testing.T) {
-	t.Parallel()
+// samples has a value, as JSON, for each field of a task that a caller can set. None is its default.
+var samples = map[string]string{
+	"content": `"new"`, "description": `"new"`, "priority": "1", "labels": `["new"]`, "due_date": `"2026-07-01"`, "project_id": `"web"`,
+	"assigned_to_agent_id": `"agent"`, "evidence_policy": `"required"`, "depends_on": `["1"]`, "review": "true",
+}
+
+// startWithSamples starts a daemon that has what the samples name.
+func startWithSamples(t *testing.T) *Daemon {
+	t.Helper()
 	d := Start(t)
 	d.Worker("agent")
 	Call(d.Operator, protocol.ProjectsCreate, protocol.NewProject{Name: "web"})
 	d.Operator.NewTask("first")
-	samples := map[string]string{
-		"content": `"new"`, "description": `"new"`, "priority": "1", "labels": `["new"]`, "due_date": `"2026-07-01"`, "project_id": `"web"`,
-		"assigned_to_agent_id": `"agent"`, "evidence_policy": `"required"`, "depends_on": `["1"]`, "review": "true",
+	return d
+}
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+func sampleFor(t *testing.T, name string) string {
+	t.Helper()
+	if samples[name] == "" {
+		t.Fatalf("add a sample for the new field %s", name)
 	}
+	return samples[name]
+}
+
+// withField returns an input that has the JSON of base, with one field set.
+func withField[In any](t *testing.T, base In, name, value string) In {
+	t.Helper()
+	Must(t, protocol.Unmarshal(fmt.Appendf(nil, `{%q:%s}`, name, value), &base))
+	return base
+}
+
+func TestEveryFieldOfANewTaskIsSavedAndShown(t *testing.T) {
+	t.Parallel()
+	d := startWithSamples(t)
+	shown := func(in protocol.NewTask, name string) string {
+		made := Call(d.Operator, protocol.TasksCreate, in)
+		encoded, err := protocol.Marshal(d.Operator.Get(made.ID))
+		Must(t, err)
+		return gjson.GetBytes(encoded, name).Raw
+	}
+	plain := protocol.NewTask{TaskFields: protocol.TaskFields{Content: "old"}}
+	for field := range reflect.TypeFor[protocol.TaskFields]().Fields() {
+		name := jsonName(field)
+		if shown(withField(t, plain, name, sampleFor(t, name)), name) == shown(plain, name) {
+			t.Errorf("a task shows no trace of its %s; see newTask, and WireTask in the store", name)
+		}
+	}
+}
+
+func TestEveryTextFieldIsLimitedWhenSetAndWhenEdited(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	plain := protocol.NewTask{TaskFields: protocol.TaskFields{Content: "old"}}
+	edit := protocol.TaskEdit{Fence: protocol.Fence{ID: d.Operator.NewTask("old").ID}}
+	tooLong := strconv.Quote(strings.Repeat("x", protocol.MaxDescription+1))
+	for field := range reflect.TypeFor[protocol.TaskFields]().Fields() {
+		if field.Type.Kind() != reflect.String {
+			continue
+		}
+		Refused(d.Operator, protocol.TasksCreate, withField(t, plain, jsonName(field), tooLong), protocol.Invalid)
+		if _, editable := reflect.TypeOf(edit).FieldByName(field.Name); editable {
+			Refused(d.Operator, protocol.TasksUpdate, withField(t, edit, jsonName(field), tooLong), protocol.Invalid)
+		}
+	}
+}
+
+func TestEveryEditableFieldIsSavedAndNamedInItsEvent(t *testing.T) {
+	t.Parallel()
+	d := startWithSamples(t)
 	for field := range reflect.TypeFor[protocol.TaskEdit]().Fields() {
 		if !strings.HasPrefix(field.Type.Name(), "Opt[") {
 			continue
 		}
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if samples[name] == "" {
-			t.Fatalf("add a sample for the new field %s", name)
-		}
-		var edit protocol.TaskEdit
-		Must(t, protocol.Unmarshal(fmt.Appendf(nil, `{"id":%q,%q:%s}`, d.Operator.NewTask("old").ID, name, samples[name]), &edit))
+		name := jsonName(field)
+		edit := withField(t, protocol.TaskEdit{Fence: protocol.Fence{ID: d.Operator.NewTask("old").ID}}, name, sampleFor(t, name))
 		Call(d.Operator, protocol.TasksUpdate, edit)
 		Equal(t, "the revision after setting "+name+" twice", Call(d.Operator, protocol.TasksUpdate, edit).Revision, 1)
 
