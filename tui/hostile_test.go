@@ -8,6 +8,7 @@ import (
 
 	. "delta/daemon/daemontest"
 	"delta/protocol"
+	"delta/tui/virtual"
 )
 
 // hostile tries to clear the screen, move the cursor, set the title, write the clipboard, hide text, and pass for a person.
@@ -56,7 +57,7 @@ func walkPastHostileText(p person) {
 	p.types(enter, "Write another answer")
 	p.leaves("Write another answer")
 	for _, step := range []struct{ keys, shows string }{
-		{"j", "Review #2"}, {"j", "Disputed fact"}, {"2", "Held by"}, {"lG", "Timeline"}, {"3", "1/3"}, {"G", "outside text"},
+		{"j", "Review #2"}, {"j", "Disputed fact"}, {"2", "Held by"}, {virtual.Right + "G", "Timeline"}, {"3", "1/3"}, {"G", "outside text"},
 		{"4", "<!-- unseen -->"}, {"5g", "Memory"}, {tab, "Commit"}, {tab, "Briefing #1"}, {"7", "Throughput"},
 	} {
 		p.types(step.keys, step.shows)

@@ -1,12 +1,14 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"delta/protocol"
 	"delta/tui/data"
+	"delta/tui/look"
 	"delta/tui/taskview"
 	"delta/tui/widget"
 )
@@ -89,7 +91,7 @@ func (r *root) movingKeys() []widget.Action {
 		widget.Key("pgup", "a page up", move(-page)).Or("ctrl+b"),
 		widget.Key("g", "to the top", move(-farthest)).Or("home"),
 		widget.Key("G", "to the end", move(farthest)).Or("end"),
-		widget.Key("right", "read the preview", func() { r.nav.reading = true }).Or("l"),
+		widget.Key("right", "read the preview", func() { r.nav.reading = true }),
 		widget.Key("left", "back to the list", func() { r.nav.reading = false }).Or("h"),
 		widget.Key("J", "preview down", scroll(halfPreview)).Or("ctrl+d"),
 		widget.Key("K", "preview up", scroll(-halfPreview)).Or("ctrl+u"),
@@ -123,8 +125,21 @@ func (r *root) generalKeys(hasBulk bool) []widget.Action {
 		widget.WriteKey("N", "new task", func() { r.Open(taskview.CreateForm(r.host, "")) }).Unlisted(),
 		widget.Key("#", "go to a task", func() { taskview.AskForNumber(r.host) }).Unlisted(),
 		widget.Key("L", "sign in again", r.AskForSignIn).If(r.session.State() == data.SignedOut).Unlisted(),
-		widget.Key("q", "quit", r.quit).Or("ctrl+c").Unlisted(),
+		widget.Key("q", "quit", r.askToQuit).Or("ctrl+c").Unlisted(),
 	}
+}
+
+func (r *root) askToQuit() {
+	drafts := r.session.DraftCount()
+	if drafts == 0 {
+		r.quit()
+		return
+	}
+	r.Open(&widget.Confirm{
+		Title: "Quit",
+		Body:  widget.Text("You would lose " + look.Count(drafts, "draft comment") + " on code."),
+		Job:   data.Job{Run: func(context.Context, protocol.Invoker) error { return nil }, Then: r.quit},
+	})
 }
 
 func (r *root) pauseKey() widget.Action {

@@ -56,7 +56,7 @@ func TestFirstStartToAcceptedWork(t *testing.T) {
 	Equal(t, "the answer", answerTo(agent, question), "Keep it one release")
 
 	finish(agent, held, protocol.Evidence{Kind: protocol.EvidenceOutput, Ref: "go test ./...", Summary: "41 passed"})
-	p.sees("✓ review", "41 passed", "a accept", "◆ pilot answered")
+	p.sees("◐ review", "41 passed", "a accept", "◆ pilot answered")
 	p.types("a", "Accepted #1", "Nothing needs you")
 	Equal(t, "who accepted", agent.Get(held.ID).AcceptedBy, "pilot")
 
@@ -78,7 +78,7 @@ func TestAnOperatorsDay(t *testing.T) {
 	p.types("not it"+enter, "passphrase is wrong")
 
 	// What needs her comes first, and the agents that slept with the machine still hold their work.
-	p.types(Passphrase+enter, "? question", "✓ review", "! parked", "Leases 3", "enter answer")
+	p.types(Passphrase+enter, "? question", "◐ review", "! parked", "Leases 3", "enter answer")
 	p.isOn("Drop users.legacy_id")
 	p.types(enter, "Write another answer")
 	p.types(enter, "Answered api-1")
@@ -98,7 +98,8 @@ func TestAnOperatorsDay(t *testing.T) {
 
 	// One completion cites a commit, which is checked and shown. Another only claims success.
 	p.isOn("Fix the login redirect")
-	p.sees("✓ confirmed", "+return next", "a accept")
+	p.sees("● confirmed", "+return next", "a review")
+	p.types(enter, "Delta saw  ○ not checked", "1 │+return next")
 	p.types("a", "Accepted #")
 	p.isOn("Speed up the export")
 	p.sees("The agent only says that it is done")

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -19,6 +18,7 @@ import (
 	"delta/protocol"
 	"delta/protocol/client"
 	"delta/tui"
+	"delta/tui/loop"
 )
 
 const usage = `Usage: deltatui [flags]
@@ -63,6 +63,10 @@ func run(url string, options tui.Options) error {
 		// The heap is a few megabytes, so by default a busy console collects many times a second, and keys wait for that.
 		debug.SetGCPercent(300)
 	}
+	// A deltad that the console starts, as for a shell, must reach the same daemon.
+	if err := os.Setenv(client.EnvURL, url); err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	address := client.Options{Socket: options.Home.Socket(), URL: url}
@@ -81,17 +85,8 @@ func run(url string, options tui.Options) error {
 	return tui.Run(ctx, options)
 }
 
-// startDaemon prefers the deltad beside this program, which is of the same version.
 func startDaemon(ctx context.Context, home client.Home) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	deltad, err := exec.LookPath(filepath.Join(filepath.Dir(self), "deltad"))
-	if err != nil {
-		deltad = "deltad"
-	}
-	if output, err := exec.CommandContext(ctx, deltad, "start", "--home", string(home)).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, loop.Deltad(), "start", "--home", string(home)).CombinedOutput(); err != nil {
 		return fmt.Errorf("starting the daemon: %w\n%s", err, strings.TrimSpace(string(output)))
 	}
 	return nil

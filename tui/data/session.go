@@ -32,6 +32,8 @@ type Session struct {
 	stream stream
 	now    protocol.Time
 
+	reviews map[protocol.ID]*Review
+
 	pass     int           // counts the calls of BeginPass
 	watching []*watchState // the queries that were watched in this pass
 	running  int           // jobs under way
@@ -39,7 +41,7 @@ type Session struct {
 
 // NewSession returns a session that reads nothing until [Session.Connect].
 func NewSession(loop *loop.Loop, config Config) *Session {
-	s := &Session{config: config, loop: loop}
+	s := &Session{config: config, loop: loop, reviews: map[protocol.ID]*Review{}}
 	s.Stats.session = s
 	s.Task.session = s
 	return s

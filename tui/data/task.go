@@ -30,7 +30,9 @@ type TaskDetails struct {
 	Reservations []protocol.Reservation
 	Workflow     protocol.WorkflowProgress
 	Origin       protocol.TaskOrigin
-	PartErr      error // why one of the parts is missing
+	Runs         []protocol.Run
+	Change       *protocol.Change // nil where no run has stored one
+	PartErr      error            // why one of the parts is missing
 }
 
 // Diff is the change behind a piece of evidence.
@@ -54,7 +56,7 @@ func (c *TaskCache) Watch(id protocol.ID) {
 		return
 	}
 	fetch := func(ctx context.Context, daemon protocol.Invoker) (TaskDetails, error) {
-		return readTaskDetails(ctx, daemon, id)
+		return ReadTaskDetails(ctx, daemon, id)
 	}
 	c.Details.Watch(c.session, Request[TaskDetails]{Key: id, Fetch: fetch}, func(event *protocol.Event) Urgency {
 		if event.TaskID == id {
@@ -70,7 +72,10 @@ func (c *TaskCache) Watch(id protocol.ID) {
 	if task.Status == protocol.Claimed {
 		c.watchOutput(id, task.ClaimGeneration)
 	}
-	if len(task.Evidence) > 0 {
+	if task.Stage == protocol.StageLanding {
+		c.Details.MarkStale(Lowest) // no event says that a runner has come or gone
+	}
+	if task.ShowsEvidenceDiffs() {
 		c.watchDiffs(id, task.CompletedAt, task.Evidence)
 	}
 }
@@ -85,7 +90,7 @@ func (c *TaskCache) watchOutput(id protocol.ID, generation int64) {
 
 func (c *TaskCache) watchDiffs(id protocol.ID, handedIn protocol.Time, evidence []protocol.Evidence) {
 	fetch := func(ctx context.Context, daemon protocol.Invoker) ([]Diff, error) {
-		return readDiffs(ctx, daemon, id, evidence), nil
+		return ReadDiffs(ctx, daemon, id, evidence), nil
 	}
 	c.Diffs.Watch(c.session, Request[[]Diff]{Key: []any{id, handedIn, evidence}, Fetch: fetch}, NoEvent)
 }
@@ -98,7 +103,8 @@ func (d *TaskDetails) mentions(id protocol.ID) bool {
 		slices.ContainsFunc(d.Children, isChild)
 }
 
-func readTaskDetails(ctx context.Context, daemon protocol.Invoker, id protocol.ID) (TaskDetails, error) {
+// ReadTaskDetails runs off the loop.
+func ReadTaskDetails(ctx context.Context, daemon protocol.Invoker, id protocol.ID) (TaskDetails, error) {
 	var d TaskDetails
 	byID := protocol.ByID{ID: id}
 	group := NewGroup(ctx, daemon)
@@ -118,11 +124,22 @@ func readTaskDetails(ctx context.Context, daemon protocol.Invoker, id protocol.I
 		ReadInto(group, &d.Reservations, protocol.ReservationsList, protocol.ReservationFilter{TaskID: id})
 		ReadInto(group, &d.Workflow, protocol.WorkflowsGet, byID)
 	}
+	if task.ClaimGeneration > 0 {
+		ReadInto(group, &d.Runs, protocol.RunsList, byID)
+		// A verdict rests on the change, so the task is not shown without it.
+		change, err := protocol.ChangesGet.Call(ctx, daemon, protocol.ChangeQuery{ID: id})
+		if err == nil {
+			d.Change = &change
+		} else if protocol.CodeOf(err) != protocol.NotFound {
+			return TaskDetails{}, err
+		}
+	}
 	d.PartErr = group.Wait()
 	return d, nil
 }
 
-func readDiffs(ctx context.Context, daemon protocol.Invoker, id protocol.ID, evidence []protocol.Evidence) []Diff {
+// ReadDiffs runs off the loop. It leaves out the evidence that has no diff.
+func ReadDiffs(ctx context.Context, daemon protocol.Invoker, id protocol.ID, evidence []protocol.Evidence) []Diff {
 	var diffs []Diff
 	for i, item := range evidence {
 		if !item.Kind.HasDiff() || item.Check == protocol.Unchecked {

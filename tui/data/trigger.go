@@ -99,6 +99,7 @@ func IsAbout(event *protocol.Event, subjects ...Subject) bool {
 // The signals, as triggers see them.
 const (
 	LeaseRenewed = protocol.EventType(protocol.LeaseRenewed)
+	RunUpdated   = protocol.EventType(protocol.RunUpdated)
 	OutputShown  = protocol.EventType(protocol.OutputShown)
 )
 

@@ -48,9 +48,7 @@ func (l Line) FitRight(width int) Line {
 }
 
 // Highlighted puts the selection's background behind a line.
-func (l Line) Highlighted() Line {
-	return selection.paint(strings.ReplaceAll(string(l), reset, reset+selection.opening()))
-}
+func (l Line) Highlighted() Line { return l.On(selection) }
 
 // In draws a line in one style instead of its own.
 func (l Line) In(s Style) Line { return s.paint(l.Bare()) }

@@ -19,9 +19,14 @@ var separatorsToSpaces = strings.NewReplacer(".", " ", "_", " ")
 // eventType leaves the subject "task" unsaid, as most events have it.
 func eventType(kind protocol.EventType) look.Line {
 	style := look.Muted
+	if isAboutRun(kind) {
+		return style.Text("run") // its number comes before what happened
+	}
 	switch kind {
 	case protocol.TaskCompleted, protocol.TaskAccepted, protocol.TaskHandedIn, protocol.DecisionAnswered:
-		style = look.Good
+		style = look.Strong
+	case protocol.LandingChanged:
+		return look.Accent.Text("change")
 	case protocol.TaskClaimed, protocol.TaskCreated:
 		style = look.Accent
 	case protocol.DecisionAsked, protocol.TaskRejected, protocol.TaskReleased, protocol.ContextDisputed, protocol.ClaimsPaused:
@@ -52,6 +57,12 @@ type eventData struct {
 	Patterns  []string `json:"patterns"`
 	Checks    []string `json:"checks"`
 	IDs       []string `json:"ids"`
+
+	Run     int                    `json:"run"`
+	Harness string                 `json:"harness"`
+	Outcome protocol.Outcome       `json:"outcome"`
+	Landing protocol.LandingStatus `json:"landing"`
+	Commit  protocol.Text          `json:"commit"`
 }
 
 func readEventData(e protocol.Event) eventData {
@@ -71,6 +82,13 @@ func EventDetails(e protocol.Event) look.Line {
 	if e.Type == protocol.RuleRan && d.Note == string(protocol.RunSucceeded) { // that goes without saying
 		d.Note = ""
 	}
+	if e.Type == protocol.LandingChanged {
+		landing := protocol.Landing{Status: d.Landing, Commit: d.Commit, Reason: protocol.Text(d.Note)}
+		return landingStyle(d.Landing).Cell(landing.Words())
+	}
+	if isAboutRun(e.Type) {
+		return runDetails(e.Type, d)
+	}
 	name := d.Name
 	if name == "" && d.Agent != e.Actor.Name {
 		name = d.Agent
@@ -88,4 +106,18 @@ func EventDetails(e protocol.Event) look.Line {
 	// Other events that a person causes can carry an agent's words, as a forced release does.
 	byPerson := e.Type == protocol.DecisionAnswered || e.Type == protocol.TaskAccepted || e.Type == protocol.TaskRejected
 	return look.Join(" ", look.Code.Cell(name), look.Muted.Cell(remark), look.VoiceOf(d.Untrusted, byPerson).Cell(words))
+}
+
+func isAboutRun(kind protocol.EventType) bool { return kind.Subject() == protocol.RunStarted.Subject() }
+
+func runDetails(kind protocol.EventType, d eventData) look.Line {
+	happened := separatorsToSpaces.Replace(strings.TrimPrefix(string(kind), "run."))
+	var remark look.Line
+	switch kind {
+	case protocol.RunExcused:
+		remark = look.Muted.Text("its failure was an outage, and does not count")
+	case protocol.ChangeForecast:
+		remark = look.Muted.Text("a runner tried whether its change would merge")
+	}
+	return look.Dotted(look.Muted.Textf("%d %s", d.Run, happened), look.Muted.Cell(d.Harness), RunOutcome(d.Outcome), remark)
 }

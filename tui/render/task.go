@@ -79,7 +79,7 @@ func status(status protocol.Status) look.Line {
 	case protocol.InReview:
 		return look.Warn.Text("◐ in review")
 	case protocol.Completed:
-		return look.Good.Text("✓ done")
+		return look.Muted.Text("■ done") // not green: that says nothing of whether it works
 	}
 	return look.Plain.Text("○ open")
 }
@@ -91,6 +91,12 @@ func Stage(s *data.Session, t *protocol.Task) look.Line {
 		return look.Muted.Text("· talk")
 	case protocol.StageClaimed:
 		return HolderState(s, t)
+	case protocol.StageLanding:
+		return look.Accent.Text("◑ landing")
+	case protocol.StageCompleted:
+		if t.Landing == protocol.Landed {
+			return LandingStatus(t.Landing)
+		}
 	case protocol.StageParked:
 		return look.Bad.Text("! parked")
 	case protocol.StageAsking:

@@ -34,14 +34,12 @@ func Actions(host screen.Host, selection Selection) []widget.Action {
 		tasks := keep(selection.Targets, applies)
 		return widget.RowWriteKey(key, label, func() { run(host, tasks) }).Bulk().If(len(tasks) > 0)
 	}
-	accept := acceptAtOnce
-	if selection.Marked {
-		accept = confirmAccept
-	}
-	return []widget.Action{
+	verdicts := []widget.Action{
 		widget.RowWriteKey("A", "answer", func() { Answer(host, details.Decisions[question]) }).If(question >= 0),
-		bulk("a", "accept", isAcceptable, accept).If(loaded),
-		widget.RowWriteKey("b", "send back", func() { sendBack(host, t) }).If(isFinished(&t)),
+		acceptAction(host, selection),
+		widget.RowWriteKey("b", "send back", func() { sendBack(host, t) }).If(data.IsFinished(&t)),
+	}
+	others := []widget.Action{
 		bulk("u", "let it go on", isParked, unpark),
 		bulk("r", "release", isHeld, release),
 		bulk("R", "reassign", isUnfinished, reassign).If(s.Directory.Agents.Loaded),
@@ -53,9 +51,10 @@ func Actions(host screen.Host, selection Selection) []widget.Action {
 		widget.RowWriteKey("v", "check evidence", func() { checkEvidence(host, t) }).If(len(t.Evidence) > 0).Unlisted(),
 		widget.RowKey("m", "its memories", func() { host.Push(host.Links().TaskMemories(t)) }).Unlisted(),
 		bulk("x", "mark as done", isUnfinished, complete).Unlisted(),
-		bulk("U", "reopen", isFinished, reopen).Unlisted(),
+		bulk("U", "reopen", data.IsFinished, reopen).Unlisted(),
 		bulk("D", "delete", exists, deleteTasks).Unlisted(),
 	}
+	return slices.Concat(verdicts, ChangeActions(host, t), others)
 }
 
 func keep(tasks []protocol.Task, wanted func(*protocol.Task) bool) []protocol.Task {
@@ -74,19 +73,8 @@ func isParked(t *protocol.Task) bool { return t.Parked }
 
 func isHeld(t *protocol.Task) bool { return t.Status == protocol.Claimed }
 
-func isFinished(t *protocol.Task) bool {
-	return t.Status == protocol.InReview || t.Status == protocol.Completed
-}
-
-func isUnfinished(t *protocol.Task) bool { return t.Status != "" && !isFinished(t) && !t.Conversation }
-
-// isAcceptable includes accepted work whose evidence may have been contradicted since.
-func isAcceptable(t *protocol.Task) bool {
-	if !isFinished(t) {
-		return false
-	}
-	contradicted := func(item protocol.Evidence) bool { return item.Check == protocol.Contradicted }
-	return t.AcceptedBy == "" || slices.ContainsFunc(t.Evidence, contradicted)
+func isUnfinished(t *protocol.Task) bool {
+	return t.Status != "" && !data.IsFinished(t) && !t.Conversation
 }
 
 // fence binds a write to the claim that the person saw, if they saw one.
@@ -116,23 +104,6 @@ func describe(consequence string, tasks ...protocol.Task) widget.Content {
 	}
 }
 
-func acceptJob(tasks []protocol.Task) data.Job {
-	review := func(t protocol.Task) protocol.Review {
-		return protocol.Review{ID: t.ID, Verdict: protocol.Accept, CompletedAt: t.CompletedAt}
-	}
-	return data.WriteEach(protocol.TasksReview, tasks, review, "Accepted "+name(tasks...))
-}
-
-func acceptAtOnce(host screen.Host, tasks []protocol.Task) { host.Run(acceptJob(tasks)) }
-
-func confirmAccept(host screen.Host, tasks []protocol.Task) {
-	host.Open(&widget.Confirm{
-		Title: "Accept " + name(tasks...),
-		Body:  describe("Tasks that wait on accepted work become ready.", tasks...),
-		Job:   acceptJob(tasks),
-	})
-}
-
 // askForNote opens a form for one text about a task.
 func askForNote(host screen.Host, t protocol.Task, verb, hint string, send func(text string) data.Job) {
 	note := widget.AreaField("", "", hint)
@@ -144,13 +115,6 @@ func askForNote(host screen.Host, t protocol.Task, verb, hint string, send func(
 		Submit: func() data.Job { return send(note.Text()) },
 		Draft:  verb + string(t.ID),
 		Beside: true,
-	})
-}
-
-func sendBack(host screen.Host, t protocol.Task) {
-	askForNote(host, t, "send back", "What is missing? The next holder reads this first.", func(note string) data.Job {
-		review := protocol.Review{ID: t.ID, Verdict: protocol.Reject, Note: note, CompletedAt: t.CompletedAt}
-		return data.Write(protocol.TasksReview, review, "Sent back "+name(t))
 	})
 }
 

@@ -47,6 +47,7 @@ func DrawDetails(p *look.Page, s *data.Session, task *data.TaskDetails) {
 	p.Gap()
 	v.drawState()
 	v.drawLease()
+	v.drawChange()
 	asking := task.PendingDecisions > 0 // an answer rests on the facts more than on the output
 	if !asking {
 		v.drawOutput()
@@ -58,10 +59,12 @@ func DrawDetails(p *look.Page, s *data.Session, task *data.TaskDetails) {
 		v.drawOutput()
 	}
 	v.drawDiffs()
+	v.drawRuns()
 	v.drawRelatives()
 	v.drawQuestions()
 	v.drawComments()
 	v.drawLinks()
+	v.drawOverwritten()
 	v.drawTimeline()
 	p.Failure(task.PartErr)
 }
@@ -91,7 +94,7 @@ func (v preview) drawState() {
 	if t.AcceptedBy != "" {
 		p.Field("Accepted by", look.Person(t.AcceptedBy))
 	}
-	if !isFinished(&t.Task) {
+	if !data.IsFinished(&t.Task) {
 		p.Field("Not ready", look.Warn.Text(string(t.NotReady)))
 	}
 	if t.Failures > 0 {
@@ -126,7 +129,7 @@ func (v preview) drawLease() {
 	if t.Workflow.Workflow != "" {
 		progress := look.Plain.Text(string(t.Workflow.Workflow))
 		for _, checkpoint := range t.Workflow.Checkpoints {
-			progress += "  " + look.Good.Text("✓ ") + look.Muted.Text(checkpoint.Step)
+			progress += "  " + look.Accent.Text("● ") + look.Muted.Text(checkpoint.Step)
 		}
 		p.Field("Workflow", progress)
 	}
@@ -148,37 +151,14 @@ func (v preview) drawOutput() {
 
 func (v preview) drawEvidence() {
 	p, t := v.page, v.task
-	if t.Status != protocol.InReview && len(t.Evidence) == 0 {
+	if len(t.Evidence) == 0 && (t.Status != protocol.InReview || t.HasDiff()) {
 		return
 	}
 	p.Heading("Evidence", "")
 	if len(t.Evidence) == 0 {
 		p.Add(look.Warn.Text("None. The agent only says that it is done."))
 	}
-	for _, item := range t.Evidence {
-		kind := strings.ReplaceAll(string(item.Kind), "_", " ")
-		p.Add(look.Strong.Text(kind) + "  " + checkMark(item.Check))
-		if item.Reason != "" {
-			p.Add(look.Muted.Text(item.Reason))
-		}
-		separator := "  "
-		if strings.Contains(item.Ref, "\n") {
-			separator = "\n"
-		}
-		p.Verbatim(v.voice, item.Ref+separator+string(item.Summary))
-	}
-}
-
-func checkMark(check protocol.Check) look.Line {
-	switch check {
-	case protocol.Confirmed:
-		return look.Good.Text("✓ confirmed")
-	case protocol.Contradicted:
-		return look.Alarm.Text(" ✗ contradicted ")
-	case protocol.Unreachable:
-		return look.Warn.Text("? unreachable")
-	}
-	return look.Muted.Text("○ unchecked")
+	render.Evidence(p, v.voice, t.Evidence)
 }
 
 func (v preview) drawTexts() {
@@ -214,7 +194,7 @@ func (v preview) drawFacts() {
 
 func (v preview) drawDiffs() {
 	p := v.page
-	if len(v.task.Evidence) == 0 {
+	if !v.task.ShowsEvidenceDiffs() {
 		return // the cache may still hold another task's
 	}
 	for _, diff := range v.session.Task.Diffs.Value {
@@ -269,6 +249,9 @@ func (v preview) drawComments() {
 			author += look.Muted.Text(" accepted")
 		case protocol.RejectionNote:
 			author += look.Muted.Text(" sent it back")
+		}
+		if c.Lines != nil {
+			author += look.Muted.Text(", at ") + v.voice.Whole(c.Lines.Place())
 		}
 		voice := look.VoiceOf(c.Untrusted, c.By.Kind == protocol.ByOperator)
 		p.Quote(voice, look.Dotted(author, render.Ago(v.session, c.CreatedAt)), c.Content)

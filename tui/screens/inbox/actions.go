@@ -6,6 +6,7 @@ import (
 	"delta/protocol"
 	"delta/tui/data"
 	"delta/tui/manage"
+	"delta/tui/review"
 	"delta/tui/taskview"
 	"delta/tui/widget"
 )
@@ -30,6 +31,8 @@ func (m *model) Actions() []widget.Action {
 		return m.onlyEnter("try again", data.Write(protocol.WebhooksUpdate, edit, "Switched the webhook on"))
 	case protocol.InboxRefusal:
 		return m.onlyEnter("dismiss", data.Write(protocol.RefusalsDismiss, protocol.Dismissal{AgentID: ref}, "Dismissed the attempts"))
+	case protocol.InboxOutage:
+		return m.onlyEnter("dismiss", data.Write(protocol.OutagesDismiss, protocol.ByID{ID: ref}, "Dismissed the outage"))
 	case protocol.InboxExposedKey:
 		rotate := widget.RowWriteKey("enter", "rotate the key", func() { manage.RotateKey(m.host, ref, string(item.Agent)) })
 		return []widget.Action{rotate.If(item.Agent != "")} // an operator's token ends with a new passphrase
@@ -44,6 +47,8 @@ func (m *model) Actions() []widget.Action {
 		own = []widget.Action{
 			widget.RowWriteKey("enter", "settle", func() { taskview.SettleDispute(m.host, item.TaskID, fact) }).If(loaded),
 		}
+	case protocol.InboxReview, protocol.InboxContradicted:
+		own = []widget.Action{widget.RowKey("enter", "read it", func() { review.Open(m.host, item.TaskID) }).Unlisted()}
 	default:
 		open = open.Or("enter")
 	}

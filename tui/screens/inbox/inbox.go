@@ -68,6 +68,9 @@ func itemID(item protocol.InboxItem) string {
 	if item.Kind == protocol.InboxReview || item.Kind == protocol.InboxContradicted {
 		return fmt.Sprint(item.TaskID, item.Since)
 	}
+	if item.Kind == protocol.InboxLanding {
+		return fmt.Sprint(item.Kind, item.TaskID) // the reason may change while it waits
+	}
 	return item.Key()
 }
 
@@ -86,7 +89,11 @@ func labelOf(kind protocol.InboxKind) kindLabel {
 	case protocol.InboxContradicted:
 		return kindLabel{look.Bad, "✗ evidence", "Contradicted evidence"}
 	case protocol.InboxReview:
-		return kindLabel{look.Good, "✓ review", "Review"}
+		return kindLabel{look.Warn, "◐ review", "Review"}
+	case protocol.InboxLanding:
+		return kindLabel{look.Warn, "◑ landing", "Cannot land yet"}
+	case protocol.InboxOutage:
+		return kindLabel{look.Bad, "! outage", "Outage"}
 	case protocol.InboxDispute:
 		return kindLabel{look.Warn, "≠ dispute", "Disputed fact"}
 	case protocol.InboxParked:
@@ -136,7 +143,7 @@ func readItems(ctx context.Context, daemon protocol.Invoker) ([]protocol.InboxIt
 // trigger lets the common events pass, unless they are about a task that is here.
 func (m *model) trigger(event *protocol.Event) data.Urgency {
 	switch event.Type {
-	case data.OutputShown, protocol.MemoryRead, protocol.CommitRead:
+	case data.OutputShown, data.RunUpdated, protocol.MemoryRead, protocol.CommitRead:
 		return data.None
 	case protocol.TaskCreated, protocol.TaskUpdated, protocol.TaskDeleted:
 		if !m.hasTask(event.TaskID) {

@@ -65,6 +65,16 @@ func (m *model) drawWithoutTask(p *look.Page, item protocol.InboxItem) {
 		render.RuleRuns(p, s, &m.runs)
 	case protocol.InboxChannel, protocol.InboxWebhook:
 		render.Deliveries(p, s, &m.deliveries)
+	case protocol.InboxOutage:
+		p.Gap()
+		p.Add(look.Code.Text(string(item.Agent)) + look.Plain.Text(" cannot work, for a reason that is no task's. No failure was counted."))
+		p.Add(look.Muted.Text("Its runner waits, and tries again by itself. Mend the cause if it is a login or a limit."))
+	case protocol.InboxExposedKey:
+		p.Gap()
+		p.Add(look.Muted.Text("Delta masked it in the text, but whoever wrote that has seen it. It works until it is replaced."))
+		if item.Agent == "" {
+			p.Add(look.Muted.Text("Its owner can change the passphrase under ") + look.Hint("4", "Agents › Operators."))
+		}
 	case protocol.InboxRefusal:
 		render.Refusals(p, s, m.refusals.Value)
 	default:

@@ -18,6 +18,7 @@ func New(host screen.Host) *screen.Screen {
 			newQueue(host, "All", protocol.TaskFilter{Sort: protocol.SortUpdated}),
 			newFactSearch(host),
 			newProjects(host),
+			newLandings(host),
 		},
 	}
 }
