@@ -29,7 +29,7 @@ type launcher struct {
 }
 
 func (p Policy) startGroup(command Command) (*group, error) {
-	streams, err := openStreams(command, p.Off)
+	streams, err := openStreams(command, p.Off || command.OwnTerminal)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (p Policy) launch(command Command, streams *streams) (*group, error) {
 	}
 
 	// If the order cannot be sent, no reply comes either.
-	_ = gob.NewEncoder(lifeline).Encode(order{Args: command.Args, Dir: command.Dir, Env: command.Env, Confinement: how.confines})
+	_ = gob.NewEncoder(lifeline).Encode(order{Args: command.Args, Dir: command.Dir, Env: command.Env, OwnTerminal: command.OwnTerminal, Confinement: how.confines})
 	var answer reply
 	err = gob.NewDecoder(replies).Decode(&answer)
 	if err == nil && answer.Failure == "" {

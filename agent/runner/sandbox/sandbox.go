@@ -33,7 +33,8 @@ type Policy struct {
 	Off bool // no confinement: only DELTA_* and GIT_DIR and its like are dropped, and the command's processes still end with it
 }
 
-// Command is a program to run. Its streams are as in [exec.Cmd], but a confined command is never given a terminal.
+// Command is a program to run. Its streams are as in [exec.Cmd], but a confined command is never given the
+// person's terminal.
 type Command struct {
 	Args []string // the program is looked up inside, on the command's own PATH
 	Dir  string   // by default the policy's
@@ -41,6 +42,8 @@ type Command struct {
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// OwnTerminal says that the streams are a pseudo-terminal that was made for this command alone, and is to control it.
+	OwnTerminal bool
 }
 
 // Process is a command with every process that it starts.

@@ -32,6 +32,7 @@ const (
 type order struct {
 	Args, Env   []string
 	Dir         string
+	OwnTerminal bool
 	Confinement confinement
 }
 
@@ -127,7 +128,7 @@ func spawn(todo order) (int, error) {
 	pid, err := syscall.ForkExec(program, todo.Args, &syscall.ProcAttr{
 		Env:   todo.Env,
 		Files: []uintptr{stdinFD, stdoutFD, stderrFD},
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
+		Sys:   &syscall.SysProcAttr{Setpgid: !todo.OwnTerminal, Setsid: todo.OwnTerminal, Setctty: todo.OwnTerminal},
 	})
 	if err != nil {
 		return 0, fmt.Errorf("starting %s: %w", program, err)
