@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -106,14 +107,51 @@ func (f DecisionFilter) Validate() error {
 	return cmp.Or(f.Paging.Validate(), CheckOneOf("status", f.Status, Pending, Answered, Withdrawn))
 }
 
-// Answer is a person's reply to a decision: one of its options, or any other text.
+// Answer is a person's reply to a decision: one of its options, their own words, or both.
 type Answer struct {
 	ID     ID     `json:"id"`
-	Answer string `json:"answer"`
+	Option string `json:"option,omitzero"`
+	Answer string `json:"answer,omitzero"`
+}
+
+// Text is the answer as it is recorded. Words go below the option, so that the two never equal the bare option.
+func (a Answer) Text() string {
+	words := Trim(a.Answer)
+	option := strings.TrimSpace(a.Option)
+	if option == "" || words == "" {
+		return option + words
+	}
+	return option + "\n" + words
 }
 
 // Validate implements [Validator].
-func (a Answer) Validate() error { return RequireText("answer", a.Answer, MaxComment) }
+func (a Answer) Validate() error { return RequireText("answer", a.Text(), MaxComment) }
+
+// IsOption reports whether text is one of a question's options.
+func IsOption(options []string, text string) bool {
+	return slices.ContainsFunc(options, func(option string) bool { return strings.TrimSpace(option) == strings.TrimSpace(text) })
+}
+
+// ChoiceNote tells a model how much of an answer the asker worded. It continues a lead such as "Answer".
+func ChoiceNote(options []string, answer string) string {
+	firstLine, _, hasMore := strings.Cut(answer, "\n")
+	switch {
+	case !IsOption(options, firstLine):
+		return ""
+	case hasMore:
+		return ", its first line chosen from the asker's options and the rest added to qualify it"
+	}
+	return ", chosen from the asker's options"
+}
+
+// The options of a request for permission. Only the bare [Allow] permits.
+const (
+	Allow = "Allow"
+	Deny  = "Deny"
+)
+
+// AsksPermission reports whether the question quotes what would be run, and so must be shown to the letter.
+func (d Decision) AsksPermission() bool { return slices.Equal(d.Options, []string{Allow, Deny}) }
 
 // Withdrawal takes back a decision. With a generation, that claim on its task must be live.
 type Withdrawal struct {

@@ -19,10 +19,10 @@ const (
 
 var disarming = strings.NewReplacer(labelStart, "(", labelEnd, ")", "〚", "(", "〛", ")", "\n", "\n"+margin)
 
-// Inert prepares stored text for a prompt. The result holds no label and no hidden character, and each line after the
+// Inert prepares stored text for a prompt. The result holds no label and no hidden text, and each line after the
 // first has a margin. So, placed anywhere but at the start of a line, it cannot pass for a label, a heading or an entry.
 func Inert[S ~string](text S) string {
-	return disarming.Replace(strings.TrimSpace(Printable(text)))
+	return disarming.Replace(Trim(Printable(text)))
 }
 
 // Fenced is [Inert] between labels that say that the text came from outside. No text can close the fence.

@@ -8,8 +8,43 @@ import (
 
 // Printable makes stored text harmless on a terminal. Line breaks become "\n" and tabs become spaces. Every other
 // character that could move the cursor, start an escape sequence, or reorder or hide text becomes a visible mark.
+// What ordinary writing needs is kept: a flag's tags, and a lone soft hyphen, joiner, direction mark or selector.
 func Printable[S ~string](text S) string {
-	return strings.Map(visible, spacing.Replace(string(text)))
+	spaced := spacing.Replace(string(text))
+	if utf8.ValidString(spaced) && !strings.ContainsFunc(spaced, hidden) {
+		return spaced
+	}
+	var shown strings.Builder
+	shown.Grow(len(spaced))
+	before := '\n'
+	flagEnd := 0
+	for i, r := range spaced {
+		if r == blackFlag {
+			flagEnd = i + len(leadingFlag(spaced[i:]))
+		}
+		switch {
+		case i < flagEnd:
+			shown.WriteRune(r)
+			before = blackFlag
+			continue
+		case hidden(r) && !ordinaryAfter(before, r):
+			shown.WriteRune(mark(r))
+		default:
+			shown.WriteRune(r)
+		}
+		before = r
+	}
+	return shown.String()
+}
+
+// PrintableCode is [Printable] for code and commands, where any hidden character can change the meaning. It marks them all.
+func PrintableCode[S ~string](text S) string {
+	return strings.Map(func(r rune) rune {
+		if hidden(r) {
+			return mark(r)
+		}
+		return r
+	}, spacing.Replace(string(text)))
 }
 
 // PrintableLine is [Printable] on one line.
@@ -19,20 +54,15 @@ func PrintableLine[S ~string](text S) string {
 
 var spacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n", "\t", "    ")
 
-func visible(r rune) rune {
-	const controlPictures, nonJoiner, joiner = 0x2400, 0x200c, 0x200d
-	const textStyle, emojiStyle = 0xfe0e, 0xfe0f
-	switch {
-	case r == '\n', r >= ' ' && r < 0x7f, r == nonJoiner, r == joiner:
-		return r
-	case r < ' ':
-		return controlPictures + r
-	case r == textStyle, r == emojiStyle:
-		return r
-	case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector):
-		return utf8.RuneError
+// Trim drops the space around a text. The first of several lines keeps its indent, which the others are aligned with.
+func Trim(text string) string {
+	trimmed := strings.TrimSpace(text)
+	if !strings.Contains(trimmed, "\n") {
+		return trimmed
 	}
-	return r
+	leading := text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))]
+	indent := leading[strings.LastIndexAny(leading, "\r\n")+1:]
+	return indent + trimmed
 }
 
 // Storable replaces what the daemon refuses in any text: NUL, and bytes that are not UTF-8.

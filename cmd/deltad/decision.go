@@ -135,8 +135,8 @@ func decisionAnswer(a *app) (cmd *cobra.Command) {
 	var option int
 	cmd = command("answer DECISION [ANSWER]", "Answer a question, as an operator", func(ctx context.Context, args []string) error {
 		chosen := cmd.Flags().Changed("option")
-		if chosen == (len(args) > 1) {
-			return usageError("give either an answer or --option NUMBER")
+		if !chosen && len(args) == 1 {
+			return usageError("give an answer, --option NUMBER, or both")
 		}
 		if _, err := a.client(ctx, protocol.Operator); err != nil {
 			return err
@@ -149,11 +149,11 @@ func decisionAnswer(a *app) (cmd *cobra.Command) {
 		case chosen && (option < 1 || option > len(d.Options)):
 			return usageError("decision %s has %d options, so there is no option %d", decisionLabel(d), len(d.Options), option)
 		case chosen:
-			answer.Answer = d.Options[option-1]
+			answer.Option = d.Options[option-1]
 		}
 		return call(ctx, a, protocol.DecisionsAnswer, answer, printDecision)
 	})
-	cmd.Flags().IntVarP(&option, "option", "o", 0, "answer with the option that has this `number`")
+	cmd.Flags().IntVarP(&option, "option", "o", 0, "answer with the option that has this `number`; an ANSWER is added below it")
 	return cmd
 }
 
@@ -200,6 +200,9 @@ func printDecisions(decisions []protocol.Decision) {
 
 func printDecision(d protocol.Decision) {
 	say("%s", marked(fmt.Sprintf("Decision %s, %s, asked by %s %s:", decisionLabel(d), d.Status, actorLabel(d.AskedBy), cell(d.CreatedAt)), d.Untrusted))
+	if d.AsksPermission() {
+		d.Question = protocol.PrintableCode(d.Question)
+	}
 	printBlock(d.Question)
 	for i, option := range d.Options {
 		printBlock(fmt.Sprintf("%d. %s", i+1, option))

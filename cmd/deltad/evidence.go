@@ -107,7 +107,7 @@ func printEvidenceDiffs(diffs []evidenceDiff) {
 		} else {
 			printCheckedEvidence([]protocol.Evidence{diff.Evidence})
 		}
-		printBlock(diff.Patch)
+		printBlock(protocol.PrintableCode(diff.Patch))
 		if diff.Problem != "" {
 			say("  %s", diff.Problem)
 		} else if diff.Truncated {

@@ -1,8 +1,6 @@
 package decision
 
 import (
-	"strings"
-
 	"delta/daemon/facts"
 	"delta/daemon/work"
 	"delta/protocol"
@@ -17,7 +15,13 @@ func answer(tx *store.Tx, by *store.Actor, in protocol.Answer) (protocol.Decisio
 	if err := requirePending(tx, d); err != nil {
 		return protocol.Decision{}, err
 	}
-	d.Status, d.Answer, d.AnsweredBy, d.AnsweredAt = protocol.Answered, strings.TrimSpace(in.Answer), by.Number, tx.Now
+	if in.Option != "" && !protocol.IsOption(d.Options, in.Option) {
+		return protocol.Decision{}, protocol.Invalid.Errorf("%.80q is not one of this question's options", in.Option)
+	}
+	d.Status = protocol.Answered
+	d.Answer = in.Text()
+	d.AnsweredBy = by.Number
+	d.AnsweredAt = tx.Now
 	if err := tx.AddUnheard(t.Number, d.ID); err != nil {
 		return protocol.Decision{}, err
 	}

@@ -67,11 +67,32 @@ func TestThePageInARealBrowser(t *testing.T) {
 	answerOf := func(asked protocol.Decision) string {
 		return string(Call(agent, protocol.DecisionsGet, protocol.AwaitDecision{ID: asked.ID}).Answer)
 	}
-	send(chromedp.Click(".option:last-child"), chromedp.Click("#options button"))
-	Equal(t, "the option that was chosen", answerOf(first), option)
+	send(chromedp.Click(".option:nth-of-type(2)"), chromedp.SendKeys("#answer", "but only after the backup"), chromedp.Click("button"))
+	Equal(t, "the option with the words", answerOf(first), option+"\nbut only after the backup")
 	Contains(t, evaluate[string](browser, t, "document.body.innerText"), "Your answer is recorded", option)
 
 	Must(t, chromedp.Do(browser, chromedp.Navigate(d.URL+linkTo(d, d.Operator, second))))
-	send(chromedp.SendKeys("#answer", "Déjà vu & more"), chromedp.Click("#words button"))
+	send(chromedp.SendKeys("#answer", "Déjà vu & more"), chromedp.Click("button"))
 	Equal(t, "the words that were typed", answerOf(second), "Déjà vu & more")
+}
+
+func TestARefusalIsInViewOnALongPage(t *testing.T) {
+	t.Parallel()
+	browser, d := phone(t), Start(t)
+	agent := d.Worker("agent")
+	task := agent.Claim(d.Operator.NewTask("Drop the legacy column"))
+	plan := "## Plan\n1. Copy `orders.legacy` **first**\n2. Drop it\n\n```sql\nALTER TABLE orders\n  DROP COLUMN legacy_reference_number_from_the_old_shop;\n```"
+	for range 3 {
+		Call(agent, protocol.CommentsCreate, protocol.NewComment{Fence: task.Fence(), Content: plan})
+	}
+	Call(d.Operator, protocol.CommentsCreate, protocol.NewComment{Fence: protocol.Fence{ID: task.ID}, Content: "Mind the backup."})
+	asked := Call(agent, protocol.DecisionsAsk, protocol.Question{Fence: task.Fence(), Question: "Go ahead?", Options: []string{"Drop it", "Keep it"}})
+
+	Must(t, chromedp.Do(browser, chromedp.Navigate(d.URL+linkTo(d, d.Operator, asked))))
+	Equal(t, "the page's width", evaluate[int](browser, t, "document.documentElement.scrollWidth"), phoneWidth)
+	_, err := chromedp.RunResponse(browser, chromedp.Click("button"))
+	Must(t, err)
+	Must(t, chromedp.Do(browser, chromedp.WaitVisible("#refusal:focus")))
+	const inView = "(box => scrollY > 0 && box.top >= 0 && box.bottom <= innerHeight)(document.querySelector('#refusal').getBoundingClientRect())"
+	Equal(t, "whether the refusal is in view", evaluate[bool](browser, t, inView), true)
 }

@@ -1,7 +1,6 @@
 package decision
 
 import (
-	"cmp"
 	"net/http"
 
 	"delta/daemon/access"
@@ -51,23 +50,26 @@ func (l Links) Mint(tx *store.Tx, operator *store.Actor, d *store.Decision, chan
 	return protocol.AnswerLink{URL: l.PublicURL + protocol.AnswerPath + token, ExpiresAt: link.ExpiresAt}, tx.AddAnswerLink(link)
 }
 
-// redeem returns the operator and the pending decision that a token stands for. Its refusals are shown on the page, and
-// tell nothing of the question.
+// redeem returns the operator and the decision that a token stands for, until the link ends. Its refusals are shown on
+// the page, and tell nothing of the question.
 func redeem(r *store.Reader, token string) (*store.Actor, *store.Decision, error) {
 	link, err := r.AnswerLink(api.HashSecret(token))
-	if err != nil || link == nil {
-		return nil, nil, cmp.Or(err, error(protocol.NotFound.Errorf("This link is unknown. Check that all of it was copied.")))
+	if err != nil {
+		return nil, nil, err
+	}
+	if link == nil {
+		return nil, nil, protocol.NotFound.Errorf("This link is unknown, or its channel was removed. Check that all of it was copied.")
 	}
 	d, err := r.Decision(link.Decision)
+	if err != nil {
+		return nil, nil, err
+	}
 	operator := r.Actor(link.Operator)
 	switch {
-	case err != nil:
-	case d.Status == protocol.Answered:
-		err = protocol.Gone.Errorf("This question has already been answered.")
-	case d.Status == protocol.Withdrawn:
-		err = protocol.Gone.Errorf("This question has been withdrawn.")
-	case link.ExpiresAt <= r.Now || operator.Removed || !operator.IsPerson():
-		err = protocol.Gone.Errorf("This link has expired. The question is still open: answer it in the console.")
+	case link.ExpiresAt > r.Now && !operator.Removed && operator.IsPerson():
+		return operator, d, nil
+	case d.Status == protocol.Pending:
+		return nil, nil, protocol.Gone.Errorf("This link has expired. The question is still open: answer it in the console.")
 	}
-	return operator, d, err
+	return nil, nil, protocol.Gone.Errorf("This link has expired, and its question is no longer open.")
 }

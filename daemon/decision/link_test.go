@@ -59,7 +59,7 @@ func TestHumanMeansHuman_OnlyTheFormsPostAnswers(t *testing.T) {
 		Equal(t, "the comment", []string{comment.Content, comment.By.Name}, []string{"eu,\nfor now", "deputy"})
 		for _, spent := range []string{link, other} {
 			status, page := d.HTTP(http.MethodGet, spent, "")
-			Lacks(t, page, "Which region", "for now")
+			Contains(t, page, "Which region", "for now", "deputy</bdi> answered this")
 			Equal(t, "a spent link", []int{status, statusOf(submit(d, spent, "us"))}, []int{http.StatusGone, http.StatusGone})
 		}
 		Refused(d.Operator, protocol.DecisionsLink, protocol.ByID{ID: asked.ID}, protocol.AlreadyAnswered)

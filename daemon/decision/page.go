@@ -24,6 +24,8 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"printable": protocol.Printable[string],
+		"code":      protocol.PrintableCode[string],
+		"markdown":  markdownHTML,
 		"style":     func() template.CSS { return template.CSS(pageStyle) },
 	}).Parse(pageSource))
 })
@@ -38,75 +40,78 @@ var pagePolicy = sync.OnceValue(func() string {
 // page serves answer links. The token is in its address, so it never logs or repeats that.
 type page struct{ server *api.Server }
 
-type pageView struct {
-	Decision *protocol.Decision // nil where the link does not work
-	Task     *store.Task
-	Operator string
-	Age      string
-	Problem  string
-	Draft    string // an answer that was refused, to be corrected
-
-	operator store.ActorNumber
-}
-
-func (p page) load(r *http.Request) (pageView, error) {
-	return store.Reading(r.Context(), p.server.DB, func(reader *store.Reader) (pageView, error) {
-		operator, d, err := redeem(reader, r.PathValue("token"))
-		if err != nil {
-			return pageView{}, err
-		}
-		t, err := reader.Task(d.Task)
-		return pageView{Decision: new(reader.WireDecision(*d)), Task: t, Operator: operator.Name, operator: operator.Number, Age: protocol.Age(d.CreatedAt, reader.Now)}, err
-	})
-}
-
 // show changes nothing, because chat apps and mail scanners fetch every link.
 func (p page) show(w http.ResponseWriter, r *http.Request) {
 	view, err := p.load(r)
 	p.render(w, view, err)
 }
 
+func (p page) load(r *http.Request) (pageView, error) {
+	return store.Reading(r.Context(), p.server.DB, func(reader *store.Reader) (pageView, error) {
+		return loadView(reader, r.PathValue("token"))
+	})
+}
+
+// submit answers, and then shows how things stand. Whatever goes wrong, the page gives back what was typed.
 func (p page) submit(w http.ResponseWriter, r *http.Request) {
+	draft, formErr := readAnswer(w, r)
 	view, err := p.load(r)
 	if err == nil {
-		view.Draft, err = readAnswer(w, r)
+		err = formErr
 	}
 	if err == nil {
-		_, err = p.server.Mask(r.Context(), view.operator, &view.Draft)
+		view, err = p.record(r, view, draft)
 	}
-	if err != nil {
-		p.render(w, view, err)
-		return
+	view.Draft = draft
+	view.Submitted = true
+	view.Recorded = err == nil
+	p.render(w, view, err)
+}
+
+// record takes a repeat of the recorded answer, as after a double tap, for a success.
+func (p page) record(r *http.Request, view pageView, in protocol.Answer) (pageView, error) {
+	if _, err := p.server.Mask(r.Context(), view.operator, &in.Answer); err != nil {
+		return view, err
 	}
-	answered, err := store.Writing(r.Context(), p.server.DB, func(tx *store.Tx) (protocol.Decision, error) {
+	_, refusal := store.Writing(r.Context(), p.server.DB, func(tx *store.Tx) (protocol.Decision, error) {
 		operator, d, err := redeem(&tx.Reader, r.PathValue("token"))
 		if err != nil {
 			return protocol.Decision{}, err
 		}
-		return answer(tx, operator, protocol.Answer{ID: d.ID, Answer: view.Draft})
+		if d.Status == protocol.Answered && d.AnsweredBy == operator.Number && d.Answer == in.Text() {
+			return protocol.Decision{}, nil
+		}
+		in.ID = d.ID
+		return answer(tx, operator, in)
 	})
-	if err == nil {
-		view.Decision = &answered
-	} else if protocol.CodeOf(err) == protocol.Gone {
-		view.Decision = nil
+	view, err := p.load(r)
+	if err != nil {
+		return view, err
 	}
-	p.render(w, view, err)
+	return view, refusal
 }
 
-func readAnswer(w http.ResponseWriter, r *http.Request) (string, error) {
+func readAnswer(w http.ResponseWriter, r *http.Request) (protocol.Answer, error) {
 	if r.ContentLength > protocol.MaxBodyBytes {
-		return "", protocol.TooLarge.Errorf("That answer is too long; shorten it to %d characters.", protocol.MaxComment)
+		return protocol.Answer{}, protocol.TooLarge.Errorf("That answer is too long; go back, and shorten it to %d characters.", protocol.MaxComment)
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, protocol.MaxBodyBytes)
-	text := strings.ReplaceAll(r.PostFormValue("answer"), "\r\n", "\n")
-	return text, protocol.Answer{Answer: text}.Validate()
+	in := protocol.Answer{Option: r.PostFormValue("option"), Answer: strings.ReplaceAll(r.PostFormValue("answer"), "\r\n", "\n")}
+	if in.Text() == "" {
+		return in, protocol.Invalid.Errorf("choose an option or write an answer first.")
+	}
+	return in, in.Validate()
 }
 
 func (p page) render(w http.ResponseWriter, view pageView, err error) {
 	status := http.StatusOK
 	if err != nil {
 		refusal := p.server.Explain("the answer page", err)
-		status, view.Problem = refusal.Status, refusal.Message
+		status = refusal.Status
+		view.Problem = refusal.Message
+	}
+	if view.Spent() && !view.Recorded {
+		status = http.StatusGone
 	}
 	for name, value := range map[string]string{
 		"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": pagePolicy(), "Cache-Control": "no-store",

@@ -164,9 +164,7 @@ func (b *briefer) decision(r *store.Reader, d store.Decision) (e page.Entry) {
 	} else {
 		lead := fmt.Sprintf("%s: %s\n  Answer (%s)", asked, protocol.Quoted(protocol.Shorten(d.Question, questionBesideAnswer), d.Untrusted),
 			protocol.Age(d.AnsweredAt, b.Now))
-		if slices.Contains(d.Options, d.Answer) {
-			lead += ", chosen from the asker's options"
-		}
+		lead += protocol.ChoiceNote(d.Options, d.Answer)
 		e = said(lead, r.Actor(d.AnsweredBy), d.Answer, false)
 	}
 	e.OnShown = func() { b.Decisions = slices.Insert(b.Decisions, 0, r.WireDecision(d)) }

@@ -83,9 +83,7 @@ func commentWord(r *store.Reader, t *store.Task, c store.Comment) protocol.Word 
 // answerWord keeps the asker's words apart from the person's, which come last.
 func answerWord(r *store.Reader, d store.Decision) protocol.Word {
 	lead := "Question: " + protocol.Quoted(protocol.Shorten(d.Question, protocol.MaxNote), d.Untrusted) + "\n  Answer"
-	if slices.Contains(d.Options, d.Answer) {
-		lead += ", chosen from the asker's options"
-	}
+	lead += protocol.ChoiceNote(d.Options, d.Answer)
 	return protocol.Word{ID: d.ID, Lead: lead, Quote: protocol.ByPerson(r.Actor(d.AnsweredBy).Name, d.Answer)}
 }
 

@@ -6,7 +6,7 @@ import "strings"
 func (p *Page) Diff(patch string) {
 	p.addCached("diff", patch, func(inner *Page) {
 		inHunk := !strings.HasPrefix(patch, "commit ") && !strings.HasPrefix(patch, "diff ")
-		for row := range strings.SplitSeq(strings.TrimRight(sanitize(patch), "\n"), "\n") {
+		for row := range strings.SplitSeq(strings.TrimRight(sanitizeCode(patch), "\n"), "\n") {
 			s := Plain
 			switch {
 			case strings.HasPrefix(row, "diff "):

@@ -1,49 +1,19 @@
 package look
 
 import (
-	"bytes"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+
+	"delta/protocol"
+	"delta/protocol/markdown"
 )
-
-// markdownParser leaves out HTML and link definitions, which a renderer would hide. Entities are not decoded either,
-// as "&#27;" would become an escape. Those are the reasons for not using Glamour.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewThematicBreakParser(), 200), util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(markedItems{parser.NewListItemParser()}, 400), util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(parser.NewATXHeadingParser(), 600), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800), util.Prioritized(parser.NewParagraphParser(), 1000)),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(parser.NewEmphasisParser(), 500)))
-})
-
-const markerAttribute = "marker"
-
-// markedItems keeps each list item's marker as it was typed. Counting anew would change what an answer "4" refers to.
-type markedItems struct{ parser.BlockParser }
-
-func (m markedItems) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
-	line, _ := reader.PeekLine()
-	item, state := m.BlockParser.Open(parent, reader, context)
-	if item != nil {
-		item.SetAttributeString(markerAttribute, string(bytes.Fields(line)[0]))
-	}
-	return item, state
-}
 
 // Markdown adds a text with its headings, lists, emphasis and code set. Every word of it stays in sight.
 func (p *Page) Markdown(source string) {
 	p.addCached("markdown", source, func(inner *Page) {
-		d := document(sanitize(source) + "\n") // the parser drops the last character of a fence that ends the text
-		d.blocks(inner, markdownParser().Parse(text.NewReader(d)))
+		d := document(hollow(protocol.Printable(source)) + "\n")
+		d.blocks(inner, markdown.Parse(d))
 	})
 }
 
@@ -70,8 +40,7 @@ func (d document) block(p *Page, node ast.Node) {
 		for item := n.FirstChild(); item != nil; item = item.NextSibling() {
 			bullet := Accent.paint("• ")
 			if n.IsOrdered() || !item.HasChildren() {
-				marker, _ := item.AttributeString(markerAttribute)
-				bullet = Accent.Textf("%s ", marker)
+				bullet = Accent.Text(markdown.Marker(item) + " ")
 			}
 			if !item.HasChildren() {
 				p.Add(bullet)
@@ -110,8 +79,8 @@ func (d document) nested(p *Page, node ast.Node, first, rest Line) {
 	p.Indented(first, rest, func(inner *Page) { d.blocks(inner, node) })
 }
 
-func (p *Page) code(safe string) {
-	for row := range strings.SplitSeq(strings.TrimRight(safe, "\n"), "\n") {
+func (p *Page) code(text string) {
+	for row := range strings.SplitSeq(strings.TrimRight(sanitizeCode(text), "\n"), "\n") {
 		p.Lines = append(p.Lines, Code.paint("  "+row).Chop(p.Width)...)
 	}
 }
@@ -122,7 +91,10 @@ func (d document) inline(parent ast.Node, s Style) Line {
 		var part Line
 		switch n := node.(type) {
 		case *ast.Text:
-			part = s.paint(strings.ReplaceAll(string(n.Value(d)), "\n", " "))
+			part = s.Text(string(n.Value(d)))
+			if parent.Kind() == ast.KindCodeSpan {
+				part = s.Code(string(n.Value(d)))
+			}
 			if n.SoftLineBreak() || n.HardLineBreak() {
 				part += "\n"
 			}

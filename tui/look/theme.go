@@ -111,6 +111,11 @@ func (s Style) Text(text string) Line {
 	return s.paint(strings.ReplaceAll(sanitize(text), "\n", " "))
 }
 
+// Code is [Style.Text] for a line of code, in which every hidden character is marked.
+func (s Style) Code(text string) Line {
+	return s.paint(strings.ReplaceAll(sanitizeCode(text), "\n", " "))
+}
+
 // Textf is [Style.Text] with a format.
 func (s Style) Textf(format string, args ...any) Line { return s.Text(fmt.Sprintf(format, args...)) }
 
@@ -127,11 +132,18 @@ func (s Style) paint(safe string) Line {
 	return Line(safe)
 }
 
-// sanitize makes text printable. It also swaps the marks of people and of outside text for hollow ones, so that no text can draw them.
+// sanitize makes text printable. It drops soft hyphens, as terminals disagree on their width.
 func sanitize(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
 	}
+	return hollow(strings.ReplaceAll(protocol.Printable(text), "\u00ad", ""))
+}
+
+func sanitizeCode(text string) string { return hollow(protocol.PrintableCode(text)) }
+
+// hollow swaps the marks of people and of outside text for hollow ones, so that no text can draw them.
+func hollow(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch r {
 		case '◆', '♦', '⬥', '⯁':
@@ -142,5 +154,5 @@ func sanitize(text string) string {
 			return '░'
 		}
 		return r
-	}, protocol.Printable(text))
+	}, text)
 }

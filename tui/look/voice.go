@@ -91,7 +91,7 @@ func (p *Page) Behind(v Voice, fill func(*Page)) { p.Indented(v.gutter(), v.gutt
 // Verbatim adds output or code behind its voice's gutter, with its spacing kept.
 func (p *Page) Verbatim(v Voice, text string) {
 	p.Behind(v, func(inner *Page) {
-		for row := range strings.SplitSeq(strings.TrimRight(sanitize(text), "\n"), "\n") {
+		for row := range strings.SplitSeq(strings.TrimRight(sanitizeCode(text), "\n"), "\n") {
 			inner.Lines = append(inner.Lines, v.style().paint(row).Chop(inner.Width)...)
 		}
 	})

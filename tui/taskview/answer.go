@@ -9,36 +9,53 @@ import (
 	"delta/tui/widget"
 )
 
-// Answer lets the person answer a question, with one of its options or in their own words.
+// Answer lets the person answer a question: with one of its options, in their own words, or both.
 func Answer(host screen.Host, d protocol.Decision) {
-	title := "Answer " + d.AskedBy.Name
-	intro := func(p *look.Page) { render.Question(p, host.Session(), d) }
-	send := func(answer string) data.Job {
-		return data.Write(protocol.DecisionsAnswer, protocol.Answer{ID: d.ID, Answer: answer}, "Answered "+d.AskedBy.Name)
-	}
-	writeOwn := func() {
-		answer := widget.AreaField("", "", "Your answer")
-		host.Open(&widget.Form{
-			Title:  title,
-			Verb:   "answer",
-			Intro:  intro,
-			Fields: []*widget.Field{answer},
-			Submit: func() data.Job { return send(answer.Text()) },
-			Draft:  "answer " + string(d.ID),
-			Beside: true,
-		})
-	}
 	if len(d.Options) == 0 {
-		writeOwn()
+		writeAnswer(host, d, "")
 		return
 	}
-	var choices []widget.Choice
+	send := func(option string) { host.Run(answerJob(d, option, "")) }
+	qualify := func() {
+		host.Open(optionMenu(host, d, "Add words to which option?", func(option string) { writeAnswer(host, d, option) }))
+	}
+	menu := optionMenu(host, d, "Answer "+d.AskedBy.Name, send)
+	menu.Choices = append(menu.Choices,
+		widget.Choice{Label: look.Accent.Text("Write another answer…"), Run: func() { writeAnswer(host, d, "") }},
+		widget.Choice{Label: look.Accent.Text("Add words to an option…"), Run: qualify})
+	host.Open(menu)
+}
+
+func optionMenu(host screen.Host, d protocol.Decision, title string, choose func(option string)) *widget.Menu {
+	menu := &widget.Menu{Title: title, Intro: func(p *look.Page) { render.Question(p, host.Session(), d) }, Beside: true}
 	for _, option := range d.Options {
-		choices = append(choices, widget.Choice{
+		menu.Choices = append(menu.Choices, widget.Choice{
 			Label: look.VoiceOf(d.Untrusted, false).Whole(option),
-			Run:   func() { host.Run(send(option)) },
+			Run:   func() { choose(option) },
 		})
 	}
-	choices = append(choices, widget.Choice{Label: look.Accent.Text("Write another answer…"), Run: writeOwn})
-	host.Open(&widget.Menu{Title: title, Intro: intro, Choices: choices, Beside: true})
+	return menu
+}
+
+// writeAnswer takes the person's words, which go with the option if there is one.
+func writeAnswer(host screen.Host, d protocol.Decision, option string) {
+	words := widget.AreaField("", "", "Your answer")
+	host.Open(&widget.Form{
+		Title: "Answer " + d.AskedBy.Name,
+		Verb:  "answer",
+		Intro: func(p *look.Page) {
+			render.Question(p, host.Session(), d)
+			if option != "" {
+				p.Add(look.Muted.Text("You chose ") + look.VoiceOf(d.Untrusted, false).Whole(option))
+			}
+		},
+		Fields: []*widget.Field{words},
+		Submit: func() data.Job { return answerJob(d, option, words.Value()) },
+		Draft:  "answer " + string(d.ID),
+		Beside: true,
+	})
+}
+
+func answerJob(d protocol.Decision, option, words string) data.Job {
+	return data.Write(protocol.DecisionsAnswer, protocol.Answer{ID: d.ID, Option: option, Answer: words}, "Answered "+d.AskedBy.Name)
 }
