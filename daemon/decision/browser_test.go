@@ -67,12 +67,12 @@ func TestThePageInARealBrowser(t *testing.T) {
 	answerOf := func(asked protocol.Decision) string {
 		return string(Call(agent, protocol.DecisionsGet, protocol.AwaitDecision{ID: asked.ID}).Answer)
 	}
-	send(chromedp.Click(".option:nth-of-type(2)"), chromedp.SendKeys("#answer", "but only after the backup"), chromedp.Click("button"))
+	send(chromedp.Click(".option:nth-of-type(2)"), chromedp.SendKeys("#answer", "but only after the backup"), chromedp.Click("form > button"))
 	Equal(t, "the option with the words", answerOf(first), option+"\nbut only after the backup")
 	Contains(t, evaluate[string](browser, t, "document.body.innerText"), "Your answer is recorded", option)
 
 	Must(t, chromedp.Do(browser, chromedp.Navigate(d.URL+linkTo(d, d.Operator, second))))
-	send(chromedp.SendKeys("#answer", "Déjà vu & more"), chromedp.Click("button"))
+	send(chromedp.SendKeys("#answer", "Déjà vu & more"), chromedp.Click("form > button"))
 	Equal(t, "the words that were typed", answerOf(second), "Déjà vu & more")
 }
 
@@ -90,7 +90,7 @@ func TestARefusalIsInViewOnALongPage(t *testing.T) {
 
 	Must(t, chromedp.Do(browser, chromedp.Navigate(d.URL+linkTo(d, d.Operator, asked))))
 	Equal(t, "the page's width", evaluate[int](browser, t, "document.documentElement.scrollWidth"), phoneWidth)
-	_, err := chromedp.RunResponse(browser, chromedp.Click("button"))
+	_, err := chromedp.RunResponse(browser, chromedp.Click("form > button"))
 	Must(t, err)
 	Must(t, chromedp.Do(browser, chromedp.WaitVisible("#refusal:focus")))
 	const inView = "(box => scrollY > 0 && box.top >= 0 && box.bottom <= innerHeight)(document.querySelector('#refusal').getBoundingClientRect())"
