@@ -18,11 +18,14 @@ var (
 	//go:embed baseline/schema.sql
 	baselineSchema string
 	//go:embed baseline/cycle.sql
-	baselineCycle []byte
+	baselineCycle string
 )
 
 // baseline runs one round of the hand-built PostgreSQL queue, on a new cluster, driven by pgbench.
-func (r *run) baseline(agents int) throughput {
+func (r *run) baseline(agents int) throughput { return r.pgbench(agents, baselineCycle) }
+
+// pgbench counts the runs of a script.
+func (r *run) pgbench(agents int, script string) throughput {
 	cluster := must(pgcluster.Start(fmt.Sprint("max_connections=", agents+10)))
 	defer func() { _ = cluster.Stop() }()
 	folder := must(os.MkdirTemp(r.folder, "baseline"))
@@ -36,8 +39,8 @@ func (r *run) baseline(agents int) throughput {
 		return string(output)
 	}
 	tool("psql", baselineSchema, "-q", "-v", "ON_ERROR_STOP=1")
-	check(os.WriteFile(filepath.Join(folder, "cycle.sql"), baselineCycle, 0o600))
-	report := tool("pgbench", "", "-n", "-M", "prepared", "-c", strconv.Itoa(agents), "-j", "1", "-l",
+	check(os.WriteFile(filepath.Join(folder, "cycle.sql"), []byte(script), 0o600))
+	report := tool("pgbench", "", "-n", "-M", "prepared", "-c", strconv.Itoa(agents), "-j", "1", "-l", "-D", "claimed=0",
 		"-T", strconv.Itoa(max(int(r.length.Seconds()), 1)), "-f", "cycle.sql")
 
 	var result throughput

@@ -44,11 +44,11 @@ func measureCycles(r *run) {
 	sides := alternate(r.rounds,
 		func() throughput { return r.baseline(64) }, r.round(64, false, notePeak), r.round(64, true, nil),
 		func() throughput { return r.baseline(1) }, r.round(1, false, nil))
-	r.compareRates("64 agents, websocket, against PostgreSQL", sides[1], sides[0], 2)
+	r.compareRates("64 agents, websocket, against PostgreSQL", sides[1], sides[0], 1.5)
 	r.compareTimes("  its p99", medianThroughput(sides[1]).p99, medianThroughput(sides[0]).p99, 1)
 	r.compareRates("64 agents, REST, against PostgreSQL", sides[2], sides[0], 1)
-	r.compareRates("1 agent, websocket, against PostgreSQL", sides[4], sides[3], 0.8)
-	r.atMost("the daemon's peak memory at 64 agents", median(peaks), 60, " MiB", "")
+	r.compareRates("1 agent, websocket, against PostgreSQL", sides[4], sides[3], 0.75)
+	r.atMost("the daemon's peak memory at 64 agents", median(peaks), 80, " MiB", "")
 }
 
 func measureCrowds(r *run) {

@@ -66,14 +66,17 @@ func cycle(ctx context.Context, agent *client.Client) error {
 }
 
 // cycles runs one round of load.
-func (r *run) cycles(agents []*client.Client) throughput {
+func (r *run) cycles(agents []*client.Client) throughput { return r.load(agents, cycle) }
+
+// load has every agent repeat a unit of work for one round.
+func (r *run) load(agents []*client.Client, unit func(context.Context, *client.Client) error) throughput {
 	took := make([][]time.Duration, len(agents))
 	var group errgroup.Group
 	began := time.Now()
 	for i, agent := range agents {
 		group.Go(func() error {
 			for last := time.Now(); last.Sub(began) < r.length; {
-				if err := cycle(r.ctx, agent); err != nil {
+				if err := unit(r.ctx, agent); err != nil {
 					return err
 				}
 				now := time.Now()

@@ -107,7 +107,7 @@ func (s *Site) check(ctx context.Context, project protocol.ProjectSettings, comm
 	if err != nil {
 		return err
 	}
-	defer checkout.Remove()
+	defer func() { _ = checkout.Remove() }() // the next sweep tries again
 	if err := s.setUp(ctx, project, checkout.Policy, output); err != nil {
 		return err
 	}

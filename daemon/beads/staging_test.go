@@ -49,15 +49,15 @@ func TestOthersWriteDuringAnImportAndSeeNoneOfIt(t *testing.T) {
 		}
 		own = append(own, agent.NewTask(fmt.Sprintf("own-%d-end", len(own))))
 		list := Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Label: "imported", Include: protocol.IncludePagination, Paging: protocol.Paging{Limit: 1}})
-		if shown := list.Page.Total; shown != 0 && shown != count {
+		if shown := list.Total; shown != 0 && shown != count {
 			t.Fatalf("%d of %d imported tasks are shown", shown, count)
 		}
-		sawHidden = sawHidden || list.Page.Total == 0 && own[len(own)-1].Number > int64(count+len(own))
+		sawHidden = sawHidden || list.Total == 0 && own[len(own)-1].Number > int64(count+len(own))
 	}
 	Equal(t, "a write got through in the middle", sawHidden, true)
 	Equal(t, "tasks", total(d), 1+count+len(own))
 	ready := Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Ready: true, Include: protocol.IncludePagination})
-	Equal(t, "ready tasks", ready.Page.Total, count+len(own))
+	Equal(t, "ready tasks", ready.Total, count+len(own))
 	for _, text := range []string{"item-777", own[0].Content, own[len(own)/2].Content} {
 		Equal(t, "tasks that hold "+text, len(Call(d.Operator, protocol.TasksList, protocol.TaskFilter{Search: text}).Items), 1)
 	}

@@ -33,8 +33,8 @@ func examineDiff(r *store.Reader, t *store.Task, run *store.Run, change *store.C
 		digest.Write(data)
 		headers.read(data)
 		for _, found := range credential.Find(string(data)) {
-			if kind := string(found.Kind); !slices.Contains(change.Credentials, kind) {
-				change.Credentials = append(change.Credentials, kind)
+			if !slices.Contains(change.Credentials, found.Kind) {
+				change.Credentials = append(change.Credentials, found.Kind)
 			}
 		}
 	}

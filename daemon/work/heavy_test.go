@@ -38,7 +38,7 @@ func dependingOn(number int64) protocol.TaskFields {
 func countTasks(d *Daemon, filter protocol.TaskFilter) int {
 	d.T.Helper()
 	filter.Include, filter.Limit = protocol.IncludePagination, 1
-	return Call(d.Operator, protocol.TasksList, filter).Page.Total
+	return Call(d.Operator, protocol.TasksList, filter).Total
 }
 
 func TestManyDependentsAreToldInSteps(t *testing.T) {
