@@ -53,10 +53,50 @@ linters:
             - {pkg: delta/store, desc: clients must work against a remote daemon}
             - {pkg: delta/daemon, desc: clients must work against a remote daemon}
             - {pkg: delta/task, desc: a task's stage and ownership come from the daemon}
+        command-line:
+          files: ["**/cmd/deltad/**", "!$test"]
+          deny:
+            - {pkg: delta/store, desc: the command line only parses and prints; see daemon/maintenance.go}
+        runner-parts:
+          files: ["**/agent/runner/*/**", "!$test"]
+          deny:
+            - {pkg: delta/agent/runner$, desc: the runner imports its parts}
+        runner-landing:
+          files: ["**/agent/runner/landing/**", "!$test"]
+          deny:
+            - {pkg: delta/agent/runner/harness, desc: imports run harness → landing → workspace → sandbox → git}
+        runner-workspace:
+          files: ["**/agent/runner/workspace/**", "!$test"]
+          deny:
+            - {pkg: delta/agent/runner/harness, desc: imports run harness → landing → workspace → sandbox → git}
+            - {pkg: delta/agent/runner/landing, desc: imports run harness → landing → workspace → sandbox → git}
+        runner-sandbox:
+          files: ["**/agent/runner/sandbox/**", "!$test"]
+          deny:
+            - {pkg: delta/agent/runner/harness, desc: imports run harness → landing → workspace → sandbox → git}
+            - {pkg: delta/agent/runner/landing, desc: imports run harness → landing → workspace → sandbox → git}
+            - {pkg: delta/agent/runner/workspace, desc: imports run harness → landing → workspace → sandbox → git}
+        runner-git:
+          files: ["**/agent/runner/git/*.go", "!$test"]
+          deny:
+            - {pkg: delta/agent, desc: git is the runner's bottom layer}
         sql:
           files: ["!**/store/**", "!**/bench/**", "!**/daemontest/**", "!$test"]
           deny:
             - {pkg: database/sql, desc: all SQL lives in store}
+        console-parts:
+          files: ["**/tui/*/**", "!$test"]
+          deny:
+            - {pkg: delta/tui$, desc: a screen reaches the root model only through screen.Host}
+            - {pkg: delta/tui/screens, desc: only the root model imports a screen; see screen.Links}
+        console-widgets:
+          files: ["**/tui/widget/**", "!$test"]
+          deny:
+            - {pkg: delta/tui/screen, desc: a widget knows no screen}
+        console-data:
+          files: ["**/tui/data/**", "!$test"]
+          deny:
+            - {pkg: delta/tui/look, desc: data draws nothing}
         terminal:
           files: ["!**/tui/**", "!**/cmd/deltatui/**", "!$test"]
           deny:
