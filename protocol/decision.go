@@ -79,7 +79,8 @@ func ParseQuestion(detail string) (q Question, ok bool) {
 	question, options, _ := strings.Cut(rest, "/ OPTIONS:")
 	q.Question = strings.TrimSpace(question)
 	for option := range strings.SplitSeq(options, "/") {
-		if option = strings.TrimSpace(option); option != "" {
+		option = strings.TrimSpace(option)
+		if option != "" {
 			q.Options = append(q.Options, option)
 		}
 	}

@@ -117,7 +117,8 @@ func (w walk) capture(demo string) (frames map[string][][]uv.Cell, err error) {
 		if err := terminal.Type(s.keys); err != nil {
 			return frames, err
 		}
-		for time.Sleep(beat); s.keys == next && !strings.Contains(terminal.Text(), s.shows) && ctx.Err() == nil; time.Sleep(beat) {
+		time.Sleep(beat)
+		for ; s.keys == next && !strings.Contains(terminal.Text(), s.shows) && ctx.Err() == nil; time.Sleep(beat) {
 			_ = terminal.Type(next) // the wait below reports a failure
 		}
 		if err := terminal.AwaitText(ctx, s.shows); err != nil {

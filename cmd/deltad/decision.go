@@ -54,7 +54,8 @@ func (a *app) awaitAnswer(ctx context.Context, d protocol.Decision, patience tim
 			return err
 		}
 	}
-	if err = output(a, d, printDecision); patience != 0 && d.Status == protocol.Pending {
+	err = output(a, d, printDecision)
+	if patience != 0 && d.Status == protocol.Pending {
 		return exitError{exitNotYet, err}
 	}
 	if err == nil && d.Status == protocol.Answered {
@@ -107,7 +108,8 @@ func decisionList(a *app) *cobra.Command {
 	var filter protocol.DecisionFilter
 	var all bool
 	cmd := command("list [TASK]", "List open questions, newest first", func(ctx context.Context, args []string) error {
-		if filter.TaskID = protocol.ID(optional(args, 0)); !all {
+		filter.TaskID = protocol.ID(optional(args, 0))
+		if !all {
 			filter.Status = protocol.Pending
 		}
 		decisions, more, err := collect(filter.Paging, func(page protocol.Paging) ([]protocol.Decision, error) {

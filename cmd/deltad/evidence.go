@@ -124,7 +124,8 @@ func evidenceRepoCommand(a *app) *cobra.Command {
 	cmd = command("repo", "Set the repository of a project, or of the tasks that have none", func(ctx context.Context, _ []string) error {
 		if path != "" {
 			var err error
-			if path, err = filepath.Abs(path); err != nil {
+			path, err = filepath.Abs(path)
+			if err != nil {
 				return err
 			}
 		}
@@ -134,7 +135,8 @@ func evidenceRepoCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			in.Path, in.GitHub = edited(cmd, "path", path).Or(old.Path), edited(cmd, "github", github).Or(old.GitHub)
+			in.Path = edited(cmd, "path", path).Or(old.Path)
+			in.GitHub = edited(cmd, "github", github).Or(old.GitHub)
 		}
 		if remotes != nil {
 			in.Remotes = slices.DeleteFunc(remotes, func(remote string) bool { return remote == "" })

@@ -66,12 +66,19 @@ func (m *member) run(ctx *agent.Context, in shell) (string, error) {
 		return strings.Join(in.Output, "\n"), nil
 	}
 	err := do(ctx, m, protocol.TasksState, protocol.StateReport{Fence: ctx.Task.Fence(), State: protocol.Working, Detail: in.Command})
+	if err != nil {
+		return "", err
+	}
 	for _, line := range append([]string{"$ " + in.Command}, in.Output...) {
-		if m.screen = append(m.screen, line); err == nil {
-			err = errors.Join(do(ctx, m, protocol.OutputShow, protocol.NewOutput{Fence: ctx.Task.Fence(), Lines: m.screen}), m.pause(ctx))
+		m.screen = append(m.screen, line)
+		if err := do(ctx, m, protocol.OutputShow, protocol.NewOutput{Fence: ctx.Task.Fence(), Lines: m.screen}); err != nil {
+			return "", err
+		}
+		if err := m.pause(ctx); err != nil {
+			return "", err
 		}
 	}
-	return strings.Join(in.Output, "\n"), err
+	return strings.Join(in.Output, "\n"), nil
 }
 
 func (m *member) edit(ctx *agent.Context, in change) (string, error) {
@@ -113,7 +120,8 @@ func (m *member) split(ctx *agent.Context, _ nothing) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		fence.Generation, previous = nil, []protocol.ID{child.ID}
+		fence.Generation = nil
+		previous = []protocol.ID{child.ID}
 	}
 	<-ctx.Done() // or the model would get one more turn
 	return "Delegated.", nil

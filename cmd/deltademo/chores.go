@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -30,7 +29,8 @@ var choreKinds = []struct{ title, workflow, lesson, file, line string }{
 func (s *stage) addChore(ctx context.Context, m *member) (protocol.Task, error) {
 	n := int(s.chores.Add(1))
 	turn := int(m.choresHad.Add(1))
-	kind, module := choreKinds[n%len(choreKinds)], m.modules[turn%len(m.modules)]
+	kind := choreKinds[n%len(choreKinds)]
+	module := m.modules[turn%len(m.modules)]
 	title := fmt.Sprintf(kind.title, module)
 	p := part{TaskFields: protocol.TaskFields{
 		Content: title, ProjectID: protocol.ID(m.project), AssignedTo: protocol.ID(m.name), Labels: []string{choreLabel, kind.workflow}, Priority: new(3 + n%2),
@@ -91,11 +91,13 @@ func (b *backlog) finish(ctx context.Context, chores int) error {
 	}
 	var working errgroup.Group
 	for m, tasks := range shares {
-		working.Go(func() (err error) {
+		working.Go(func() error {
 			for _, task := range tasks {
-				err = cmp.Or(err, m.take(ctx, task))
+				if err := m.take(ctx, task); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 	}
 	return working.Wait()

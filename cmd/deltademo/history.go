@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,20 +38,28 @@ func (s *stage) playHistory(ctx context.Context) error {
 		if left == 0 {
 			r.finished = len(queue) + r.planned
 		}
-		err := queue.plan(ctx, s, r.planned)
-		if r.answeredIn > 0 && err == nil {
-			err = s.consult(ctx, queue[0], ago-time.Duration(r.answeredIn)*time.Second)
-		}
-		err = cmp.Or(err, queue.finish(ctx, r.finished))
-		if scene := scenes[left]; err == nil && scene != nil {
-			err = scene(ctx)
-		}
-		if err != nil {
+		if err := queue.plan(ctx, s, r.planned); err != nil {
 			return err
+		}
+		if r.answeredIn > 0 {
+			if err := s.consult(ctx, queue[0], ago-time.Duration(r.answeredIn)*time.Second); err != nil {
+				return err
+			}
+		}
+		if err := queue.finish(ctx, r.finished); err != nil {
+			return err
+		}
+		if scene := scenes[left]; scene != nil {
+			if err := scene(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	s.historyOver.Store(true)
-	return cmp.Or(queue.plan(ctx, s, len(s.workers())), s.crash(ctx))
+	if err := queue.plan(ctx, s, len(s.workers())); err != nil {
+		return err
+	}
+	return s.crash(ctx)
 }
 
 // consult has a chore's agent ask about it, and the operator answer so long before the present.
@@ -69,29 +76,49 @@ func (s *stage) consult(ctx context.Context, c chore, answeredAgo time.Duration)
 
 // converse has the planner talk with a person outside any task, as a hook would record it.
 func (s *stage) converse(ctx context.Context) error {
-	talk, err := protocol.ConversationsOpen.Call(ctx, s.crew[planner], protocol.NewConversation{Key: "quarter", Title: "What should ship this quarter?"})
-	return cmp.Or(err, do(ctx, s.crew[planner], protocol.MemoriesCreate,
-		protocol.NewMemory{TaskID: talk.ID, Kind: "decision", Text: "Guest checkout comes before the new search."}))
+	conversation, err := protocol.ConversationsOpen.Call(ctx, s.crew[planner], protocol.NewConversation{Key: "quarter", Title: "What should ship this quarter?"})
+	if err != nil {
+		return err
+	}
+	return do(ctx, s.crew[planner], protocol.MemoriesCreate,
+		protocol.NewMemory{TaskID: conversation.ID, Kind: "decision", Text: "Guest checkout comes before the new search."})
 }
 
-func (s *stage) setUp(ctx context.Context) (err error) {
+func (s *stage) setUp(ctx context.Context) error {
 	for _, name := range []string{"api", "web", "ops"} {
-		err = cmp.Or(err, do(ctx, s.operator, protocol.ProjectsCreate, protocol.NewProject{Name: name}),
-			do(ctx, s.operator, protocol.EvidenceSetRepository, protocol.Repository{ProjectID: protocol.ID(name), Path: s.repository.path}))
+		if err := do(ctx, s.operator, protocol.ProjectsCreate, protocol.NewProject{Name: name}); err != nil {
+			return err
+		}
+		repository := protocol.Repository{ProjectID: protocol.ID(name), Path: s.repository.path}
+		if err := do(ctx, s.operator, protocol.EvidenceSetRepository, repository); err != nil {
+			return err
+		}
 	}
 	for _, c := range cast {
-		err = cmp.Or(err, s.hire(ctx, c))
+		if err := s.hire(ctx, c); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, s.routeAlerts(ctx), s.addRules(ctx), s.addRecurrences(ctx), s.connectOutside(ctx))
+	for _, step := range []func(context.Context) error{s.routeAlerts, s.addRules, s.addRecurrences, s.connectOutside} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // create adds a part's task as the operator, with any facts that they state.
 func (s *stage) create(ctx context.Context, p part, stated ...fact) (protocol.ID, error) {
 	created, err := protocol.TasksCreate.Call(ctx, s.operator, protocol.NewTask{TaskFields: s.learn(p)})
-	for _, f := range stated {
-		err = cmp.Or(err, do(ctx, s.operator, protocol.ContextWrite, f.patch(protocol.Fence{ID: created.ID}, protocol.HumanStated)))
+	if err != nil {
+		return "", err
 	}
-	return created.ID, err
+	for _, f := range stated {
+		if err := do(ctx, s.operator, protocol.ContextWrite, f.patch(protocol.Fence{ID: created.ID}, protocol.HumanStated)); err != nil {
+			return "", err
+		}
+	}
+	return created.ID, nil
 }
 
 // perform has a part's assignee play it now.
@@ -112,17 +139,23 @@ func (s *stage) follow(ctx context.Context, first protocol.ID, next protocol.Tas
 func (s *stage) failFiveTimes(ctx context.Context) error {
 	p := hopeless()
 	id, err := s.create(ctx, p)
+	if err != nil {
+		return err
+	}
 	for range protocol.FailuresToPark {
-		if err == nil && s.crew[string(p.AssignedTo)].take(ctx, id) == nil {
-			err = fmt.Errorf("%q was meant to fail", p.Content)
+		if err := s.crew[string(p.AssignedTo)].take(ctx, id); err == nil {
+			return fmt.Errorf("%q was meant to fail", p.Content)
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *stage) handInFix(ctx context.Context) error {
 	id, err := s.perform(ctx, loginRedirect())
-	return cmp.Or(err, s.follow(ctx, id, task("web", "web-2", 2, "Announce the login fix", "")))
+	if err != nil {
+		return err
+	}
+	return s.follow(ctx, id, task("web", "web-2", 2, "Announce the login fix", ""))
 }
 
 func (s *stage) handInFalseClaim(ctx context.Context) error {
@@ -132,12 +165,22 @@ func (s *stage) handInFalseClaim(ctx context.Context) error {
 
 func (s *stage) planAhead(ctx context.Context) error {
 	migrating, err := s.create(ctx, migration(), fact{"freeze", "no schema changes after Friday noon"})
-	_, flakyErr := s.create(ctx, flakyTest())
-	_, limitErr := s.create(ctx, rateLimit(), fact{"tax_rate_limit", "100 requests a second, by contract"})
-	_, featureErr := s.perform(ctx, feature())
-	return cmp.Or(err, flakyErr, limitErr, featureErr,
-		s.follow(ctx, migrating, task("api", "api-1", 2, "Look users up by the new key", "")),
-		s.follow(ctx, migrating, task("ops", "ops-4", 3, "Point the nightly export at the new key", "")))
+	if err != nil {
+		return err
+	}
+	if _, err := s.create(ctx, flakyTest()); err != nil {
+		return err
+	}
+	if _, err := s.create(ctx, rateLimit(), fact{"tax_rate_limit", "100 requests a second, by contract"}); err != nil {
+		return err
+	}
+	if _, err := s.perform(ctx, feature()); err != nil {
+		return err
+	}
+	if err := s.follow(ctx, migrating, task("api", "api-1", 2, "Look users up by the new key", "")); err != nil {
+		return err
+	}
+	return s.follow(ctx, migrating, task("ops", "ops-4", 3, "Point the nightly export at the new key", ""))
 }
 
 // crash has an agent die half-way through a workflow, so long ago that its lease runs out soon after the demo opens.
@@ -145,7 +188,8 @@ func (s *stage) crash(ctx context.Context) error {
 	s.clock.moveTo(protocol.MinLeaseSeconds*time.Second - s.pace.expiresIn)
 	m := s.crew[crasher]
 	release := m.releaseWorkflow().Task("Release 2.14", version{"2.14"})
-	release.ProjectID, release.Priority = "ops", new(1)
+	release.ProjectID = "ops"
+	release.Priority = new(1)
 	id, err := s.create(ctx, part{TaskFields: release.TaskFields})
 	if err != nil {
 		return err

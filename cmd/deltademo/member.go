@@ -75,13 +75,15 @@ func (m *member) take(ctx context.Context, task protocol.ID) error {
 }
 
 func (m *member) work(ctx context.Context, task protocol.Task) error {
-	m.script, m.screen = m.scriptFor(task), nil
+	m.script = m.scriptFor(task)
+	m.screen = nil
 	return m.engine.Work(ctx, task)
 }
 
 // Reply plays the model: it makes the script's next call.
 func (m *member) Reply(ctx context.Context, prompt agent.Prompt) (agent.Message, error) {
-	next, turns := giveUp("The script has run out."), len(prompt.History)/2
+	next := giveUp("The script has run out.")
+	turns := len(prompt.History) / 2
 	switch {
 	case len(prompt.Tools) == 1:
 		next = call(agent.CommitTool, commitNote{Notes: releaseNotes})

@@ -57,7 +57,8 @@ func (n narrator) tell(ctx context.Context, e protocol.Event) error {
 		return nil
 	}
 	task, err := protocol.TasksGet.Call(ctx, n.operator, protocol.ByID{ID: e.TaskID})
-	if n.told[e.TaskID] = !slices.Contains(task.Labels, choreLabel) && !task.Conversation; err != nil || !n.told[e.TaskID] {
+	n.told[e.TaskID] = !slices.Contains(task.Labels, choreLabel) && !task.Conversation
+	if err != nil || !n.told[e.TaskID] {
 		return err
 	}
 	if line := describe(e, task.Task); line != "" {
@@ -83,7 +84,8 @@ func (n narrator) act(ctx context.Context, e protocol.Event, task protocol.Task)
 	case protocol.EvidenceChecked:
 		review := protocol.Review{ID: task.ID, Verdict: protocol.Accept}
 		if slices.Contains(data[protocol.EvidenceChange](e).Checks, protocol.Contradicted) {
-			review.Verdict, review.Note = protocol.Reject, "That commit is older than the task. Please make the fix."
+			review.Verdict = protocol.Reject
+			review.Note = "That commit is older than the task. Please make the fix."
 		}
 		if task.Status == protocol.InReview {
 			return do(ctx, n.operator, protocol.TasksReview, review)

@@ -21,13 +21,14 @@ type repository struct {
 func newRepository(path string) (*repository, error) {
 	r := &repository{path: path}
 	lastWeek := time.Now().AddDate(0, 0, -7)
-	err := r.write("auth/redirect.go", redirectBefore)
-	if err == nil {
-		_, err = r.git(operatorName, lastWeek, "init", "--quiet", "--initial-branch=main", "--template=")
+	if err := r.write("auth/redirect.go", redirectBefore); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		r.first, err = r.commit(operatorName, lastWeek, change{Path: "README.md", Content: "# Shop\n", Message: "Start the shop"})
+	_, err := r.git(operatorName, lastWeek, "init", "--quiet", "--initial-branch=main", "--template=")
+	if err != nil {
+		return nil, err
 	}
+	r.first, err = r.commit(operatorName, lastWeek, change{Path: "README.md", Content: "# Shop\n", Message: "Start the shop"})
 	return r, err
 }
 
@@ -37,16 +38,19 @@ type change struct {
 	Message string `json:"message"`
 }
 
-func (r *repository) commit(author string, at time.Time, c change) (hash string, err error) {
+func (r *repository) commit(author string, at time.Time, c change) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	err = r.write(c.Path, c.Content)
-	for _, args := range [][]string{{"add", "--all"}, {"commit", "--quiet", "--allow-empty", "--message", c.Message}, {"rev-parse", "--short=10", "HEAD"}} {
-		if err == nil {
-			hash, err = r.git(author, at, args...)
-		}
+	if err := r.write(c.Path, c.Content); err != nil {
+		return "", err
 	}
-	return hash, err
+	if _, err := r.git(author, at, "add", "--all"); err != nil {
+		return "", err
+	}
+	if _, err := r.git(author, at, "commit", "--quiet", "--allow-empty", "--message", c.Message); err != nil {
+		return "", err
+	}
+	return r.git(author, at, "rev-parse", "--short=10", "HEAD")
 }
 
 func (r *repository) write(name, content string) error {

@@ -64,7 +64,8 @@ func test(module string, names ...string) agent.Call {
 	var total float64
 	for _, name := range names {
 		took := float64(crc32.ChecksumIEEE([]byte(module+name))%90) / 100
-		output, total = append(output, fmt.Sprintf("--- PASS: Test%s (%.2fs)", name, took)), total+took
+		output = append(output, fmt.Sprintf("--- PASS: Test%s (%.2fs)", name, took))
+		total = total + took
 	}
 	return runs("go test -v ./"+module+"/...", append(output, fmt.Sprintf("ok  shop/%s  %.2fs", module, total))...)
 }

@@ -65,12 +65,14 @@ func (s *stage) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	nobody, passphrase := s.connect(""), rand.Text()
+	nobody := s.connect("")
+	passphrase := rand.Text()
 	if _, err := protocol.Setup.Call(ctx, nobody, protocol.Credentials{Name: operatorName, Passphrase: passphrase}); err != nil {
 		return err
 	}
 	session, err := protocol.Login.Call(ctx, nobody, protocol.SignIn{Passphrase: passphrase})
-	s.token, s.operator = session.Token, s.connect(session.Token)
+	s.token = session.Token
+	s.operator = s.connect(session.Token)
 	return err
 }
 

@@ -71,7 +71,8 @@ func task(project, assignee string, priority int, content, description string) p
 }
 
 func reviewed(fields protocol.TaskFields) protocol.TaskFields {
-	fields.Review, fields.EvidencePolicy = true, protocol.EvidenceRequired
+	fields.Review = true
+	fields.EvidencePolicy = protocol.EvidenceRequired
 	return fields
 }
 

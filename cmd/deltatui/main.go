@@ -76,7 +76,8 @@ func run(url string, options tui.Options) error {
 	address.Retry = -1
 	probe := client.New(address)
 	_, err := protocol.HealthCheck.Call(ctx, probe, protocol.None{})
-	if probe.Close(); url == "" && errors.Is(err, client.ErrUnreachable) {
+	probe.Close()
+	if url == "" && errors.Is(err, client.ErrUnreachable) {
 		err = startDaemon(ctx, options.Home)
 	}
 	if err != nil {

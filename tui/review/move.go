@@ -98,7 +98,8 @@ func (v *view) find(step int) {
 	line := d.rows[d.cursor].line(v.onOldSide)
 	for range len(d.files) + 1 {
 		f := d.files[index]
-		for line += step; line >= -1 && line < len(f.Lines); line += step {
+		line += step
+		for ; line >= -1 && line < len(f.Lines); line += step {
 			if line < 0 && v.search.In(f.Path) || line >= 0 && f.Lines[line].Kind != diff.Gap && v.search.In(diff.Show(f.Lines[line].Text).Text) {
 				v.showLine(index, line)
 				return
