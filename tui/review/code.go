@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,19 +28,18 @@ func (v *view) colourNearby() {
 		return
 	}
 	if f.syntax == nil {
-		f.syntax = map[int][][]diff.Class{}
+		f.syntax = map[int][]colours{}
 	}
-	syntax, path := f.syntax, f.Path
-	lines := slices.Clone(f.Lines[block*syntaxBlock : min((block+1)*syntaxBlock, len(f.Lines))])
-	classify := func(ctx context.Context, _ protocol.Invoker) ([][]diff.Class, error) {
+	syntax, path, lines := f.syntax, f.Path, f.Lines // expanding a file replaces these, and changes no line
+	classify := func(ctx context.Context, _ protocol.Invoker) ([]colours, error) {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
-		return diff.Classify(ctx, path, lines), nil
+		return colourBlock(ctx, path, lines, block), nil
 	}
 	v.colouring = true
-	data.Once(v.session, classify, func(classes [][]diff.Class, _ error) {
+	data.Once(v.session, classify, func(coloured []colours, _ error) {
 		v.colouring = false
-		syntax[block] = classes
+		syntax[block] = coloured
 	})
 }
 
@@ -118,12 +116,16 @@ func (v *view) inks(f *file, part piece) (string, []ink) {
 			change(&inks[i-from])
 		}
 	}
-	if block := f.syntax[index/syntaxBlock]; block != nil && block[index%syntaxBlock] != nil {
-		for i, class := range block[index%syntaxBlock][from:to] {
+	var known colours
+	if block := f.syntax[index/syntaxBlock]; block != nil {
+		known = block[index%syntaxBlock]
+	}
+	if known.classes != nil {
+		for i, class := range known.classes[from:to] {
 			inks[i].class = class
 		}
 	}
-	for _, span := range changedWords(f, index) {
+	for _, span := range known.changed {
 		each(span, func(i *ink) { i.changed = true })
 	}
 	// A match may begin in the row before, or end in the next.
@@ -155,16 +157,30 @@ type shownLine struct {
 	diff.Shown
 }
 
-func changedWords(f *file, index int) []diff.Span {
-	line := &f.Lines[index]
-	if line.Partner == 0 {
-		return nil
+// colours is what is known of a line beyond its text. Its zero value leaves the line plain.
+type colours struct {
+	classes []diff.Class
+	changed []diff.Span
+}
+
+func colourBlock(ctx context.Context, path string, lines []diff.Line, block int) []colours {
+	first := block * syntaxBlock
+	classes := diff.Classify(ctx, path, lines[first:min(first+syntaxBlock, len(lines))])
+	all := make([]colours, len(classes))
+	for i := range all {
+		all[i].classes = classes[i]
+		line := &lines[first+i]
+		partner := &lines[first+i+line.Partner]
+		switch {
+		case line.Partner > 0:
+			removed, added := diff.ChangedWords(line.Text, partner.Text)
+			all[i].changed = removed
+			if i+line.Partner < len(all) {
+				all[i+line.Partner].changed = added
+			}
+		case i+line.Partner < 0: // the line that it replaces is in an earlier block
+			_, all[i].changed = diff.ChangedWords(partner.Text, line.Text)
+		}
 	}
-	partner := &f.Lines[index+line.Partner]
-	if line.Kind == diff.Removed {
-		removed, _ := diff.ChangedWords(line.Text, partner.Text)
-		return removed
-	}
-	_, added := diff.ChangedWords(partner.Text, line.Text)
-	return added
+	return all
 }

@@ -24,9 +24,9 @@ type file struct {
 	untouched bool
 	digits    int // of its highest line number
 
-	seen   map[lineID]bool // the changed lines that have been on screen
-	text   []string        // the whole file, once more context has been asked for
-	syntax map[int][][]diff.Class
+	seen   map[lineID]bool   // the changed lines that have been on screen
+	text   []string          // the whole file, once more context has been asked for
+	syntax map[int][]colours // by block
 }
 
 // lineID names a line even after its file has been expanded.
