@@ -27,6 +27,8 @@ type shot struct{ name, keys, shows string }
 // next moves down until a row shows the shot's text.
 const next = "j"
 
+const shiftTab = "\x1b[Z"
+
 // walk is a run of the demo in one kind of terminal.
 type walk struct {
 	width, height int
@@ -39,8 +41,13 @@ var walks = []walk{
 		{"inbox", "g", "enter answer"},
 		{"answer", virtual.Enter, "Write another answer"},
 		{"", virtual.Escape, "enter answer"},
-		{"", "/login redirect" + virtual.Enter, "Diff"},
-		{"review", virtual.Escape, "question"},
+		{"", "/coupons" + virtual.Enter, "a review"},
+		{"", virtual.Enter, "viewed"},
+		{"review", "d", "since run 1"},
+		{"", "a", "Accepted"},
+		{"", virtual.Escape, "question"},
+		{"landing", "3" + strings.Repeat(virtual.Tab, 4), "landed as"},
+		{"", strings.Repeat(shiftTab, 4), "Made by"},
 		{"", "2", "Held by"},
 		{"", "jjj", "Held by"},
 		{"leases", next, "Live output"},
@@ -60,7 +67,16 @@ var walks = []walk{
 		{"", virtual.Enter, "Answered"},
 		{"activity", "7/-read -state" + virtual.Enter, "median"},
 	}},
-	{80, 24, color.RGBA{0xfb, 0xfb, 0xfd, 0xff}, color.RGBA{0x2b, 0x2f, 0x3d, 0xff}, []shot{{"small-light", "g", "asked"}}},
+	{80, 24, color.RGBA{0xfb, 0xfb, 0xfd, 0xff}, color.RGBA{0x2b, 0x2f, 0x3d, 0xff}, []shot{
+		{"small-light", "g", "asked"},
+		{"", "/coupons" + virtual.Enter, "a review"},
+		{"review-small", virtual.Enter, "viewed"},
+	}},
+	{164, 36, color.RGBA{0x1a, 0x1b, 0x26, 0xff}, color.RGBA{0xc8, 0xd0, 0xf0, 0xff}, []shot{
+		{"", "/login redirect" + virtual.Enter, "a review"},
+		{"", virtual.Enter, "viewed"},
+		{"review-wide", "]jjjjjjc" + "Does isOurs refuse //evil.example too?" + virtual.Enter, "1 draft"},
+	}},
 }
 
 func main() {

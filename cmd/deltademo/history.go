@@ -28,7 +28,8 @@ func (s *stage) playHistory(ctx context.Context) error {
 	}
 	// By the rounds that are left after them.
 	scenes := map[int]func(context.Context) error{
-		24: s.passBuild, 17: s.converse, 12: s.passBuild, 6: s.passBuild, 4: s.failFiveTimes, 2: s.handInFix, 1: s.handInFalseClaim, 0: s.planAhead,
+		24: s.passBuild, 17: s.converse, 12: s.passBuild, 6: s.passBuild, 4: s.failFiveTimes,
+		3: s.openStorefront, 2: s.handInFix, 1: s.handInFalseClaim, 0: s.planAhead,
 	}
 	var queue backlog
 	for i, r := range past {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	. "delta/daemon/daemontest"
 	"delta/protocol"
@@ -28,9 +29,14 @@ func TestTheStoryPlaysToItsEndAndLeavesNothing(t *testing.T) {
 	Contains(t, told.String(),
 		"parked", "checked the commit: confirmed", "checked the commit: contradicted", "sent it back", "disputes a fact",
 		"answers: Drop it now", "signed CI failure", "routed it by a rule to "+onCall, "accepted: CI failed",
-		"back from "+crasher, "answers: Approve", "completed: Release 2.14", "completed: Add guest checkout")
+		"back from "+crasher, "answers: Approve", "completed: Release 2.14", "completed: Add guest checkout",
+		"lib/coupon.sh:5: On a 9 euro order", "accepted: Take coupons", "landed it on main")
 	Must(t, err)
 	Equal(t, "times that the release was built", strings.Count(told.String(), "finished the step build"), 1)
+
+	landed, err := (&repository{path: s.storefrontPath("base")}).git(operatorName, time.Now(), "show", "main:lib/coupon.sh")
+	Must(t, err)
+	Contains(t, landed, "never more than that")
 
 	commits, err := protocol.CommitsSearch.Call(t.Context(), s.operator, protocol.CommitFilter{Workflow: "release"})
 	Must(t, err)

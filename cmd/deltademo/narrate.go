@@ -64,13 +64,30 @@ func (n narrator) tell(ctx context.Context, e protocol.Event) error {
 	if line := describe(e, task.Task); line != "" {
 		fmt.Fprintf(n.to, "%s  #%-3d %-8s %s\n", e.At.Time().Local().Format(time.TimeOnly), e.TaskNumber, e.Actor.Name, protocol.PrintableLine(line))
 	}
+	if e.Type == protocol.TaskRejected {
+		n.tellLineComments(task.Comments)
+	}
 	switch e.Type {
 	case protocol.TaskCreated:
 		n.open[e.TaskID] = true
 	case protocol.TaskCompleted:
-		delete(n.open, e.TaskID)
+		if task.Landing == "" {
+			delete(n.open, e.TaskID)
+		}
+	case protocol.LandingChanged:
+		if data[protocol.LandingChange](e).Status == protocol.Landed {
+			delete(n.open, e.TaskID)
+		}
 	}
 	return n.act(ctx, e, task.Task)
+}
+
+func (n narrator) tellLineComments(comments []protocol.Comment) {
+	for _, comment := range comments {
+		if comment.Lines != nil {
+			fmt.Fprintf(n.to, "%26s%s\n", "", protocol.PrintableLine(comment.Lines.Place()+": "+comment.Content))
+		}
+	}
 }
 
 // act does what a person would do in the inbox.
@@ -81,6 +98,10 @@ func (n narrator) act(ctx context.Context, e protocol.Event, task protocol.Task)
 		return do(ctx, n.operator, protocol.DecisionsAnswer, protocol.Answer{ID: question.ID, Answer: question.Options[0]})
 	case protocol.TaskParked:
 		return do(ctx, n.operator, protocol.TasksUnpark, protocol.ByID{ID: task.ID})
+	case protocol.TaskHandedIn:
+		if task.ProjectName == storefront && task.Status == protocol.InReview {
+			return do(ctx, n.operator, protocol.TasksReview, protocol.Review{ID: task.ID, Verdict: protocol.Accept})
+		}
 	case protocol.EvidenceChecked:
 		review := protocol.Review{ID: task.ID, Verdict: protocol.Accept}
 		if slices.Contains(data[protocol.EvidenceChange](e).Checks, protocol.Contradicted) {
@@ -129,6 +150,10 @@ func describe(e protocol.Event, task protocol.Task) string {
 		}
 	case protocol.EvidenceContradicted:
 		return "found: " + data[protocol.EvidenceChange](e).Note
+	case protocol.LandingChanged:
+		if landing := data[protocol.LandingChange](e); landing.Status == protocol.Landed {
+			return fmt.Sprintf("checked the merged result, and landed it on main as %.10s", landing.Commit)
+		}
 	case protocol.TaskRejected:
 		return "sent it back: " + change.Note
 	case protocol.TaskCompleted:

@@ -30,6 +30,7 @@ type stage struct {
 	repository *repository
 	token      string // the operator's; it stays in this process
 	operator   *client.Client
+	builder    *client.Client // the storefront's runner
 	crew       map[string]*member
 	source     protocol.Source
 	outside    *http.Server // stands for the operator's phone and for a tracker
@@ -93,6 +94,7 @@ func (s *stage) play(ctx context.Context, watch func(context.Context) error) err
 	for _, m := range s.crew {
 		players.Go(func() error { return m.serve(ctx) })
 	}
+	players.Go(func() error { return s.serveStorefront(ctx) })
 	players.Go(func() error {
 		if wait(ctx, s.pace.alertIn) != nil {
 			return nil
