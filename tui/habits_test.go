@@ -2,6 +2,7 @@ package tui_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -143,7 +144,10 @@ func TestSettingThingsUp(t *testing.T) {
 	Must(t, err)
 	Equal(t, "whose key it is", Call(d.Connect(key), protocol.AgentsMe, none).Agent.Name, "api-1")
 	p.types(enter, "r rotate key")
-	p.types("ry", "api-1.key")
+	p.types("ry", "The earlier key file is now")
+	earlier, err := os.ReadFile(d.Home.KeyFile("api-1") + ".old")
+	Must(t, err)
+	Equal(t, "the key that was kept", string(earlier), key+"\n")
 	Refused(d.Connect(key), protocol.AgentsMe, none, protocol.Unauthenticated)
 
 	bug := boss.NewTask("A bug", func(f *protocol.TaskFields) { f.Labels = []string{"bug"} })
