@@ -91,10 +91,13 @@ func (p PullRequests) logTail(ctx context.Context, job int64) string {
 	if response.StatusCode != http.StatusOK {
 		return ""
 	}
+	return upToLastError(response.Body)
+}
 
-	// What follows the last error is the job's cleaning up.
+// upToLastError leaves out what follows it in a log, which is the job's cleaning up.
+func upToLastError(log io.Reader) string {
 	var recent, beforeError []byte
-	lines := bufio.NewScanner(io.LimitReader(response.Body, maxLogBytes))
+	lines := bufio.NewScanner(io.LimitReader(log, maxLogBytes))
 	lines.Buffer(nil, maxReplyBytes)
 	for lines.Scan() {
 		line := logTime.ReplaceAll(lines.Bytes(), nil)

@@ -65,11 +65,20 @@ func examineDiff(r *store.Reader, t *store.Task, run *store.Run, change *store.C
 type fileHeaders struct {
 	text     bytes.Buffer
 	inHeader bool
-	midLine  bool // the last piece ended within a line
+	midLine  bool   // the last piece ended within a line
+	start    []byte // of a line, too short yet to tell what the line is
 }
 
 func (h *fileHeaders) read(piece []byte) {
 	for line := range bytes.Lines(piece) {
+		if len(h.start) > 0 {
+			line = append(h.start, line...)
+			h.start = nil
+		}
+		if !h.midLine && len(line) < len("GIT binary patch") && !bytes.HasSuffix(line, []byte("\n")) {
+			h.start = bytes.Clone(line)
+			return
+		}
 		switch {
 		case h.midLine:
 		case bytes.HasPrefix(line, []byte("diff --git ")):
@@ -85,6 +94,9 @@ func (h *fileHeaders) read(piece []byte) {
 }
 
 func (h *fileHeaders) files() ([]*gitdiff.File, error) {
+	if h.inHeader {
+		h.text.Write(h.start)
+	}
 	files, _, err := gitdiff.Parse(&h.text)
 	return files, err
 }

@@ -64,17 +64,21 @@ func readTrailers(ctx context.Context, store *git.Store, commit string) (Provena
 	if err != nil {
 		return Provenance{}, err
 	}
+	return parseTrailers(commit, body), nil
+}
+
+func parseTrailers(commit, body string) Provenance {
 	values := map[string]string{}
 	for line := range strings.SplitSeq(body, "\n") {
 		key, value, _ := strings.Cut(line, ": ")
 		values[key] = value
 	}
 	if values[changeTrailer] == "" {
-		return Provenance{}, nil
+		return Provenance{}
 	}
 	task, _ := strconv.ParseInt(values[taskTrailer], 10, 64)
 	run, _ := strconv.Atoi(values[runTrailer])
-	return Provenance{Landing: commit, Task: task, Run: run, Agent: values[agentTrailer], AcceptedBy: values[acceptedTrailer], Head: values[changeTrailer]}, nil
+	return Provenance{Landing: commit, Task: task, Run: run, Agent: values[agentTrailer], AcceptedBy: values[acceptedTrailer], Head: values[changeTrailer]}
 }
 
 // landedAs returns the commit by which a change is in tip, or "".
