@@ -84,7 +84,11 @@ func take(tx *store.Tx, by *store.Actor, project protocol.ID, ref protocol.RunRe
 	if err != nil {
 		return err
 	}
-	if landing == nil || landing.Project != project || !landing.Status.Pending() {
+	lands, err := work.ProjectLands(&tx.Reader, project)
+	if err != nil {
+		return err
+	}
+	if landing == nil || landing.Project != project || !landing.Status.Pending() || !lands {
 		return protocol.Conflict.Errorf("the change of task %d is no longer to be landed", tx.TaskNumber(ref.ID))
 	}
 	landing.Final = final

@@ -46,7 +46,13 @@ const onGitHub = "git@127.0.0.1:acme/shop.git"
 
 // propose takes the task through a run, its acceptance and the push of its branch.
 func (s *scene) propose(commit string) {
-	held := s.runner.Claim(s.task)
+	run := s.accept(s.task, commit)
+	Call(s.runner, protocol.LandingsReport, protocol.LandingReport{RunRef: run, Status: protocol.LandingProposed, Commit: commit})
+}
+
+// accept takes a task through a run and its acceptance.
+func (s *scene) accept(task protocol.Task, commit string) protocol.RunRef {
+	held := s.runner.Claim(task)
 	run := protocol.RunRef{ID: held.ID, Run: Call(s.runner, protocol.RunsStart, protocol.NewRun{Fence: held.Fence(), Harness: "sh"}).Number}
 	Call(s.runner, protocol.ChangesUpload, protocol.NewChangePiece{
 		ChangePieceRef: protocol.ChangePieceRef{RunRef: run, Part: protocol.DiffPart, Piece: 1},
@@ -55,7 +61,7 @@ func (s *scene) propose(commit string) {
 	Call(s.runner, protocol.ChangesSave, protocol.NewChange{RunRef: run, ChangeFields: protocol.ChangeFields{Base: mergeCommit, Head: commit, Files: 1, DiffPieces: 1}})
 	Call(s.runner, protocol.RunsFinish, protocol.RunEnding{RunProgress: protocol.RunProgress{RunRef: run}, Outcome: protocol.OutcomeCompleted})
 	Call(s.Operator, protocol.TasksReview, protocol.Review{ID: held.ID, Verdict: protocol.Accept})
-	Call(s.runner, protocol.LandingsReport, protocol.LandingReport{RunRef: run, Status: protocol.LandingProposed, Commit: commit})
+	return run
 }
 
 // until drives the clock from poll to poll, until something holds.

@@ -76,9 +76,9 @@ func deleteProject(tx *store.Tx, by *store.Actor, in protocol.ByID) (protocol.OK
 			return protocol.OK{}, protocol.Forbidden.Errorf("a person has set up work in the project %q, so only a person may remove it", p.Name)
 		}
 	}
-	if err := work.StopLanding(tx, by, p.ID); err != nil {
+	tx.Emit(by.Number, protocol.ProjectDeleted, 0, protocol.Subject{ID: p.ID, Name: p.Name})
+	if err := tx.DeleteProject(p.ID); err != nil {
 		return protocol.OK{}, err
 	}
-	tx.Emit(by.Number, protocol.ProjectDeleted, 0, protocol.Subject{ID: p.ID, Name: p.Name})
-	return protocol.Done, tx.DeleteProject(p.ID)
+	return protocol.Done, work.StopLanding(tx, by, p.ID)
 }

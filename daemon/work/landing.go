@@ -1,8 +1,6 @@
 package work
 
 import (
-	"math"
-
 	"delta/protocol"
 	"delta/store"
 )
@@ -12,7 +10,15 @@ func GoesToBase(r *store.Reader, t *store.Task, change *store.Change) (bool, err
 	if change == nil || change.Empty() {
 		return false, nil
 	}
-	settings, err := r.ProjectSettings(t.Project)
+	return ProjectLands(r, t.Project)
+}
+
+// ProjectLands reports whether a project exists and has landing on.
+func ProjectLands(r *store.Reader, project protocol.ID) (bool, error) {
+	if project == "" || r.FindProject(project) == nil {
+		return false, nil
+	}
+	settings, err := r.ProjectSettings(project)
 	return settings.Lands(), err
 }
 
@@ -37,14 +43,27 @@ func withdrawLanding(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	if err != nil || len(pending) == 0 {
 		return err
 	}
-	landing := &pending[0]
+	if err := checkWithdrawable(tx, &pending[0]); err != nil {
+		return err
+	}
+	return withdraw(tx, by, &pending[0])
+}
+
+func checkWithdrawable(tx *store.Tx, landing *store.Landing) error {
+	if !landing.Final {
+		return nil
+	}
 	holder, err := tx.LandingHolder(landing.Project)
 	if err != nil {
 		return err
 	}
-	if landing.Final && holder != "" {
-		return protocol.Conflict.Errorf("the change of task %d is reaching the base branch right now; once it has, undo it with: deltad task revert %[1]d", t.Number)
+	if holder != "" {
+		return protocol.Conflict.Errorf("the change of task %d is reaching the base branch right now; once it has, undo it with: deltad task revert %[1]d", landing.Task)
 	}
+	return nil
+}
+
+func withdraw(tx *store.Tx, by *store.Actor, landing *store.Landing) error {
 	landing.Status, landing.Reason = protocol.LandingWithdrawn, ""
 	return SaveLanding(tx, by, landing)
 }
@@ -74,23 +93,44 @@ func ReopenUnlanded(tx *store.Tx, t *store.Task, reason string) error {
 	return reopen(tx, tx.Actor(store.Daemon), t, protocol.TaskReopened, note)
 }
 
-// StopLanding leaves a project's waiting changes on their branches, where their dependents then find them.
+// StopLanding leaves a project's waiting changes on their branches, where their dependents then find them. Call it once
+// the project no longer lands.
 func StopLanding(tx *store.Tx, by *store.Actor, project protocol.ID) error {
-	pending, err := tx.Landings(store.LandingQuery{Project: project, Pending: true, Limit: math.MaxInt32})
+	// A runner is given no more than these at a time.
+	oldest, err := tx.Landings(store.LandingQuery{Project: project, Pending: true, Limit: protocol.DefaultPage})
 	if err != nil {
 		return err
 	}
-	for _, landing := range pending {
-		t, err := tx.Task(landing.Task)
-		if err != nil {
-			return err
-		}
-		if err := withdrawLanding(tx, by, t); err != nil {
-			return err
-		}
-		if err := Deliver(tx, by, t, ""); err != nil {
+	for i := range oldest {
+		if err := checkWithdrawable(tx, &oldest[i]); err != nil {
 			return err
 		}
 	}
-	return nil
+	return withdrawLandings.Start(tx, store.FollowUp{Subject: string(project), Actor: by.Number})
 }
+
+var withdrawLandings = store.DeclareFollowUp("withdraw a project's landings", func(tx *store.Tx, f *store.FollowUp) (bool, error) {
+	const unit = 8
+	project, by := protocol.ID(f.Subject), tx.Actor(f.Actor)
+	lands, err := ProjectLands(&tx.Reader, project)
+	if err != nil || lands { // it has been switched on again
+		return true, err
+	}
+	pending, err := tx.Landings(store.LandingQuery{Project: project, Pending: true, Limit: unit})
+	if err != nil {
+		return false, err
+	}
+	for i := range pending {
+		if err := withdraw(tx, by, &pending[i]); err != nil {
+			return false, err
+		}
+		t, err := tx.Task(pending[i].Task)
+		if err != nil {
+			return false, err
+		}
+		if err := Deliver(tx, by, t, ""); err != nil {
+			return false, err
+		}
+	}
+	return len(pending) < unit, nil
+})
