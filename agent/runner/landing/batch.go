@@ -85,6 +85,9 @@ func (b *batch) land(ctx context.Context) error {
 
 // examine decides a change that is not what was accepted, or that has landed already.
 func (b *batch) examine(ctx context.Context, e *entry) error {
+	if e.Digest == "" {
+		return b.examineUnreviewable(ctx, e)
+	}
 	if !e.confirmed {
 		result, err := confirm(ctx, b.Repository, e.Change)
 		if err != nil {
@@ -104,6 +107,23 @@ func (b *batch) examine(ctx context.Context, e *entry) error {
 		e.decide(Result{Outcome: Landed, Commit: commit})
 	}
 	return err
+}
+
+// examineUnreviewable leaves a change whose diff was too large to store to a person. No agent could mend that.
+func (b *batch) examineUnreviewable(ctx context.Context, e *entry) error {
+	if err := obtain(ctx, b.Repository, e.Change); err != nil {
+		return err
+	}
+	commit, err := landedAs(ctx, b.Repository.Store, b.tip, e.Change)
+	if err != nil {
+		return err
+	}
+	if commit == "" {
+		e.wait(fmt.Sprintf("its diff was too large to show in the review; merge %s into %s yourself, or send the task back", git.Short(e.Head), b.base.name()))
+		return nil
+	}
+	e.decide(Result{Outcome: Landed, Commit: commit})
+	return nil
 }
 
 // stack merges changes onto the tip, one upon another. One that does not go onto other changes stays undecided, since

@@ -289,3 +289,13 @@ func TestTheGitFolderMayBeElsewhere(t *testing.T) {
 	s.land("landed waits", s.accept("commit a 1"), s.accept("commit notes theirs"))
 	Equal(t, "the files", s.Sh("cat a notes"), "1\nmine")
 }
+
+func TestAChangeTooLargeToReviewWaitsForAPersonToMergeIt(t *testing.T) {
+	s := newShop(t, landing.Local, "")
+	huge := s.accept("commit a 1")
+	huge.Digest = ""
+	Contains(t, s.land("waits landed", huge, s.accept("commit b 1"))[0].Reason, "too large")
+	Equal(t, "files", s.Files("main"), "b readme")
+	s.Sh("git merge -q --no-edit " + huge.Head)
+	s.land("landed", huge)
+}
