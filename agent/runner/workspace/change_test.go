@@ -146,3 +146,17 @@ func TestWorkMayBeCitedByTheStartOfItsHash(t *testing.T) {
 	_, err := s.open().Obtain(t.Context(), workspace.Work{Task: 7, Commit: "cited"})
 	Equal(t, "a name is no hash", errors.Is(err, workspace.ErrMissingWork), true)
 }
+
+func TestWhatTheSetupChangedInTrackedFilesIsNoPartOfAChange(t *testing.T) {
+	s := newShop(t, "commit lock 1; commit stub 1; commit other 1")
+	h := s.enter(first)
+	h.sh("echo rewritten | tee lock stub other")
+	Must(t, h.SetupDone(t.Context()))
+	Equal(t, "files", h.save().Files, 0)
+	Equal(t, "one that the run edits", s.changed(h.finish("echo 'filled in' >stub")), "stub")
+
+	s.Sh("commit lock theirs")
+	h = s.ask(workspace.Request{Name: first, MergeBase: true})
+	Equal(t, "once the base has changed one", h.sh("cat lock other stub"), "theirs\nrewritten\nfilled in")
+	Equal(t, "after that", s.changed(h.finish("true")), "stub")
+}

@@ -54,7 +54,7 @@ func (w *Workspace) bringIn(ctx context.Context, head string, own, required []re
 		if w.record.Resolving {
 			w.note("Then bring in %s, with `git merge %s`.", work.What, work.Commit)
 		} else {
-			if err := w.makeWayFor(ctx, work.Commit); err != nil {
+			if err := w.makeWayFor(ctx, head, work.Commit); err != nil {
 				return "", err
 			}
 			head, err = w.attempt(ctx, head, "Merging "+work.What,

@@ -9,7 +9,7 @@ import (
 	"delta/agent/runner/git"
 )
 
-// SetupDone records that the workspace is set up. The files that the setup made are not a run's work.
+// SetupDone records that the workspace is set up. The files that the setup made or changed are not a run's work.
 func (w *Workspace) SetupDone(ctx context.Context) error {
 	w.busy.Lock()
 	defer w.busy.Unlock()
@@ -22,7 +22,7 @@ func (w *Workspace) SetupDone(ctx context.Context) error {
 	}
 	// Only while a conflict is left over from an earlier run can an untracked file be that run's.
 	if !w.record.Resolving || len(w.record.Saved) == 0 {
-		if err := w.noteUntracked(ctx); err != nil {
+		if err := w.noteSetupFiles(ctx); err != nil {
 			return err
 		}
 	}
@@ -31,22 +31,29 @@ func (w *Workspace) SetupDone(ctx context.Context) error {
 	return w.writeRecord()
 }
 
-// setupIndex lists the untracked files that the setup made, so that git can tell which of them have changed since.
+// setupIndex lists the files that the setup made or changed, so that git can tell which of them have changed since.
 func (w *Workspace) setupIndex() git.Git {
 	return w.inside(".").WithEnv("GIT_INDEX_FILE=" + filepath.Join(w.Dir, ".git", "delta-setup"))
 }
 
-func (w *Workspace) noteUntracked(ctx context.Context) error {
-	untracked, err := w.inside(".").Run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+func (w *Workspace) noteSetupFiles(ctx context.Context) error {
+	query := []string{"ls-files", "-z", "--others", "--exclude-standard"}
+	if !w.record.Resolving { // else the files in conflict would be among them
+		query = append(query, "--modified")
+	}
+	listing, err := w.inside(".").Run(ctx, query...)
 	if err != nil {
 		return err
 	}
-	files := slices.DeleteFunc(git.Fields(untracked), func(file string) bool { return strings.HasSuffix(file, "/") })
+	files := slices.DeleteFunc(git.Fields(listing), func(file string) bool {
+		_, isSubmodule := w.record.Submodules[file]
+		return isSubmodule || strings.HasSuffix(file, "/")
+	})
 	w.record.SetupLeftFiles = len(files) > 0
 	return updateIndex(ctx, w.setupIndex(), files, "--add", "--remove", "--info-only")
 }
 
-// asSetupLeft returns the files that the setup made in the repository at a path, and that have not changed since.
+// asSetupLeft returns the files that the setup made or changed in the repository at a path, and that have not changed since.
 func (w *Workspace) asSetupLeft(ctx context.Context, at string) (map[string]bool, error) {
 	if at != "." || !w.record.SetupLeftFiles {
 		return nil, nil
@@ -64,20 +71,29 @@ func (w *Workspace) asSetupLeft(ctx context.Context, at string) (map[string]bool
 	return unchanged, nil
 }
 
-// makeWayFor removes the files that the setup made and that a commit has too, over which git would refuse to merge it.
-func (w *Workspace) makeWayFor(ctx context.Context, commit string) error {
+// makeWayFor undoes what the setup did to the files in which a commit differs from head, since git would refuse to
+// merge it over them.
+func (w *Workspace) makeWayFor(ctx context.Context, head, commit string) error {
 	fromSetup, err := w.asSetupLeft(ctx, ".")
 	if err != nil || len(fromSetup) == 0 {
 		return err
 	}
-	incoming, err := w.repository.Store.Objects.Run(ctx, "ls-tree", "-r", "-z", "--name-only", commit)
+	incoming, err := w.repository.Store.Objects.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", head, commit)
 	if err != nil {
 		return err
 	}
 	inTheWay := slices.DeleteFunc(git.Fields(incoming), func(file string) bool { return !fromSetup[file] })
+	inside := w.inside(".").WithEnv("GIT_LITERAL_PATHSPECS=1")
 	for files := range slices.Chunk(inTheWay, 100) {
 		// Unlike rm, this spares one that the task has committed.
-		if err := w.inside(".").WithEnv("GIT_LITERAL_PATHSPECS=1").Do(ctx, slices.Concat([]string{"clean", "--quiet", "--force", "--"}, files)...); err != nil {
+		if err := inside.Do(ctx, slices.Concat([]string{"clean", "--quiet", "--force", "--"}, files)...); err != nil {
+			return err
+		}
+		tracked, err := inside.Run(ctx, slices.Concat([]string{"ls-files", "-z", "--"}, files)...)
+		if err != nil {
+			return err
+		}
+		if _, err := inside.Feed(ctx, tracked, "checkout-index", "--force", "--index", "-z", "--stdin"); err != nil {
 			return err
 		}
 	}

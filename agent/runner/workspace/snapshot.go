@@ -160,8 +160,17 @@ func (w *Workspace) stage(ctx context.Context, staging git.Git, at string, befor
 	if err := updateIndex(ctx, staging, before.assumed, "--no-assume-unchanged"); err != nil {
 		return nil, err
 	}
+	fromSetup, err := w.asSetupLeft(ctx, at)
+	if err != nil {
+		return nil, err
+	}
 	var nested []string
-	pathspecs := []string{"--"}
+	pathspecs := []string{"."}
+	for file, unchanged := range fromSetup {
+		if unchanged && before.blobs[file] != "" && before.conflicts[file] == nil {
+			pathspecs = append(pathspecs, ":(exclude,literal)"+file)
+		}
+	}
 	for _, link := range slices.Sorted(maps.Keys(before.gitlinks)) {
 		head, err := w.inside(path.Join(at, link)).Run(ctx, "rev-parse", "--verify", "HEAD")
 		if err != nil {
@@ -174,16 +183,13 @@ func (w *Workspace) stage(ctx context.Context, staging git.Git, at string, befor
 		}
 	}
 	if len(before.blobs) > 0 {
-		if err := staging.Do(ctx, slices.Concat([]string{"add", "--update", "--sparse"}, pathspecs)...); err != nil {
+		_, err := staging.Feed(ctx, git.Terminated(pathspecs, "\x00"), "add", "--update", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
+		if err != nil {
 			return nil, err
 		}
 	}
 
 	untracked, err := staging.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	fromSetup, err := w.asSetupLeft(ctx, at)
 	if err != nil {
 		return nil, err
 	}
