@@ -69,3 +69,17 @@ func TestARunIsConfined_ItReachesNeitherTheDaemonsFilesNorTheRepository(t *testi
 	Lacks(t, s.read("env"), s.worker.Key, "DELTA_AGENT")
 	Equal(t, "main", s.git("rev-parse", "main"), before)
 }
+
+func TestInitSaysWhatTasksCannotStartFrom(t *testing.T) {
+	s := newShop(t)
+	s.commit("edited", "")
+	for _, name := range []string{"edited", "new"} {
+		Must(t, os.WriteFile(filepath.Join(s.repository, name), []byte("mine"), 0o644))
+	}
+	Contains(t, s.init(), "will not see your uncommitted edited, new.")
+	Contains(t, s.person("init", "--base", "mian").exits(1), `"mian" does not exist`)
+	s.repository += " next door"
+	Must(t, os.Mkdir(s.repository, 0o755))
+	s.git("init")
+	Contains(t, s.person("init").exits(1), "has no commit yet", "git commit")
+}

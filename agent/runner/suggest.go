@@ -53,3 +53,9 @@ func usualCommand(top string, conventions []convention) string {
 	}
 	return ""
 }
+
+// Uncommitted names the files of the person's checkout whose present state no task sees. It is empty if there are none.
+func (s *Site) Uncommitted(ctx context.Context) (string, error) {
+	files, err := s.repository.Uncommitted(ctx)
+	return workspace.Named(files), err
+}

@@ -186,9 +186,27 @@ func (r *Repository) findBase(ctx context.Context) error {
 			r.BaseRef = commits[1]
 		}
 	default:
-		return fmt.Errorf("the base branch %q does not exist or has no commit yet", r.Base)
+		return r.missingBase(ctx)
 	}
 	return r.findUpstream(ctx)
+}
+
+func (r *Repository) missingBase(ctx context.Context) error {
+	checkedOut, _ := r.Git().Run(ctx, "symbolic-ref", "--quiet", "HEAD") // none is an answer too
+	if checkedOut == "refs/heads/"+r.Base {
+		return fmt.Errorf("the base branch %q has no commit yet for tasks to start from; make one, as with: git commit --allow-empty -m Start", r.Base)
+	}
+	return fmt.Errorf("the base branch %q does not exist; name another with --base", r.Base)
+}
+
+// Uncommitted lists the edited and untracked files of the person's checkout, which no workspace gets.
+func (r *Repository) Uncommitted(ctx context.Context) ([]string, error) {
+	status, err := r.Git().Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+	var files []string
+	for _, entry := range git.Fields(status) {
+		files = append(files, strings.TrimSpace(entry[2:])) // after the two letters of its state
+	}
+	return files, err
 }
 
 // contentFilters keep a file's real content outside git's objects, which are all that a workspace borrows.
