@@ -469,3 +469,17 @@ func TestAllOfThisHoldsForAUserWhoIsNotRoot(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }
+
+func TestTheHomeFolderIsLeftOutUnlessAProgramNeedsIt(t *testing.T) {
+	s := newScene(t)
+	s.write("notes", "mine")
+	s.write("allowed", "shown")
+	s.write("bin/tool", "#!/bin/sh")
+	t.Setenv("PATH", s.path("bin")+":"+os.Getenv("PATH"))
+	s.Read = []string{s.path("allowed")}
+	s.Policy = s.WithoutHome("sh", "tool")
+	s.prints("cat ~/notes", "mine")
+	s.Policy = s.WithoutHome("sh")
+	s.prints("touch work; cat ~/allowed", "shown")
+	s.cannot("cat ~/notes")
+}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"delta/agent/runner/git"
+	"delta/agent/runner/sandbox"
 )
 
 const submoduleFetchLimit = time.Minute
@@ -111,7 +112,8 @@ func listModules(ctx context.Context, store *git.Store, commit string) ([]module
 func (w *Workspace) cloneModule(ctx context.Context, super superproject, m module) error {
 	ctx, cancel := context.WithTimeout(ctx, submoduleFetchLimit)
 	defer cancel()
-	return w.inside(super.at).WithSettings("protocol.file.allow=always", "remote.origin.url="+git.PublicAddress(super.url)).
+	withHome := func() sandbox.Policy { return w.Policy } // the network may need certificates that are kept there
+	return w.confinedGit(super.at, withHome).WithSettings("protocol.file.allow=always", "remote.origin.url="+git.PublicAddress(super.url)).
 		Do(ctx, "submodule", "update", "--quiet", "--init", "--recursive", "--checkout", "--", ":(literal)"+m.path)
 }
 

@@ -95,7 +95,17 @@ func (w *Workspace) note(format string, values ...any) {
 }
 
 // inside runs git in the sandbox, on the repository at a path in the workspace. Its top is ".".
-func (w *Workspace) inside(path string) git.Git {
+func (w *Workspace) inside(path string) git.Git { return w.confinedGit(path, w.policyWithoutHome) }
+
+// policyWithoutHome is for git that stays off the network. Showing the home folder takes a mount for each of its entries.
+func (w *Workspace) policyWithoutHome() sandbox.Policy {
+	policy := w.Policy.WithoutHome("git", "sh")
+	policy.Read = slices.Concat(policy.Read, []string{w.repository.personalFile("core.attributesfile", "attributes")})
+	return policy
+}
+
+// confinedGit asks for the policy at each command, since that grows as submodules are found.
+func (w *Workspace) confinedGit(path string, policy func() sandbox.Policy) git.Git {
 	tree := filepath.Join(w.Dir, path)
 	start := func(ctx context.Context, p git.Process) error {
 		// The sandbox changes to a command's folder as it starts, so git is the one to follow a path that a run made.
@@ -105,7 +115,7 @@ func (w *Workspace) inside(path string) git.Git {
 		}
 		ctx, cancel := context.WithTimeout(ctx, stepLimit)
 		defer cancel()
-		return w.Policy.Run(ctx, sandbox.Command{Args: args, Env: p.Env, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr})
+		return policy().Run(ctx, sandbox.Command{Args: args, Env: p.Env, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr})
 	}
 	return git.Isolated(w.Dir, nil, start).As(w.repository.Author).
 		WithEnv("GIT_DIR="+filepath.Join(tree, ".git"), "GIT_WORK_TREE="+tree).
