@@ -225,3 +225,15 @@ func TestLineCommentsReachTheAgentWithTheirCode(t *testing.T) {
 	Contains(t, s.part(task, protocol.SincePart), "\n-13\n")
 	Contains(t, s.part(task, protocol.ContextPart), "+1\n", "+20\n")
 }
+
+func TestAHandInsCheckStartsFromCachesThatOnlyAcceptedCodeWrote(t *testing.T) {
+	s := newShop(t)
+	s.commit("base", "")
+	s.init("--check", `cache="$XDG_CACHE_HOME"; mkdir -p "$cache"; ls "$cache" | xargs echo cached:; cp * "$cache"`)
+	accepted := s.handIn(`mkdir -p "$XDG_CACHE_HOME"; touch accepted "$XDG_CACHE_HOME/run"`)
+	Contains(t, s.change(accepted).Check.Log, "cached: base\n")
+	Contains(t, s.change(s.handIn(`touch poison`)).Check.Log, "cached: base\n")
+	s.accept(accepted)
+	s.land()
+	Contains(t, s.change(s.handIn(`touch later`)).Check.Log, "cached: accepted base\n")
+}

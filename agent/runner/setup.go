@@ -93,10 +93,12 @@ func (s *Site) Try(ctx context.Context, output io.Writer) error {
 
 // check runs a project's setup and check on a clean checkout of a commit.
 func (s *Site) check(ctx context.Context, project protocol.ProjectSettings, commit string, cache cacheKind, output io.Writer) error {
-	policy, err := s.policy(project, cache)
+	policy, err := s.policy(project, landingCache)
 	if err != nil {
 		return err
 	}
+	acceptedCache := policy.Cache
+	policy.Cache = ""
 	port, release, err := reservePort()
 	if err != nil {
 		return err
@@ -108,6 +110,11 @@ func (s *Site) check(ctx context.Context, project protocol.ProjectSettings, comm
 		return err
 	}
 	defer func() { _ = checkout.Remove() }() // the next sweep tries again
+	releaseCache, err := giveCache(ctx, checkout, cache, acceptedCache)
+	defer releaseCache()
+	if err != nil {
+		return err
+	}
 	if err := s.setUp(ctx, project, checkout.Policy, output); err != nil {
 		return err
 	}

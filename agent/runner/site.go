@@ -165,15 +165,6 @@ func (s *Site) settings(ctx context.Context, project protocol.ID) (protocol.Proj
 	return FindProject(ctx, s.patient, s.identity, project)
 }
 
-// cacheKind keeps apart the caches of commands that must not be able to poison each other's.
-type cacheKind string
-
-const (
-	runCache     cacheKind = "runs"
-	checkCache   cacheKind = "checks"   // of hand-ins, whose code no person has read
-	landingCache cacheKind = "landings" // only accepted code runs with these
-)
-
 // policy is the sandbox of a project's commands, before it is given a folder.
 func (s *Site) policy(project protocol.ProjectSettings, kind cacheKind) (sandbox.Policy, error) {
 	place := sha256.Sum256([]byte(cmp.Or(s.identity.GitDir, s.Dir)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"delta/agent/runner/sandbox"
@@ -61,6 +62,9 @@ func (w *Workspace) checkOut(ctx context.Context, commit string) error {
 	}
 	return w.writeRecord()
 }
+
+// Scratch names a folder outside the checkout that is deleted with it.
+func (c *Checkout) Scratch(name string) string { return filepath.Join(c.space.beside(), name) }
 
 // Remove deletes the checkout. Sweep deletes one that a killed runner left.
 func (c *Checkout) Remove() error {
