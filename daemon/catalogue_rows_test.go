@@ -74,6 +74,12 @@ var rows = map[string]row{
 	"claims.pause":      {allowed: "o"},
 	"claims.resume":     {allowed: "o"},
 
+	"tasks.create_many":        {allowed: "whcao", params: `{"tasks":[{"content":"new"}]}`},
+	"tasks.complete_and_claim": {allowed: "ha", params: `{"id":"$task",` + withEvidence + `,"next":{"labels":["absent"]}}`},
+	"plans.create":             {allowed: "whcao", params: `{"markdown":"- part","title":"plan"}`},
+	"plans.get":                {allowed: "hcao", params: onTask},
+	"plans.approve":            {allowed: "o", params: onTask, orElse: protocol.Conflict},
+
 	"comments.list":   {allowed: "hcao", params: onTask},
 	"comments.create": {allowed: "hcao", params: `{"id":"$task","content":"hello"}`},
 	"links.list":      {allowed: "hcao", params: onTask},

@@ -24,6 +24,7 @@ import (
 	"delta/daemon/monitor"
 	"delta/daemon/notify"
 	"delta/daemon/openapi"
+	"delta/daemon/plan"
 	"delta/daemon/project"
 	"delta/daemon/recurrence"
 	"delta/daemon/reservation"
@@ -36,8 +37,9 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	work.BindInbox(d.api, work.Inbox, decision.Inbox, runs.Inbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
+	work.BindInbox(d.api, work.Inbox, work.DraftInbox, decision.Inbox, runs.Inbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
 	d.wireWork()
+	d.wireStaging()
 	d.wireAutomation()
 	d.wireMaintenance()
 	d.wireMemory()
@@ -56,6 +58,13 @@ func (d *Daemon) wireWork() {
 	runs.Bind(d.api, d.config.privatePaths())
 	landing.Bind(d.api)
 	d.everywhere = append(d.everywhere, waiters.Run)
+}
+
+func (d *Daemon) wireStaging() {
+	stager := work.NewStager(d.db)
+	plan.Bind(d.api, stager)
+	beads.Bind(d.api, string(d.config.Home), stager)
+	d.lead(stager.Cleanup())
 }
 
 func (d *Daemon) wireTrust() error {
@@ -97,7 +106,6 @@ func (d *Daemon) wireMaintenance() {
 	openapi.Bind(d.api)
 	data.Bind(d.api)
 	d.lead(data.DamageCheck{})
-	d.lead(beads.Bind(d.api, string(d.config.Home)))
 	d.lead(data.Retention{Log: store.Replies, Keep: data.KeepReplies})
 	for _, log := range store.ActivityLogs {
 		d.lead(data.Retention{Log: log, Keep: time.Duration(d.config.KeepLogsDays) * 24 * time.Hour})

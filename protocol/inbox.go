@@ -13,6 +13,7 @@ const (
 	InboxOutage       InboxKind = "outage"                // the agent's id
 	InboxContradicted InboxKind = "contradicted_evidence" // nothing
 	InboxReview       InboxKind = "review"                // nothing
+	InboxDraft        InboxKind = "draft"                 // nothing
 	InboxLanding      InboxKind = "landing"               // why the change waits
 	InboxDispute      InboxKind = "dispute"               // the context key
 	InboxParked       InboxKind = "parked"                // nothing
@@ -26,7 +27,7 @@ const (
 
 // InboxOrder lists the kinds from most to least urgent.
 var InboxOrder = []InboxKind{
-	InboxExposedKey, InboxQuestion, InboxOutage, InboxContradicted, InboxReview, InboxLanding, InboxDispute, InboxParked, InboxSilent,
+	InboxExposedKey, InboxQuestion, InboxOutage, InboxContradicted, InboxReview, InboxDraft, InboxLanding, InboxDispute, InboxParked, InboxSilent,
 	InboxDisabledRule, InboxChannel, InboxWebhook, InboxRefusal,
 }
 

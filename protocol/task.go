@@ -39,8 +39,9 @@ const (
 // Stage is the part of the queue that a task is in. It says more than the status: why an open task cannot be claimed.
 type Stage string
 
-// The stages. The first five are those of an open task.
+// The stages. The first six are those of an open task.
 const (
+	StageDraft        Stage = "draft"    // it waits for a person to approve it
 	StageReady        Stage = "ready"    // anyone may claim it
 	StageReserved     Stage = "reserved" // its assignee may claim it
 	StageBlocked      Stage = "blocked"  // it waits for a dependency
@@ -93,6 +94,9 @@ type Task struct {
 	RootTaskID      ID  `json:"root_task_id"`
 	DelegationDepth int `json:"delegation_depth"`
 	DelegatedBy     ID  `json:"delegated_by_agent_id"`
+	// Plan marks the parent of a plan, which is never claimed, and is completed with its last part.
+	Plan       bool   `json:"plan,omitzero"`
+	ApprovedBy string `json:"approved_by,omitzero"` // an operator's name, where the task was a draft
 
 	ClaimedBy       ID    `json:"claimed_by_agent_id"`
 	ClaimedAt       Time  `json:"claimed_at"`
@@ -228,6 +232,8 @@ type NewTask struct {
 	// Under names the claim that the caller is working under. An agent that holds ingress work needs a clean one to
 	// make a task that is trusted. With no generation it may name ingress work that the caller has held.
 	Under *Fence `json:"under,omitzero"`
+	// Draft keeps the task out of the queue until a person approves it. The daemon may set it for a run's command.
+	Draft bool `json:"draft,omitzero"`
 }
 
 // Delegation asks for a child of the fenced task.

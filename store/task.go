@@ -28,7 +28,7 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 		CompletedBy: d.AgentID(t.CompletedBy), Evidence: t.Evidence, Review: t.Review, Landing: t.Landing,
 		Blockers: t.Blockers, PendingDecisions: t.PendingDecisions, Parked: t.Parked, Failures: t.Failures,
 		Context: emptyObject, ContextVersion: t.ContextVersion,
-		SourceIngress: t.SourceIngress, SourceRecurrence: t.SourceRecurrence, Conversation: t.Conversation,
+		SourceIngress: t.SourceIngress, SourceRecurrence: t.SourceRecurrence, Conversation: t.Conversation, Plan: t.Plan,
 	}
 	// A task keeps the id of a deleted project until the follow-up reaches it.
 	if project := d.projects[t.Project]; project != nil {
@@ -49,6 +49,9 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 	}
 	if t.AcceptedBy != Nobody {
 		wire.AcceptedBy = d.Actor(t.AcceptedBy).Name
+	}
+	if t.ApprovedBy != Nobody {
+		wire.ApprovedBy = d.Actor(t.ApprovedBy).Name
 	}
 	if t.NeedsEvidence {
 		wire.EvidencePolicy = protocol.EvidenceRequired

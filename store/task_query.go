@@ -153,7 +153,7 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 // stages, so all its tasks may have to be read. The other indexes know nothing of the agent, so the smaller its share,
 // the more is read for each task on the page.
 func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
-	narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && q.Stages[0] < task.Finished
+	narrow := len(q.Labels) > 0 || q.Project != "" || len(q.Stages) < 3 && !q.Stages[0].Done()
 	if !narrow {
 		return q.ownBranches(), nil
 	}
@@ -193,10 +193,10 @@ func (q *TaskQuery) ownBranches() []branch {
 
 func (q *TaskQuery) byDone(term string) []branch {
 	var branches []branch
-	if slices.Min(q.Stages) < task.Finished {
+	if slices.ContainsFunc(q.Stages, func(s task.Stage) bool { return !s.Done() }) {
 		branches = append(branches, branch{term: "done = FALSE AND " + term})
 	}
-	if slices.Max(q.Stages) >= task.Finished {
+	if slices.ContainsFunc(q.Stages, task.Stage.Done) {
 		branches = append(branches, branch{term: "done = TRUE AND " + term})
 	}
 	return branches

@@ -65,11 +65,12 @@ func (t *Task) SetLabels(wanted []string) error {
 	return nil
 }
 
-// PlaceUnder makes a new task a child. Unless it has a project of its own, it gets its parent's.
+// PlaceUnder makes a new task a child. Unless it has a project of its own, it gets its parent's. A draft's child is a draft.
 func (t *Task) PlaceUnder(parent *Task) {
 	t.Parent = parent.Number
 	t.Root = parent.RootNumber()
 	t.Depth = parent.Depth + 1
+	t.Draft = t.Draft || parent.Draft
 	t.Accountable = parent.Accountable
 	t.Project = cmp.Or(t.Project, parent.Project)
 }

@@ -18,15 +18,19 @@ const (
 	Finished
 	Conversation
 	Deleted
+	Draft // until a person approves it
 )
 
 // Sets of stages.
 var (
-	Stages           = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished, Conversation, Deleted}
+	Stages           = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished, Conversation, Deleted, Draft}
 	ReadyStages      = []Stage{Free, Reserved}
-	UnfinishedStages = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview}
-	ListedStages     = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished}
+	UnfinishedStages = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Draft}
+	ListedStages     = []Stage{Free, Reserved, Waiting, Parked, Leased, Delegated, InReview, Finished, Draft}
 )
+
+// Done reports whether the tasks in a stage are out of the queue for good, unless they are reopened.
+func (s Stage) Done() bool { return s == Finished || s == Conversation || s == Deleted }
 
 // Status is the status of the tasks in a listed stage.
 func (s Stage) Status() protocol.Status {
@@ -51,6 +55,8 @@ func (t *Task) Stage() Stage {
 		return Deleted
 	case t.Conversation:
 		return Conversation
+	case t.Draft:
+		return Draft
 	case t.Status == protocol.Completed:
 		return Finished
 	case t.Status == protocol.InReview:
@@ -71,7 +77,7 @@ func (t *Task) Stage() Stage {
 }
 
 // Done reports whether the task is out of the queue for good, unless it is reopened.
-func (t *Task) Done() bool { return t.Stage() >= Finished }
+func (t *Task) Done() bool { return t.Stage().Done() }
 
 // AwaitsLanding reports whether the task is completed, and its change has yet to reach the base branch.
 func (t *Task) AwaitsLanding() bool {
@@ -100,6 +106,7 @@ var wireStages = [...]protocol.Stage{
 	Finished:     protocol.StageCompleted,
 	Conversation: protocol.StageConversation,
 	Deleted:      protocol.StageDeleted,
+	Draft:        protocol.StageDraft,
 }
 
 // WireStage is the stage as callers see it, which also tells the two reasons for waiting apart.

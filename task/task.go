@@ -34,6 +34,10 @@ type Task struct {
 	Parent, Root int64
 	Depth        int
 
+	Draft      bool // its status stays open, and no key can claim or change it
+	Plan       bool // it is never claimed, and is completed with its last part
+	ApprovedBy ActorNumber
+
 	Holder         ActorNumber // holds the lease while the status is claimed, and otherwise held it last
 	Generation     int64
 	ClaimedAt      protocol.Time

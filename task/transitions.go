@@ -9,6 +9,13 @@ import (
 // These are the moves of a task's life. Each changes the fields and no more: the caller has checked that the move is
 // allowed, and saves the task with an event.
 
+// Approve ends a draft, on a person's word.
+func (t *Task) Approve(person ActorNumber, unfinishedChildren bool) {
+	t.Draft = false
+	t.ApprovedBy = person
+	t.FollowChildren(unfinishedChildren)
+}
+
 // Claim gives an agent a new lease on a ready task.
 func (t *Task) Claim(agent ActorNumber, now protocol.Time, leaseSeconds int) {
 	t.Status = protocol.Claimed

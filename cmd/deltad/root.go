@@ -17,7 +17,7 @@ func (a *app) sections() []section {
 	return []section{
 		{"The daemon:", []*cobra.Command{serveCommand(a), startCommand(a), stopCommand(a), statusCommand(a), serviceCommand(a), versionCommand(a)}},
 		{"Work:", []*cobra.Command{
-			taskCommand(a), decisionCommand(a), factCommand(a), memoryCommand(a), evidenceCommand(a), whyCommand(a), reservationCommand(a), projectCommand(a),
+			taskCommand(a), planCommand(a), decisionCommand(a), factCommand(a), memoryCommand(a), evidenceCommand(a), whyCommand(a), reservationCommand(a), projectCommand(a),
 			inboxCommand(a), attentionCommand(a), statsCommand(a), eventsCommand(a), pauseCommand(a), resumeCommand(a),
 		}},
 		{"Ways in for agents:", []*cobra.Command{initCommand(a), runCommand(a), landCommand(a), connectCommand(a), mcpCommand(a), hookCommand(a)}},

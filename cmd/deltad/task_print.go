@@ -25,7 +25,7 @@ func standing(t protocol.Task) string {
 		return cmp.Or(string(t.SessionState), string(t.Status))
 	case protocol.StageAsking:
 		return string(protocol.WaitingInput)
-	case protocol.StageLanding, protocol.StageParked, protocol.StageBlocked:
+	case protocol.StageDraft, protocol.StageLanding, protocol.StageParked, protocol.StageBlocked:
 		return string(t.Stage)
 	}
 	return string(t.Status)

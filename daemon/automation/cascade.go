@@ -50,7 +50,7 @@ func (c *cascade) answer(e *store.Event) error {
 		return nil
 	}
 	t, err := c.tx.Task(e.Task)
-	if t == nil {
+	if t == nil || t.Draft { // a rule could copy a draft into work
 		return err
 	}
 	var matching []*store.Rule

@@ -17,7 +17,6 @@ import (
 
 	"delta/daemon/api"
 	"delta/daemon/data"
-	"delta/daemon/duty"
 	"delta/daemon/resource"
 	"delta/daemon/work"
 	"delta/protocol"
@@ -26,63 +25,24 @@ import (
 
 const source = "beads"
 
-// Bind serves the import. A file waits in folder while it is imported. The loop that it returns removes what an import
-// left behind in a crash; run it on the daemon that leads.
-func Bind(s *api.Server, folder string) duty.Loop {
-	turn := make(turn, 1)
+// Bind serves the import. A file waits in folder while it is imported.
+func Bind(s *api.Server, folder string, stager *work.Stager) {
 	s.Mount("POST "+protocol.ImportBeadsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := serve(s, folder, turn, w, r); err != nil {
+		if err := serve(s, folder, stager, w, r); err != nil {
 			s.Refuse(w, err)
 		}
 	}))
-	return duty.Loop{Name: "unfinished imports", Step: func(ctx context.Context) (protocol.Time, error) {
-		if err := turn.take(ctx); err != nil {
-			return 0, err
-		}
-		defer turn.end()
-		return discardAbandoned(ctx, s.DB)
-	}}
-}
-
-// turn lets a daemon run one import at a time.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) end() { <-t }
-
-// discardAbandoned removes the hidden tasks of an import that has died. If another daemon's may still be alive, it returns
-// when to look again. The caller has the turn.
-func discardAbandoned(ctx context.Context, db *store.DB) (protocol.Time, error) {
-	until, err := store.Reading(ctx, db, (*store.Reader).StagedUntil)
-	if err != nil || until == 0 {
-		return 0, err
-	}
-	return store.Writing(ctx, db, func(tx *store.Tx) (protocol.Time, error) {
-		until, err := tx.StagedUntil()
-		if err != nil || until == 0 || until > tx.Now {
-			return until, err
-		}
-		return 0, tx.DiscardStaged()
-	})
 }
 
 var errTooLarge = protocol.TooLarge.Errorf("the file is larger than the limit of %d bytes; split it", int64(protocol.MaxImportBytes))
 
 // serve returns an error only before its answer has begun.
-func serve(s *api.Server, folder string, turn turn, w http.ResponseWriter, r *http.Request) error {
+func serve(s *api.Server, folder string, stager *work.Stager, w http.ResponseWriter, r *http.Request) error {
 	job, err := newJob(s, r)
 	if err != nil {
 		return err
 	}
-	job.turn = turn
+	job.stager = stager
 	spool, err := os.CreateTemp(folder, "import-*")
 	if err != nil {
 		return err
@@ -110,7 +70,7 @@ type job struct {
 	dryRun  bool
 	project protocol.ID
 	backlog *backlog
-	turn    turn
+	stager  *work.Stager
 }
 
 func newJob(s *api.Server, r *http.Request) (*job, error) {
@@ -142,10 +102,14 @@ func (j *job) report(ctx context.Context, s *api.Server, out *bufio.Writer) {
 	progress := make(chan protocol.Progress, 1)
 	go func() {
 		defer close(progress)
-		done, err = j.run(ctx, func(done, total int64) {
-			if len(progress) == 0 {
-				progress <- protocol.Progress{Done: done, Total: total}
-			}
+		err = j.stager.Run(ctx, func() error {
+			var err error
+			done, err = j.run(ctx, func(done, total int64) {
+				if len(progress) == 0 {
+					progress <- protocol.Progress{Done: done, Total: total}
+				}
+			})
+			return err
 		})
 	}()
 	for p := range progress {
@@ -165,10 +129,6 @@ func (j *job) report(ctx context.Context, s *api.Server, out *bufio.Writer) {
 }
 
 func (j *job) run(ctx context.Context, progress store.Progress) (*plan, error) {
-	if err := j.turn.take(ctx); err != nil {
-		return nil, err
-	}
-	defer j.turn.end()
 	db := j.call.DB()
 	p, err := store.Reading(ctx, db, func(r *store.Reader) (*plan, error) { return newPlan(r, j.backlog) })
 	if err != nil || len(p.order) == 0 {
@@ -177,9 +137,6 @@ func (j *job) run(ctx context.Context, progress store.Progress) (*plan, error) {
 	if j.dryRun {
 		p.arrange(1)
 		return p, nil
-	}
-	if _, err := discardAbandoned(ctx, db); err != nil {
-		return nil, err
 	}
 	w := writer{plan: p, job: j, db: db}
 	return p, w.apply(ctx, progress)

@@ -100,7 +100,7 @@ func (q queue) Collect(to chan<- prometheus.Metric) {
 	to <- flag(q.paused, paused)
 	for name, stages := range map[string][]task.Stage{
 		"ready": task.ReadyStages, "waiting": {task.Waiting}, "parked": {task.Parked}, "claimed": {task.Leased},
-		"delegated": {task.Delegated}, "in_review": {task.InReview}, "completed": {task.Finished},
+		"delegated": {task.Delegated}, "in_review": {task.InReview}, "completed": {task.Finished}, "draft": {task.Draft},
 	} {
 		to <- prometheus.MustNewConstMetric(q.tasks, prometheus.GaugeValue, float64(tallies.InStages("", stages...)), name)
 	}

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,7 +18,7 @@ var (
 	openToRuns = []*protocol.Spec{
 		protocol.HealthCheck.Spec, protocol.ReadyCheck.Spec, protocol.AgentsMe.Spec, protocol.ClaimsStatus.Spec,
 		protocol.ProjectsList.Spec, protocol.ProjectsGet.Spec, protocol.EventsList.Spec,
-		protocol.TasksGet.Spec, protocol.TasksList.Spec, protocol.TasksChain.Spec, protocol.TasksChildren.Spec, protocol.TasksDedup.Spec,
+		protocol.TasksGet.Spec, protocol.PlansGet.Spec, protocol.TasksList.Spec, protocol.TasksChain.Spec, protocol.TasksChildren.Spec, protocol.TasksDedup.Spec,
 		protocol.CommentsList.Spec, protocol.LinksList.Spec, protocol.ReservationsList.Spec, protocol.WorkflowsGet.Spec,
 		protocol.ContextGet.Spec, protocol.ContextFacts.Spec, protocol.ContextHistory.Spec, protocol.ContextSearch.Spec,
 		protocol.DecisionsGet.Spec, protocol.DecisionsList.Spec,
@@ -25,7 +26,8 @@ var (
 	}
 	// onOwnClaim name a task, which must be the run's. See [pinToClaim].
 	onOwnClaim = []*protocol.Spec{
-		protocol.TasksCreate.Spec, protocol.TasksUpdate.Spec, protocol.TasksDelegate.Spec, protocol.TasksComplete.Spec, protocol.TasksBriefing.Spec,
+		protocol.TasksCreate.Spec, protocol.TasksCreateMany.Spec, protocol.PlansCreate.Spec,
+		protocol.TasksUpdate.Spec, protocol.TasksDelegate.Spec, protocol.TasksComplete.Spec, protocol.TasksBriefing.Spec,
 		protocol.TasksHeartbeat.Spec, protocol.TasksState.Spec, protocol.TasksRelease.Spec, protocol.LeasesAwait.Spec, protocol.OutputShow.Spec,
 		protocol.CommentsCreate.Spec, protocol.LinksCreate.Spec, protocol.LinksDelete.Spec,
 		protocol.ReservationsAdd.Spec, protocol.ReservationsRemove.Spec,
@@ -68,9 +70,18 @@ func pinToClaim(r *store.Reader, claim protocol.Fence, input any) error {
 	switch in := input.(type) {
 	case *protocol.NewTask:
 		in.Under = &claim
-		if in.ProjectID == "" {
-			in.ProjectID = t.Project
+		return p.newTask(&in.TaskFields, &in.Draft)
+	case *protocol.NewTasks:
+		in.Under = &claim
+		for i := range in.Tasks {
+			if err := p.newTask(&in.Tasks[i], &in.Draft); err != nil {
+				return err
+			}
 		}
+		return nil
+	case *protocol.NewPlan:
+		in.Under = &claim
+		in.ProjectID = cmp.Or(in.ProjectID, t.Project)
 		return nil
 	case *protocol.TaskEdit:
 		if in.ProjectID.Set || in.DependsOn.Set {
@@ -105,6 +116,33 @@ type pin struct {
 
 func (p pin) refusal() error {
 	return protocol.Forbidden.Errorf("this command runs for claim %d on task %d, and may act on no other", *p.claim.Generation, p.task.Number)
+}
+
+// newTask gives a task the run's project unless it names one. It sets draft where a project with settings is involved:
+// the one that is named, the run's, or one that the run's task was delegated from.
+func (p pin) newTask(fields *protocol.TaskFields, draft *bool) error {
+	fields.ProjectID = cmp.Or(fields.ProjectID, p.task.Project)
+	ancestors, err := p.r.Ancestors(p.task)
+	if err != nil {
+		return err
+	}
+	projects := []protocol.ID{p.task.Project}
+	for _, ancestor := range ancestors {
+		projects = append(projects, ancestor.Project)
+	}
+	if named := p.r.FindProject(fields.ProjectID); named != nil {
+		projects = append(projects, named.ID)
+	}
+	for _, project := range projects {
+		settings, err := p.r.ProjectSettings(project)
+		if err != nil {
+			return err
+		}
+		if settings != nil {
+			*draft = true
+		}
+	}
+	return nil
 }
 
 func (p pin) id(id *protocol.ID) error {

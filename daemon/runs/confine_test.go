@@ -79,3 +79,34 @@ func TestARunIsConfined_NoWriteThatNamesAnotherTaskGetsThrough(t *testing.T) {
 	}
 	Equal(t, "events on the other task", events(), before)
 }
+
+func TestARunIsConfined_WhatItCreatesInAProjectWithSettingsIsADraft(t *testing.T) {
+	d := Start(t)
+	agent := d.Worker("runner")
+	for _, name := range []string{"shop", "loose"} {
+		Call(d.Operator, protocol.ProjectsCreate, protocol.NewProject{Name: name})
+	}
+	Call(d.Operator, protocol.ProjectsConfigure, protocol.ProjectSettings{
+		ID: "shop", Repository: protocol.RepositoryIdentity{GitDir: "/src/.git"}, Base: "main", Land: protocol.LandOff,
+	})
+	runIn := func(project protocol.ID) running {
+		return startRun(d, agent, d.Operator.NewTask("mine", func(f *protocol.TaskFields) { f.ProjectID = project }))
+	}
+	shop, loose := runIn("shop"), runIn("loose")
+	for _, c := range []struct {
+		run   running
+		named protocol.ID
+		want  protocol.Stage
+	}{
+		{shop, "", protocol.StageDraft}, {shop, "loose", protocol.StageDraft}, {loose, "shop", protocol.StageDraft}, {loose, "", protocol.StageReady},
+	} {
+		fields := protocol.TaskFields{Content: "Drop the orders table", ProjectID: c.named}
+		Equal(t, "one task", Call(c.run.command, protocol.TasksCreate, protocol.NewTask{TaskFields: fields}).Stage, c.want)
+		batch := Call(c.run.command, protocol.TasksCreateMany, protocol.NewTasks{Tasks: []protocol.TaskFields{fields}})
+		Equal(t, "one of a batch", d.Operator.Get(batch.Tasks[0].ID).Stage, c.want)
+	}
+	plan := Call(shop.command, protocol.PlansCreate, protocol.NewPlan{Markdown: "# Plan\n- Part"})
+	Equal(t, "the plan's project", plan.ProjectName, "shop")
+	part := protocol.Delegation{Fence: shop.task.Fence(), TaskFields: protocol.TaskFields{Content: "A part"}}
+	Equal(t, "a delegated part", Call(shop.command, protocol.TasksDelegate, part).Stage, protocol.StageReady)
+}

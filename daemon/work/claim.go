@@ -141,6 +141,8 @@ func checkReady(r *store.Reader, t *store.Task) error {
 // checkUnhindered says what holds an unfinished task back.
 func checkUnhindered(r *store.Reader, t *store.Task) error {
 	switch {
+	case t.Draft:
+		return draftError(t)
 	case t.Parked:
 		return protocol.NotReady.Errorf("task %d is parked until a person lets it go on", t.Number)
 	case t.Status == protocol.Delegated || t.ChildReopened:

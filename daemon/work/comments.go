@@ -6,7 +6,7 @@ import (
 )
 
 func listComments(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Comment, error) {
-	t, err := Find(r, by, in.ID)
+	t, _, err := findForHolder(r, by, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -17,6 +17,9 @@ func listComments(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protoco
 func createComment(tx *store.Tx, by *store.Actor, in protocol.NewComment) (protocol.Comment, error) {
 	t, err := Fenced(&tx.Reader, by, in.Fence)
 	if err != nil {
+		return protocol.Comment{}, err
+	}
+	if err := checkDraft(by, t); err != nil {
 		return protocol.Comment{}, err
 	}
 	if !by.Role.AtLeast(protocol.Coordinator) && !t.HeldBy(by.Number) {

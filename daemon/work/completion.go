@@ -8,24 +8,30 @@ import (
 )
 
 func complete(tx *store.Tx, by *store.Actor, in protocol.Completion) (protocol.Task, error) {
-	t, err := Lookup(&tx.Reader, in.ID)
+	t, err := completeOnce(tx, by, in)
 	if err != nil {
 		return protocol.Task{}, err
 	}
+	return View(&tx.Reader, by, t)
+}
+
+// completeOnce completes a task for a caller, unless it has been handed in already.
+func completeOnce(tx *store.Tx, by *store.Actor, in protocol.Completion) (*store.Task, error) {
+	t, err := Lookup(&tx.Reader, in.ID)
+	if err != nil {
+		return nil, err
+	}
 	sameClaim := in.Generation == nil || *in.Generation == t.Generation
 	if t.HandedIn() && t.CompletedBy == by.Number && sameClaim {
-		return View(&tx.Reader, by, t) // it repeats a completion, whose lease has ended
+		return t, nil // it repeats a completion, whose lease has ended
 	}
 	if _, err := Writable(&tx.Reader, by, in.Fence); err != nil {
-		return protocol.Task{}, err
+		return nil, err
 	}
 	if t.HandedIn() {
-		return View(&tx.Reader, by, t)
+		return t, nil
 	}
-	if err := Complete(tx, by, t, in); err != nil {
-		return protocol.Task{}, err
-	}
-	return View(&tx.Reader, by, t)
+	return t, Complete(tx, by, t, in)
 }
 
 // Complete finishes an unfinished task that the actor may write, or hands it in where review was asked for.
@@ -66,6 +72,8 @@ func CheckSettled(r *store.Reader, t *store.Task, in protocol.Completion) error 
 		return err
 	}
 	switch {
+	case t.Draft:
+		return draftError(t)
 	case t.Conversation:
 		return protocol.Conflict.Errorf("task %d is a conversation, which is never completed", t.Number)
 	case t.PendingDecisions > 0:
@@ -108,6 +116,9 @@ func reopen(tx *store.Tx, by *store.Actor, t *store.Task, kind protocol.EventTyp
 	unfinished, err := tx.UnfinishedChildren(t)
 	if err != nil {
 		return err
+	}
+	if t.Plan && len(unfinished) == 0 {
+		return protocol.Conflict.Errorf("task %d is a plan, and follows its parts; send one of those back", t.Number)
 	}
 	t.Reopen(len(unfinished) > 0)
 	if err := Record(tx, by, t, kind, &protocol.TaskChange{Note: note}); err != nil {

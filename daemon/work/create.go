@@ -10,29 +10,41 @@ type Origin struct {
 	Ingress      protocol.ID // the source whose text it may carry
 	Recurrence   protocol.ID
 	Conversation bool
+	Draft        bool
 	parent       *store.Task
 	cycles       *CycleCheck
 }
 
 func create(tx *store.Tx, by *store.Actor, in protocol.NewTask) (protocol.Task, error) {
-	under, err := WorkedUnder(&tx.Reader, by, in.Under)
+	source, err := TaintUnder(tx, by, in.Under)
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	source, err := Taint(tx, by, under)
+	t, err := Create(tx, by, in.TaskFields, Origin{Ingress: source, Draft: in.Draft})
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	t, err := Create(tx, by, in.TaskFields, Origin{Ingress: source})
-	if err != nil {
+	if err := touchUnder(tx, by, in.Under); err != nil {
 		return protocol.Task{}, err
-	}
-	if under != nil {
-		if err := Touch(tx, by, under); err != nil {
-			return protocol.Task{}, err
-		}
 	}
 	return View(&tx.Reader, by, t)
+}
+
+// TaintUnder is [Taint] for a new task, whose maker may name the claim that it works under.
+func TaintUnder(tx *store.Tx, by *store.Actor, claim *protocol.Fence) (protocol.ID, error) {
+	under, err := WorkedUnder(&tx.Reader, by, claim)
+	if err != nil {
+		return "", err
+	}
+	return Taint(tx, by, under)
+}
+
+func touchUnder(tx *store.Tx, by *store.Actor, claim *protocol.Fence) error {
+	under, err := WorkedUnder(&tx.Reader, by, claim)
+	if err != nil || under == nil {
+		return err
+	}
+	return Touch(tx, by, under)
 }
 
 // Create adds a task from fields that have been validated. It checks no permission, and takes taint from origin alone.
@@ -53,7 +65,8 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 			t.Blockers++
 		}
 	}
-	if err := Record(tx, by, t, protocol.TaskCreated, &protocol.TaskChange{Content: t.Content, Untrusted: t.Untrusted()}); err != nil {
+	t.UpdatedAt = tx.Now
+	if err := tx.SaveTask(t); err != nil {
 		return nil, err
 	}
 	if by.IsPerson() {
@@ -66,10 +79,21 @@ func Create(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin)
 			return nil, err
 		}
 	}
-	if t.AssignedTo != store.Nobody {
-		tx.Emit(by.Number, protocol.TaskAssigned, t.Number, &protocol.TaskChange{Agent: tx.Actor(t.AssignedTo).Name})
-	}
+	announce(tx, t)
 	return t, nil
+}
+
+// announce emits the events of a task that has just been made or approved.
+func announce(tx *store.Tx, t *store.Task) {
+	made := &protocol.TaskChange{Content: t.Content, Untrusted: t.Untrusted()}
+	if t.Draft {
+		tx.Emit(t.CreatedBy, protocol.TaskDrafted, t.Number, made)
+		return
+	}
+	tx.Emit(t.CreatedBy, protocol.TaskCreated, t.Number, made)
+	if t.AssignedTo != store.Nobody {
+		tx.Emit(t.CreatedBy, protocol.TaskAssigned, t.Number, &protocol.TaskChange{Agent: tx.Actor(t.AssignedTo).Name})
+	}
 }
 
 // newTask returns a task that has not been saved.
@@ -78,7 +102,7 @@ func newTask(tx *store.Tx, by *store.Actor, f protocol.TaskFields, origin Origin
 		Content: f.Content, Description: f.Description, Priority: protocol.DefaultPriority, DueDate: f.DueDate,
 		Status: protocol.Open, CreatedAt: tx.Now, CreatedBy: by.Number, Accountable: by.Number,
 		Review: f.Review, NeedsEvidence: f.EvidencePolicy == protocol.EvidenceRequired,
-		SourceIngress: origin.Ingress, SourceRecurrence: origin.Recurrence, Conversation: origin.Conversation,
+		SourceIngress: origin.Ingress, SourceRecurrence: origin.Recurrence, Conversation: origin.Conversation, Draft: origin.Draft,
 	}
 	if f.Priority != nil {
 		t.Priority = *f.Priority

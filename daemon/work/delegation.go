@@ -43,8 +43,11 @@ func addChild(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol
 	if err != nil {
 		return nil, err
 	}
+	if parent.Draft {
+		return child, nil // it starts to wait when both are approved
+	}
 	delegator := by.Number
-	if by.IsPerson() {
+	if by.IsPerson() || parent.Plan {
 		delegator = task.Nobody
 	}
 	parent.Delegate(delegator)
@@ -61,7 +64,7 @@ func settleParent(tx *store.Tx, by *store.Actor, child *store.Task) error {
 		return nil
 	}
 	parent, err := tx.Task(child.Parent)
-	if err != nil || parent.Deleted {
+	if err != nil || parent.Deleted || parent.Draft {
 		return err
 	}
 	unfinished, err := tx.UnfinishedChildren(parent)
@@ -69,6 +72,9 @@ func settleParent(tx *store.Tx, by *store.Actor, child *store.Task) error {
 		return err
 	}
 	waits := len(unfinished) > 0
+	if parent.Plan {
+		return settlePlan(tx, parent, child, waits)
+	}
 	affected := parent.FollowChildren(waits)
 	if !affected {
 		return nil

@@ -16,26 +16,40 @@ func (w service) delete(tx *store.Tx, by *store.Actor, in protocol.Fence) (proto
 	if err := w.questions.WithdrawAll(tx, by, t); err != nil {
 		return protocol.OK{}, err
 	}
+	if err := remove(tx, by, t); err != nil {
+		return protocol.OK{}, err
+	}
+	if !t.Draft || t.Parent != 0 {
+		return protocol.Done, nil
+	}
+	// Nobody could approve its parts any more.
+	return protocol.Done, dropParts.Start(tx, store.FollowUp{Subject: string(protocol.TaskNumber(t.Number)), Actor: by.Number})
+}
+
+func remove(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	wasDelivered := t.Delivered()
 	if err := withdrawLanding(tx, by, t); err != nil {
-		return protocol.OK{}, err
+		return err
 	}
 	t.Delete()
 	if _, err := replaceDependencies(tx, by, t, nil, nil); err != nil {
-		return protocol.OK{}, err
+		return err
 	}
 	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
-		return protocol.OK{}, err
+		return err
 	}
 	if wasDelivered {
-		return protocol.Done, tellDependents(tx, by, t)
+		return tellDependents(tx, by, t)
 	}
-	return protocol.Done, propagate(tx, by, t)
+	return propagate(tx, by, t)
 }
 
 func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	if by.IsPerson() {
 		return nil
+	}
+	if err := checkDraft(by, t); err != nil {
+		return err
 	}
 	dependents, err := tx.Dependents(t, 0, 1)
 	if err != nil {
@@ -51,8 +65,8 @@ func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {
 		return protocol.Forbidden.Errorf("only its creator or an admin may delete task %d", t.Number)
 	case !admin && t.Status == protocol.Claimed && t.Holder != by.Number:
 		return heldError(&tx.Reader, by, t)
-	case tx.Actor(t.CreatedBy).IsPerson():
-		return personOnly("delete a task that a person created", t)
+	case isPersons(tx.Directory, t):
+		return personOnly("delete a task that a person "+personsPart(t), t)
 	case requiredByPerson:
 		return personOnly("delete a task that a person made others depend on", t)
 	case t.Judged():

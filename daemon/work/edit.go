@@ -38,6 +38,9 @@ func applyEdit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.TaskEdi
 	if err := checkEdit(tx, by, t, next, fields); err != nil {
 		return err
 	}
+	if t.Plan && len(in.DependsOn.Value) > 0 {
+		return protocol.Invalid.Errorf("task %d is a plan, which waits for its parts alone; make those depend on the task", t.Number)
+	}
 	if in.DependsOn.Set {
 		changed, err := replaceDependencies(tx, by, t, in.DependsOn.Value, cycles)
 		if err != nil {
@@ -161,7 +164,7 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 		return protocol.Forbidden.Errorf("only an admin may clear the evidence_policy of task %d", old.Number)
 	case reassigns && next.AssignedTo != store.Nobody && next.AssignedTo != by.Number && !manages && old.CreatedBy != by.Number:
 		return protocol.Forbidden.Errorf("only its creator or an admin may assign task %d to another agent; delegate it instead", old.Number)
-	case !tx.Actor(old.CreatedBy).IsPerson():
+	case !isPersons(tx.Directory, old):
 		return nil
 	}
 	for _, field := range fields {
@@ -177,7 +180,7 @@ func checkEdit(tx *store.Tx, by *store.Actor, old, next *store.Task, fields []st
 			allowed = !dropsEvidence
 		}
 		if !allowed {
-			return personOnly("change the "+field+" of a task that a person created", old)
+			return personOnly("change the "+field+" of a task that a person "+personsPart(old), old)
 		}
 	}
 	return nil

@@ -73,6 +73,9 @@ func Writable(r *store.Reader, by *store.Actor, fence protocol.Fence) (*store.Ta
 	if err != nil {
 		return nil, err
 	}
+	if err := checkDraft(by, t); err != nil {
+		return nil, err
+	}
 	switch {
 	case by.Role.AtLeast(protocol.Admin) || t.HeldBy(by.Number):
 		return t, nil
@@ -170,6 +173,19 @@ func leaseLost(r *store.Reader, by *store.Actor, t *store.Task) error {
 	default:
 		return protocol.LeaseLost.Errorf("you hold no lease on task %d, which is %s; stop working on it, or claim it", t.Number, t.Status)
 	}
+}
+
+// isPersons reports whether a person set the task up, by making or approving it.
+func isPersons(d *store.Directory, t *store.Task) bool {
+	return t.ApprovedBy != store.Nobody || d.Actor(t.CreatedBy).IsPerson()
+}
+
+// personsPart says which of the two it was.
+func personsPart(t *store.Task) string {
+	if t.ApprovedBy != store.Nobody {
+		return "approved"
+	}
+	return "created"
 }
 
 func personOnly(what string, t *store.Task) error {

@@ -96,13 +96,16 @@ func replay(r *store.Reader, by *store.Actor, number, generation int64) (protoco
 }
 
 func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.TaskDetail, error) {
-	t, err := Find(r, by, in.ID)
+	t, aboveOwn, err := findForHolder(r, by, in.ID)
 	if err != nil {
 		return protocol.TaskDetail{}, err
 	}
 	shown, err := viewWithDecisions(r, by, t)
 	if err != nil {
 		return protocol.TaskDetail{}, err
+	}
+	if aboveOwn {
+		shown.Description = protocol.Text(t.Description) // even from outside: its descendants are too
 	}
 	comments, err := r.Comments(t.Number)
 	if err != nil {

@@ -29,6 +29,7 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 	s.ExpandTaskIDs = new(idIndex).expand
 
 	api.Write(s, protocol.TasksCreate, create)
+	api.Write(s, protocol.TasksCreateMany, createMany)
 	api.Read(s, protocol.TasksGet, get)
 	writeCheckingCycles(s, protocol.TasksUpdate, update)
 	api.Write(s, protocol.TasksDelete, w.delete)
@@ -51,6 +52,7 @@ func Bind(s *api.Server, questions Questions) *Waiters {
 	api.Write(s, protocol.ClaimsResume, setPaused(false, protocol.ClaimsResumed))
 
 	api.Write(s, protocol.TasksComplete, complete)
+	api.Write(s, protocol.TasksCompleteAndClaim, w.completeAndClaim)
 	api.Write(s, protocol.TasksUncomplete, uncomplete)
 	api.Write(s, protocol.TasksReview, review)
 
