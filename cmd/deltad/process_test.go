@@ -294,5 +294,5 @@ func TestDeltadLinksNeitherBubbleTeaNorTestCode(t *testing.T) {
 	packages, err := exec.Command("go", "list", "-deps", ".").Output()
 	Must(t, err)
 	Contains(t, string(packages), "delta/daemon\n")
-	Lacks(t, string(packages), "charmbracelet/bubbletea", "\ntesting\n")
+	Lacks(t, string(packages), "charmbracelet/bubbletea", "alecthomas/chroma", "\ntesting\n")
 }

@@ -77,6 +77,9 @@ func (v *view) code(f *file, part piece, width int) look.Line {
 	case diff.Removed:
 		sign, ground, wordGround = look.Bad.Text("-"), look.Removed, look.RemovedWord
 	}
+	if part.from > 0 {
+		sign = look.Muted.Text("…") // so that the rest of a line cannot pass for a line of its own
+	}
 	text, inks := v.inks(f, part)
 	var drawn strings.Builder
 	drawn.WriteString(string(sign))
@@ -92,6 +95,8 @@ func (v *view) code(f *file, part piece, width int) look.Line {
 			run = look.Alarm.Text(text[start:end])
 		case with.found:
 			run = look.Notice.Text(text[start:end])
+		case with.changed && with.class == diff.Comment: // grey is hard to read on this ground
+			run = look.Plain.Text(text[start:end]).On(wordGround)
 		case with.changed:
 			run = run.On(wordGround)
 		}

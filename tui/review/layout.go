@@ -58,7 +58,7 @@ type shape struct {
 
 // layOut breaks every line into rows, as none may be cut off, and keeps the person's place.
 func (d *document) layOut(to shape, notes func(*file) map[int][]textLine) {
-	var wasOn row
+	wasOn := row{left: noPiece, right: noPiece}
 	if len(d.rows) > 0 {
 		wasOn = d.rows[d.cursor]
 	}

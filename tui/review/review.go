@@ -65,7 +65,9 @@ func (v *view) Load(width, height int) {
 	if d == nil {
 		return
 	}
-	v.progress.Opened = v.handIn
+	if v.task.HasDiff() {
+		v.progress.Opened = v.handIn
+	}
 	v.arrange()
 	if len(d.rows) > 0 {
 		v.noteViewed(d)
@@ -99,6 +101,9 @@ func (v *view) followTask() {
 	}
 	if v.outdated {
 		return
+	}
+	if v.task != nil && v.task.HasDiff() != latest.HasDiff() {
+		v.reload() // its evidence has been looked up since
 	}
 	v.task, v.change, v.handIn = new(*latest), change, latest.HandIn()
 }
@@ -165,7 +170,7 @@ func (v *view) switchSince() {
 	v.err = nil
 }
 
-// noteViewed marks a file once every changed line of it has been on screen.
+// noteViewed marks a file once every changed line of it has been on screen, to its end.
 func (v *view) noteViewed(d *document) {
 	for i := d.top; i < min(d.top+v.bodyHeight, len(d.rows)); i++ {
 		r := &d.rows[i]
@@ -174,12 +179,18 @@ func (v *view) noteViewed(d *document) {
 			continue
 		}
 		for _, part := range []piece{r.left, r.right} {
-			if r.kind == codeRow && part.line >= 0 && f.Lines[part.line].Changed() {
-				if f.seen == nil {
-					f.seen = map[lineID]bool{}
-				}
-				f.seen[f.idOf(int(part.line))] = true
+			if r.kind != codeRow || part.line < 0 || !f.Lines[part.line].Changed() {
+				continue
 			}
+			// A file's rows end with a blank one, so there is a next.
+			next := &d.rows[i+1]
+			if next.kind == codeRow && (next.left.line == part.line || next.right.line == part.line) {
+				continue
+			}
+			if f.seen == nil {
+				f.seen = map[lineID]bool{}
+			}
+			f.seen[f.idOf(int(part.line))] = true
 		}
 		if len(f.seen) == f.Added+f.Removed {
 			v.progress.Viewed[f.digest] = true

@@ -124,3 +124,15 @@ func (v preview) drawOverwritten() {
 		}
 	}
 }
+
+// ownEvidence leaves out what a runner cites of itself, as the change and the summary are shown above.
+func (v preview) ownEvidence() []protocol.Evidence {
+	head := v.task.HandIn().Head
+	if head == "" || len(v.task.Runs) == 0 {
+		return v.task.Evidence
+	}
+	summary := strings.TrimSpace(string(v.task.Runs[len(v.task.Runs)-1].Summary))
+	return slices.DeleteFunc(slices.Clone(v.task.Evidence), func(item protocol.Evidence) bool {
+		return item.Check != protocol.Contradicted && (item.Ref == head || item.Ref == summary && item.Summary == "")
+	})
+}

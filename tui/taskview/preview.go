@@ -151,14 +151,15 @@ func (v preview) drawOutput() {
 
 func (v preview) drawEvidence() {
 	p, t := v.page, v.task
-	if len(t.Evidence) == 0 && (t.Status != protocol.InReview || t.HasDiff()) {
+	evidence := v.ownEvidence()
+	if len(evidence) == 0 && (t.Status != protocol.InReview || t.HasDiff()) {
 		return
 	}
 	p.Heading("Evidence", "")
-	if len(t.Evidence) == 0 {
+	if len(evidence) == 0 {
 		p.Add(look.Warn.Text("None. The agent only says that it is done."))
 	}
-	render.Evidence(p, v.voice, t.Evidence)
+	render.Evidence(p, v.voice, evidence)
 }
 
 func (v preview) drawTexts() {
