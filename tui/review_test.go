@@ -149,8 +149,9 @@ func TestReadingALongChange(t *testing.T) {
 	p.types("a", "You have not seen all of 3 files")
 	p.types("n ", "step16()", "step34()")
 	p.types(pageDown, "step35()", "step52()")
-	p.types("G", "mode 100644 → 100755", "lock file · folded", "binary", "4 of 5 viewed")
+	p.types("G", "mode 100644 → 100755", "lock file · folded", "binary", "3 of 5 viewed")
 	Lacks(t, p.Text(), "module needle")
+	p.types("\x02", "step53()", "4 of 5 viewed") // a page up, to the one line that the jump passed over
 	p.types("/NEEDLE"+enter, "module needle")
 	p.types("ge", "29 unchanged lines", "old30")
 	p.types("E", "old1")

@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime/debug"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -59,10 +59,10 @@ func run(url string, options tui.Options) error {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 		return errors.New("the console needs a terminal; scripts can use deltad, such as deltad task list --json")
 	}
-	if os.Getenv("GOGC") == "" {
-		// The heap is a few megabytes, so by default a busy console collects many times a second, and keys wait for that.
-		debug.SetGCPercent(300)
-	}
+	// The heap is mostly a few megabytes, so a busy console would collect many times a second, and keys would wait for
+	// that. A higher GOGC would multiply a large diff too. These pages are never touched, and so take no memory.
+	ballast := make([]byte, 10<<20)
+	defer runtime.KeepAlive(ballast)
 	// A deltad that the console starts, as for a shell, must reach the same daemon.
 	if err := os.Setenv(client.EnvURL, url); err != nil {
 		return err
