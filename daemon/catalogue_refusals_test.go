@@ -82,6 +82,8 @@ var unusualRefusals = map[string]codes{
 
 	"changes.save":    holdersAlone,
 	"changes.upload":  holdersAlone,
+	"runners.attend":  toAll("ca", protocol.NotFound),
+	"runners.leave":   holdersAlone,
 	"runs.append_log": holdersAlone,
 	"runs.excuse":     holdersAlone,
 	"runs.finish":     holdersAlone,

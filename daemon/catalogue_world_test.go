@@ -87,6 +87,9 @@ func (w *world) make(name string) any {
 		return w.owner.NewTask("for anyone").ID
 	case "task":
 		return holder.Claim(w.owner.NewTask(taskSecret, func(f *protocol.TaskFields) { f.AssignedTo = holder.ID })).ID
+	case "runner":
+		fields := protocol.RunnerFields{Machine: "box", Harness: "sh", Jobs: 1}
+		return Call(holder, protocol.RunnersAttend, protocol.Attendance{ID: protocol.NewID(), RunnerFields: fields}).ID
 	case "link":
 		return Call(holder, protocol.LinksCreate, protocol.NewLink{Fence: w.task(), Kind: "branch", Ref: taskSecret}).ID
 	case "decision":

@@ -37,7 +37,7 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	work.BindInbox(d.api, work.Inbox, work.DraftInbox, decision.Inbox, runs.Inbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
+	work.BindInbox(d.api, work.Inbox, work.DraftInbox, decision.Inbox, runs.Inbox, runs.BudgetInbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
 	d.wireWork()
 	d.wireStaging()
 	d.wireAutomation()
@@ -56,6 +56,7 @@ func (d *Daemon) wireWork() {
 	reservation.Bind(d.api)
 	memory.BindWorkflows(d.api)
 	runs.Bind(d.api, d.config.privatePaths())
+	d.lead(runs.RunnerExpiry(d.db))
 	landing.Bind(d.api)
 	d.everywhere = append(d.everywhere, waiters.Run)
 }

@@ -224,6 +224,8 @@ type Groundwork struct {
 	ReturnedLog Text `json:"returned_log"`
 	// Revert is a landed commit that the task is to undo.
 	Revert Text `json:"revert"`
+	// Restart asks for a clean workspace and a new conversation. Earlier is then to be kept, and not built on.
+	Restart bool `json:"restart"`
 }
 
 // RequiredWork is a finished task that another builds on.

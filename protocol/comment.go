@@ -35,6 +35,8 @@ type Comment struct {
 	CreatedAt     Time   `json:"created_at"`
 	// Lines is set on a reviewer's comment about some of a change's.
 	Lines *Lines `json:"lines,omitzero"`
+	// Heard says of a person's comment whether a model has had it.
+	Heard *bool `json:"heard,omitzero"`
 	Masking
 }
 

@@ -54,6 +54,8 @@ type Decision struct {
 	Untrusted  bool           `json:"untrusted"`
 	CreatedAt  Time           `json:"created_at"`
 	AnsweredAt Time           `json:"answered_at"`
+	// Heard says of an answer whether a model has had it.
+	Heard *bool `json:"heard,omitzero"`
 	Masking
 }
 

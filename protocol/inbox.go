@@ -11,12 +11,13 @@ type InboxKind string
 const (
 	InboxQuestion     InboxKind = "question"              // the decision's id
 	InboxOutage       InboxKind = "outage"                // the agent's id
+	InboxBudget       InboxKind = "budget"                // the project's id, or nothing for a task's budget
 	InboxContradicted InboxKind = "contradicted_evidence" // nothing
 	InboxReview       InboxKind = "review"                // nothing
 	InboxDraft        InboxKind = "draft"                 // nothing
 	InboxLanding      InboxKind = "landing"               // why the change waits
 	InboxDispute      InboxKind = "dispute"               // the context key
-	InboxParked       InboxKind = "parked"                // nothing
+	InboxParked       InboxKind = "parked"                // the name of the person who put it on hold, if one did
 	InboxSilent       InboxKind = "silent_holder"         // nothing
 	InboxDisabledRule InboxKind = "disabled_rule"         // the rule's id
 	InboxChannel      InboxKind = "failing_channel"       // the channel's id
@@ -27,7 +28,7 @@ const (
 
 // InboxOrder lists the kinds from most to least urgent.
 var InboxOrder = []InboxKind{
-	InboxExposedKey, InboxQuestion, InboxOutage, InboxContradicted, InboxReview, InboxDraft, InboxLanding, InboxDispute, InboxParked, InboxSilent,
+	InboxExposedKey, InboxQuestion, InboxOutage, InboxBudget, InboxContradicted, InboxReview, InboxDraft, InboxLanding, InboxDispute, InboxParked, InboxSilent,
 	InboxDisabledRule, InboxChannel, InboxWebhook, InboxRefusal,
 }
 

@@ -70,6 +70,8 @@ type ClaimNext struct {
 	Repository *RepositoryIdentity `json:"repository,omitzero"`
 	// Avoid lists tasks to take only if no other fits.
 	Avoid []ID `json:"avoid,omitzero"`
+	// Runner is the one that asks. It gets nothing while it is paused.
+	Runner ID `json:"runner_id,omitzero"`
 }
 
 // Validate implements [Validator].
@@ -79,6 +81,7 @@ func (c ClaimNext) Validate() error {
 		checkLease(c.LeaseSeconds),
 		CheckRange("wait", c.Wait, 0, MaxWaitSeconds),
 		CheckCount("avoid", len(c.Avoid), MaxAvoided),
+		CheckText("runner_id", c.Runner, MaxName),
 		SettingsFilter{Repository: c.Repository}.Validate(),
 	)
 }

@@ -15,7 +15,9 @@ var (
 	RunsList = declare[ByID, []Run](Spec{Name: "runs.list", Route: "GET /tasks/{id}/runs", Role: Worker,
 		Help: "List a task's runs, oldest first."})
 	RunsGet = declare[AwaitRun, Run](Spec{Name: "runs.get", Route: "GET /tasks/{id}/runs/{run}", Role: Worker,
-		Help: "Read a run, waiting for its command to ask for the hand-in if asked to."})
+		Help: "Read a run, waiting for an interruption or a request for the hand-in if asked to."})
+	RunsLive = declare[None, []Run](Spec{Name: "runs.live", Route: "GET /runs", Role: Coordinator,
+		Help: "List the runs that are going on, without their summaries."})
 	RunsUpdate = declare[RunProgress, Run](Spec{Name: "runs.update", Route: "PUT /tasks/{id}/runs/{run}", Role: Worker,
 		Help: "Store what one of the caller's runs has used and said so far."})
 	RunsFinish = declare[RunEnding, Run](Spec{Name: "runs.finish", Route: "POST /tasks/{id}/runs/{run}/finish", Role: Worker,
@@ -80,9 +82,19 @@ const (
 	OutcomeOutage    Outcome = "outage"  // it failed for a reason that is not the task's
 	OutcomeLost      Outcome = "lost"    // the lease expired or was taken away
 	OutcomeStopped   Outcome = "stopped" // the runner was
+
+	// The daemon alone gives these.
+	OutcomeHeld       Outcome = "held"        // a person put the task on hold
+	OutcomeRestarted  Outcome = "restarted"   // a person started the task again
+	OutcomeOverBudget Outcome = "over_budget" // a budget was used up
 )
 
-// Outcomes lists the ways in which a run ends.
+// Steered reports whether a person, or a person's budget, ended the run.
+func (o Outcome) Steered() bool {
+	return o == OutcomeHeld || o == OutcomeRestarted || o == OutcomeOverBudget
+}
+
+// Outcomes lists the ways in which a runner may end a run.
 var Outcomes = []Outcome{OutcomeCompleted, OutcomeInReview, OutcomeWaiting, OutcomeGivenUp, OutcomeFailed, OutcomeParked, OutcomeOutage, OutcomeLost, OutcomeStopped}
 
 // RunChange is the data of an event or signal about a run.
@@ -114,10 +126,20 @@ func (u RunUsage) Words() string {
 	if u.CostUSD != nil {
 		parts = append(parts, Dollars(*u.CostUSD))
 	}
-	if tokens := addReported(u.InputTokens, u.OutputTokens); tokens != nil {
-		parts = append(parts, strings.ReplaceAll(humanize.SIWithDigits(float64(*tokens), 1, ""), " ", "")+" tokens")
+	if u.InputTokens != nil || u.OutputTokens != nil {
+		parts = append(parts, TokenCount(u.Tokens())+" tokens")
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Tokens counts input and output together.
+func (u RunUsage) Tokens() int64 {
+	return *cmp.Or(addReported(u.InputTokens, u.OutputTokens), new(int64))
+}
+
+// TokenCount writes a number of tokens in short, such as "31.5k".
+func TokenCount(tokens int64) string {
+	return strings.ReplaceAll(humanize.SIWithDigits(float64(tokens), 1, ""), " ", "")
 }
 
 // Dollars writes a cost. One that is not zero never looks it.
@@ -154,6 +176,22 @@ type Run struct {
 	// HandIn is set once the command has asked to complete its task.
 	HandIn    *HandInRequest `json:"hand_in,omitzero"`
 	Untrusted bool           `json:"untrusted"`
+
+	Interrupts int `json:"interrupts,omitzero"` // how often a person has interrupted it
+	// Doing is the last step in the log of a run that goes on.
+	Doing      string `json:"doing,omitzero"`
+	DoingSince Time   `json:"doing_since,omitzero"`
+	// Size is that of its change, as last measured.
+	Size *ChangeSize `json:"size,omitzero"`
+	// DollarsLeft, in the reply to [RunsUpdate], is what the tightest of its budgets has left.
+	DollarsLeft *float64 `json:"dollars_left,omitzero"`
+}
+
+// ChangeSize counts files and lines.
+type ChangeSize struct {
+	Files   int `json:"files"`
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
 }
 
 // HandInRequest is what a run's command gave when it asked to complete its task.
@@ -166,10 +204,13 @@ type HandInRequest struct {
 type NewRun struct {
 	Fence
 	Harness string `json:"harness"`
+	Runner  ID     `json:"runner_id,omitzero"`
 }
 
 // Validate implements [Validator].
-func (n NewRun) Validate() error { return RequireLine("harness", n.Harness, MaxName) }
+func (n NewRun) Validate() error {
+	return cmp.Or(RequireLine("harness", n.Harness, MaxName), CheckText("runner_id", n.Runner, MaxName))
+}
 
 // RunRef names one of a task's runs. Where a run is read, 0 means the latest.
 type RunRef struct {
@@ -177,16 +218,20 @@ type RunRef struct {
 	Run int `json:"run"`
 }
 
-// AwaitRun reads a run as soon as it has ended or its command has asked for the hand-in, or after Wait seconds.
+// AwaitRun reads a run as soon as it has ended, has been interrupted, or its command has asked for the hand-in, or else
+// after Wait seconds.
 type AwaitRun struct {
 	RunRef
 	Wait float64 `json:"wait,omitzero"`
+	// What the caller knows already: so many interruptions, and the request for the hand-in.
+	Interrupts int  `json:"interrupts,omitzero"`
+	PastHandIn bool `json:"past_hand_in,omitzero"`
 }
 
 // Validate implements [Validator].
 func (a AwaitRun) Validate() error { return CheckRange("wait", a.Wait, 0, MaxWaitSeconds) }
 
-// RunProgress replaces a run's totals.
+// RunProgress brings a run up to date. What it leaves out stays as it was, and no total ever falls.
 type RunProgress struct {
 	RunRef
 	RunUsage
@@ -194,12 +239,17 @@ type RunProgress struct {
 	Conversation string `json:"conversation,omitzero"`
 	// Resumed says that the command runs again, which voids its request for the hand-in.
 	Resumed bool `json:"resumed,omitzero"`
+	// Restarted says that the run has started from a clean workspace, as its [Groundwork] asked.
+	Restarted bool        `json:"restarted,omitzero"`
+	Size      *ChangeSize `json:"size,omitzero"`
 }
 
 // Validate implements [Validator].
 func (p RunProgress) Validate() error {
 	const mostTokens, mostDollars = 1e12, 1e6
+	size := cmp.Or(p.Size, &ChangeSize{})
 	return cmp.Or(
+		CheckRange("size", min(size.Files, size.Added, size.Removed), 0, 1<<31-1),
 		CheckGivenRange("input_tokens", p.InputTokens, 0, mostTokens),
 		CheckGivenRange("output_tokens", p.OutputTokens, 0, mostTokens),
 		CheckGivenRange("cost_usd", p.CostUSD, 0, mostDollars),

@@ -128,6 +128,8 @@ type Task struct {
 	PendingDecisions int  `json:"pending_decisions,omitzero"`
 	Parked           bool `json:"parked,omitzero"`
 	Failures         int  `json:"failures,omitzero"`
+	// ParkedBy is the name of the operator who has put the task on hold.
+	ParkedBy string `json:"parked_by,omitzero"`
 
 	Context        jsontext.Value `json:"context"`
 	ContextVersion int64          `json:"context_version"`

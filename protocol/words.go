@@ -79,3 +79,14 @@ type HeardWords struct {
 
 // Validate implements [Validator].
 func (h HeardWords) Validate() error { return CheckCount("ids", len(h.IDs), MaxPage) }
+
+// Hearing puts the Heard of a comment or an answer into words. They are empty where that is not known.
+func Hearing(heard *bool) string {
+	switch {
+	case heard == nil:
+		return ""
+	case *heard:
+		return "the model has had it"
+	}
+	return "the model has not had it yet"
+}

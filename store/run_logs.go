@@ -34,5 +34,6 @@ func (tx *Tx) AppendLog(run *Run, compressed []byte, size int) error {
 			return err
 		}
 	}
-	return tx.exec("UPDATE runs SET log_pieces = ?, log_bytes = ? WHERE task = ? AND number = ?", run.LogPieces, run.LogBytes, run.Task, run.Number)
+	return tx.exec("UPDATE runs SET log_pieces = ?, log_bytes = ?, doing = ?, doing_since = ? WHERE task = ? AND number = ?",
+		run.LogPieces, run.LogBytes, run.Doing, run.DoingSince, run.Task, run.Number)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"delta/protocol"
+	"delta/task"
 )
 
 // Run is one attempt at a task.
@@ -24,6 +25,13 @@ type Run struct {
 	LogBytes  int64
 	Uploads   int // how many pieces of a change have been stored, replaced ones too
 	HandIn    *protocol.HandInRequest
+
+	Runner     protocol.ID
+	StoppedAs  protocol.Outcome // the outcome that a person or a budget has decided
+	Interrupts int
+	Doing      string
+	DoingSince protocol.Time
+	Size       *protocol.ChangeSize
 }
 
 // Usage is what a harness reported. Cost is in millionths of a dollar, so that sums are exact.
@@ -38,6 +46,11 @@ const (
 	microdollarsPerUnit = 1e6
 )
 
+func microdollars(dollars float64) int64 { return int64(math.Round(dollars * microdollarsPerUnit)) }
+
+// Dollars converts a stored cost.
+func Dollars(microdollars int64) float64 { return float64(microdollars) / microdollarsPerUnit }
+
 // UsageOf returns the stored form.
 func UsageOf(wire protocol.RunUsage) Usage {
 	u := Usage{InputTokens: notReported, OutputTokens: notReported, Microdollars: notReported}
@@ -48,7 +61,7 @@ func UsageOf(wire protocol.RunUsage) Usage {
 		u.OutputTokens = *wire.OutputTokens
 	}
 	if wire.CostUSD != nil {
-		u.Microdollars = int64(math.Round(*wire.CostUSD * microdollarsPerUnit))
+		u.Microdollars = microdollars(*wire.CostUSD)
 	}
 	return u
 }
@@ -63,18 +76,19 @@ func (u Usage) Wire() protocol.RunUsage {
 		wire.OutputTokens = &u.OutputTokens
 	}
 	if u.Microdollars != notReported {
-		wire.CostUSD = new(float64(u.Microdollars) / microdollarsPerUnit)
+		wire.CostUSD = new(Dollars(u.Microdollars))
 	}
 	return wire
 }
 
 const runColumns = `task, number, generation, agent, harness, outcome, detail, summary, conversation, input_tokens, output_tokens,
-	microdollars, started_at, ended_at, log_pieces, log_bytes, uploads, hand_in`
+	microdollars, started_at, ended_at, log_pieces, log_bytes, uploads, hand_in, runner, stopped_as, interrupts, doing, doing_since, size`
 
 func (r *Run) fields() []any {
 	return []any{
 		&r.Task, &r.Number, &r.Generation, &r.Agent, &r.Harness, &r.Outcome, &r.Detail, &r.Summary, &r.Conversation, &r.InputTokens,
 		&r.OutputTokens, &r.Microdollars, &r.StartedAt, &r.EndedAt, &r.LogPieces, &r.LogBytes, &r.Uploads, optionalJSON(&r.HandIn),
+		&r.Runner, &r.StoppedAs, &r.Interrupts, &r.Doing, &r.DoingSince, optionalJSON(&r.Size),
 	}
 }
 
@@ -89,6 +103,12 @@ func (r *Reader) Run(task int64, number int) (*Run, error) {
 		return first(r, (*Run).fields, "SELECT "+runColumns+" FROM runs WHERE task = ? ORDER BY number DESC LIMIT 1", task)
 	}
 	return first(r, (*Run).fields, "SELECT "+runColumns+" FROM runs WHERE task = ? AND number = CAST(? AS BIGINT)", task, number)
+}
+
+// LiveRuns lists the runs whose claims are live.
+func (r *Reader) LiveRuns() ([]Run, error) {
+	return all(r, (*Run).fields, "SELECT "+runColumns+` FROM runs WHERE outcome = 'running'
+		AND EXISTS (SELECT 1 FROM tasks t WHERE t.number = runs.task AND t.generation = runs.generation AND t.stage = ?) ORDER BY task, generation`, task.Leased)
 }
 
 // SaveRun stores a new or changed run.

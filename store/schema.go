@@ -8,6 +8,7 @@ var declarations = map[string]declaration{
 		"id": keyword, "name": signInName, "role": keyword, "display_name": plainText, "description": plainText, "secret_hash": keyword,
 	}},
 	"answer_links":  {export: always, columns: columns{"token_hash": keyword, "decision": keyword, "channel": keyword}},
+	"budgets":       {export: always, columns: columns{"project": keyword}},
 	"bundle_pieces": {export: always, columns: columns{"part": keyword, "data": opaque}},
 	"changes": {export: always, afterErase: dropBundle, columns: columns{
 		"git_dir": plainText, "remotes": ownJSON, "branch": keyword, "base": keyword, "head": keyword, "commits": ownJSON,
@@ -85,23 +86,28 @@ var declarations = map[string]declaration{
 		"project": keyword, "path": plainText, "github": plainText, "remotes": plainText, "git_dir": plainText, "object_format": keyword,
 	}},
 	"reservations": {export: always, columns: columns{"pattern": plainText}},
+	"restarts":     {export: always},
 	"reverts":      {export: always, columns: columns{"git_commit": keyword}},
 	"rule_runs": {export: always, columns: columns{
 		"id": keyword, "rule": keyword, "event": keyword, "status": keyword, "actions": ownJSON,
 	}},
-	"rules": {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": derived, "logic": ownJSON}},
+	"rules":   {export: always, columns: columns{"id": keyword, "name": plainText, "folded_name": derived, "logic": ownJSON}},
+	"runners": {export: never, columns: columns{"id": keyword, "machine": plainText, "folder": plainText, "harness": plainText}},
 	"runs": {export: always, columns: columns{
 		"harness": plainText, "outcome": keyword, "detail": plainText, "summary": plainText, "conversation": plainText, "hand_in": ownJSON,
+		"runner": keyword, "stopped_as": keyword, "doing": plainText, "size": ownJSON,
 	}},
 
 	"sessions":     {export: always, columns: columns{"token_hash": keyword}},
 	"settings":     {export: always, columns: columns{"name": keyword, "value": keyword}},
+	"spending":     {export: always, columns: columns{"project": keyword}},
 	"staged_tasks": {export: always, columns: columns{"owner": keyword}},
 
 	"tallies":       {export: always, columns: columns{"project": keyword}},
 	"tally_changes": {export: always, columns: columns{"changes": keyword}},
 	"task_labels":   {export: always, columns: columns{"label": derived}},
 	"task_search":   {export: never},
+	"task_spending": {export: always},
 	"tasks": {export: always, columns: columns{
 		"status": keyword, "project": keyword, "due_date": keyword, "state": keyword, "handoff_state": keyword,
 		"source_ingress": keyword, "source_recurrence": keyword, "landing": keyword,

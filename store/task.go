@@ -47,6 +47,9 @@ func (d *Directory) WireTask(t *Task) protocol.Task {
 	if by := d.Actor(t.HandoffBy); by.IsPerson() {
 		wire.HandoffByOperator = by.Name
 	}
+	if t.OnHold() {
+		wire.ParkedBy = d.Actor(t.ParkedBy).Name
+	}
 	if t.AcceptedBy != Nobody {
 		wire.AcceptedBy = d.Actor(t.AcceptedBy).Name
 	}

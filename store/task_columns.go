@@ -83,6 +83,7 @@ var taskColumns = [...]taskColumn{
 	integer("reopen_count", func(t *Task) *int { return &t.ReopenCount }),
 	integer("failures", func(t *Task) *int { return &t.Failures }),
 	flag("parked", func(t *Task) *bool { return &t.Parked }),
+	integer("parked_by", func(t *Task) *ActorNumber { return &t.ParkedBy }),
 	integer("blockers", func(t *Task) *int { return &t.Blockers }),
 	flag("has_dependents", func(t *Task) *bool { return &t.HasDependents }),
 	flag("child_reopened", func(t *Task) *bool { return &t.ChildReopened }),

@@ -16,10 +16,16 @@ type Demand struct {
 
 	ExceptProjects []protocol.ID
 	Avoid          []int64 // tasks to take only if no other fits
+	Paused         bool    // the runner that asks is, so nothing fits
+
+	overBudget []int64 // sorted; see [Reader.ExceptOverBudget]
 }
 
 // Fits reports whether the demand could be met with t.
 func (d Demand) Fits(t *Task) bool {
+	if _, over := slices.BinarySearch(d.overBudget, t.Number); over || d.Paused {
+		return false
+	}
 	return t.ReadyFor(d.Agent) && (d.Project == "" || d.Project == t.Project) && !slices.Contains(d.ExceptProjects, t.Project) &&
 		(!d.TrustedOnly || !t.Untrusted() || t.AssignedTo == d.Agent) &&
 		!slices.ContainsFunc(d.Labels, func(label string) bool { return !slices.Contains(t.Labels, label) })
@@ -43,7 +49,7 @@ func (tx *Tx) NextTask(d Demand) (*Task, error) {
 
 func (tx *Tx) candidates(d Demand) ([]place, error) {
 	// Daemons that share a database would have to read the ready tasks anew after each other's every write.
-	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly && len(d.ExceptProjects) == 0 && len(d.Avoid) == 0 {
+	if tx.dialect.SQLite && d.Project == "" && len(d.Labels) == 0 && !d.TrustedOnly && len(d.ExceptProjects) == 0 && len(d.Avoid) == 0 && len(d.overBudget) == 0 {
 		free, err := tx.firstReady(task.Free, Nobody)
 		if err != nil {
 			return nil, err
@@ -64,6 +70,9 @@ func (tx *Tx) candidates(d Demand) ([]place, error) {
 		for _, project := range d.ExceptProjects {
 			branches[i].term += " AND project <> ?"
 			branches[i].args = append(branches[i].args, project)
+		}
+		if len(d.overBudget) > 0 {
+			branches[i].term += " AND number NOT IN (" + underReachedBudgets + ")"
 		}
 		for _, number := range d.Avoid {
 			branches[i].term += " AND number <> ?"

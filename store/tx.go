@@ -37,6 +37,7 @@ type writerCache struct {
 	head            cached[link]
 	lastTask        cached[int64]
 	lastTallyChange cached[int]
+	budgetReached   cached[bool]
 	paused          cached[bool]
 	staged          cached[stagedRange]
 	taintedHolders  cached[map[ActorNumber]protocol.ID]

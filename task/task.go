@@ -53,6 +53,7 @@ type Task struct {
 	ReopenCount    int
 	Failures       int
 	Parked         bool
+	ParkedBy       ActorNumber // the person who has put it on hold
 
 	Blockers         int  // unfinished dependencies
 	HasDependents    bool // or once had; spares most completions a query

@@ -71,9 +71,19 @@ func (t *Task) LeaveNote(by ActorNumber, note string) {
 	t.HandoffState = ""
 }
 
+// Hold parks a task that nobody holds, on a person's word.
+func (t *Task) Hold(person ActorNumber) {
+	t.Parked = true
+	t.ParkedBy = person
+}
+
+// OnHold reports whether a person has parked the task.
+func (t *Task) OnHold() bool { return t.ParkedBy != Nobody }
+
 // Unpark lets a parked task go on, and forgets its failures.
 func (t *Task) Unpark() {
 	t.Parked = false
+	t.ParkedBy = Nobody
 	t.Failures = 0
 }
 
@@ -112,6 +122,7 @@ func (t *Task) HandIn(by ActorNumber, now protocol.Time, evidence []protocol.Evi
 	t.CompletedBy = by
 	t.Completions++
 	t.Parked = false
+	t.ParkedBy = Nobody
 	t.Abandoned = false
 	if forReview {
 		t.endLease(protocol.InReview)

@@ -26,6 +26,10 @@ func (j *job) attempt(working, saving context.Context) ending {
 	for skipTurn := j.place.finished; ; skipTurn = false {
 		if !skipTurn {
 			failure := j.turn(working, talk, feedback)
+			if cutShort(failure) && working.Err() == nil {
+				j.log.note(failure.Error())
+				continue
+			}
 			if ended, over := j.judgeTurn(working, saving, failure); over {
 				return ended
 			}
@@ -58,6 +62,11 @@ func (j *job) attempt(working, saving context.Context) ending {
 		j.failures.progressed(j.task.ID)
 		return ending{outcome: run.Outcome}
 	}
+}
+
+// cutShort reports whether a turn was stopped through no fault of its own. The next goes on, unless a budget is used up.
+func cutShort(failure error) bool {
+	return errors.Is(failure, errInterrupted) || errors.Is(failure, harness.ErrSpent)
 }
 
 // examine saves and checks the work, and returns what the command has to mend.

@@ -12,18 +12,20 @@ import (
 // conversation is what the model has had so far. With no id, the next turn starts a new one.
 type conversation struct {
 	id   string
-	seen *protocol.Seen
-	file string // keeps seen between runs
+	seen *protocol.Seen // nil until the model has had a briefing
+	file string         // keeps seen between runs
 }
 
-// resumable are the outcomes of a run whose last turn came to its own end, so that the model has had all its prompts.
-var resumable = []protocol.Outcome{protocol.OutcomeWaiting, protocol.OutcomeInReview, protocol.OutcomeCompleted, protocol.OutcomeGivenUp}
+// resumable are the outcomes of a run whose conversation is sound, and whose runner has noted what the model has had.
+var resumable = []protocol.Outcome{
+	protocol.OutcomeWaiting, protocol.OutcomeInReview, protocol.OutcomeCompleted, protocol.OutcomeGivenUp, protocol.OutcomeHeld, protocol.OutcomeOverBudget,
+}
 
 // conversation returns that of the task's last run, if this one can go on in it. A new one is always safe, so any
 // doubt gives that.
 func (j *job) conversation(ctx context.Context) *conversation {
 	talk := &conversation{file: filepath.Join(j.site.taskState(j.name()), "seen.json")}
-	if j.progress.Run == 1 {
+	if j.progress.Run == 1 || j.ground.Restart {
 		return talk
 	}
 	last, err := protocol.RunsGet.Call(ctx, j.site.patient, protocol.AwaitRun{RunRef: protocol.RunRef{ID: j.task.ID, Run: j.progress.Run - 1}})
@@ -34,9 +36,9 @@ func (j *job) conversation(ctx context.Context) *conversation {
 	if err != nil || last.Conversation == "" {
 		return talk
 	}
-	var seen protocol.Seen
+	var seen *protocol.Seen
 	if protocol.Unmarshal(content, &seen) == nil {
-		talk.id, talk.seen = string(last.Conversation), &seen
+		talk.id, talk.seen = string(last.Conversation), seen
 	}
 	return talk
 }

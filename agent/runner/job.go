@@ -77,7 +77,7 @@ func (j *job) record(ctx context.Context) ending {
 	defer stopSaving()
 	defer context.AfterFunc(ctx, hurry)()
 
-	run, err := protocol.RunsStart.Call(saving, j.site.patient, protocol.NewRun{Fence: j.held.Fence(), Harness: j.harness.Name()})
+	run, err := protocol.RunsStart.Call(saving, j.site.patient, protocol.NewRun{Fence: j.held.Fence(), Harness: j.harness.Name(), Runner: j.Demand.Runner})
 	if err != nil {
 		_, _ = lease.End(j.held, protocol.TasksRelease, protocol.Release{Fence: j.held.Fence()}) // or else it expires
 		return ending{protocol.OutcomeLost, fmt.Errorf("%w: %w", lease.ErrLost, err)}
@@ -95,13 +95,14 @@ func (j *job) record(ctx context.Context) ending {
 	defer stopWorking()
 	j.place, err = j.enter(working)
 	if err != nil {
-		return j.finish(saving, j.weigh(saving, j.interrupted(working, err)))
+		return j.finish(saving, j.weigh(saving, j.explain(saving, j.interrupted(working, err))))
 	}
 	defer j.place.leave()
 	ended := j.attempt(working, saving)
 	if ended.cause == nil && isHandIn(ended.outcome) {
 		return ended
 	}
+	ended = j.explain(saving, ended)
 	if ended.outcome == protocol.OutcomeLost {
 		hurry()
 	}
@@ -110,6 +111,28 @@ func (j *job) record(ctx context.Context) ending {
 	}
 	return j.finish(saving, j.weigh(saving, ended))
 }
+
+// explain asks whether a lease that seems lost was ended by a person or a budget. It does not wait for a daemon that is
+// away, which may be the cause.
+func (j *job) explain(ctx context.Context, ended ending) ending {
+	if ended.outcome != protocol.OutcomeLost && !errors.Is(j.held.Err(), lease.ErrLost) {
+		return ended
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*firstPause)
+	defer cancel()
+	run, err := protocol.RunsUpdate.Call(ctx, j.Daemon, j.progress)
+	if err != nil || !run.Outcome.Steered() {
+		return ended
+	}
+	return ending{run.Outcome, steeredError(run.Detail)}
+}
+
+// steeredError says who or what has ended a lease.
+type steeredError string
+
+func (e steeredError) Error() string { return string(e) }
+
+func (steeredError) Unwrap() error { return lease.ErrLost }
 
 // savingContext is for the calls that must not be given up lightly.
 func (j *job) savingContext() (saving context.Context, hurry, stop func()) {

@@ -25,6 +25,8 @@ type place struct {
 	// Both are nil outside git.
 	save    func(context.Context) (workspace.Change, error)
 	history history
+	// measure is nil without a workspace.
+	measure func(context.Context) (workspace.Change, error)
 
 	cleanups []func()
 }
@@ -54,6 +56,10 @@ func (j *job) furnish(ctx context.Context, p *place) error {
 	if err != nil {
 		return err
 	}
+	j.ground, err = protocol.ChangesGroundwork.Call(ctx, j.site.patient, j.held.Fence())
+	if err != nil {
+		return err
+	}
 	p.policy, err = j.site.policy(j.project, runCache)
 	if err != nil {
 		return err
@@ -72,6 +78,7 @@ func (j *job) furnish(ctx context.Context, p *place) error {
 	if err != nil {
 		return err
 	}
+	j.progress.Restarted = j.ground.Restart
 	return j.connect(p)
 }
 
@@ -112,11 +119,6 @@ func (j *job) enterFolder(ctx context.Context, p *place) error {
 }
 
 func (j *job) enterWorkspace(ctx context.Context, p *place) error {
-	var err error
-	j.ground, err = protocol.ChangesGroundwork.Call(ctx, j.site.patient, j.held.Fence())
-	if err != nil {
-		return err
-	}
 	request := j.workspaceRequest(ctx, p)
 	space, err := j.site.repository.Enter(ctx, request)
 	if err != nil {
@@ -125,8 +127,11 @@ func (j *job) enterWorkspace(ctx context.Context, p *place) error {
 	p.cleanups = append(p.cleanups, space.Leave)
 	p.policy, p.state, p.branch = space.Policy, space.State, space.Branch
 	p.notes = append(p.notes, space.Notes...)
-	p.save, p.history = space.Save, j.site.repository
-	p.finished = request.Revert != "" && request.Earlier == nil && len(space.Conflicts) == 0
+	p.save, p.history, p.measure = space.Save, j.site.repository, space.Measure
+	if request.Restart {
+		p.notes = append(p.notes, "A person has had the task started again, so this is a clean workspace.")
+	}
+	p.finished = request.Revert != "" && request.Earlier == nil && !request.Restart && len(space.Conflicts) == 0
 	if !space.Fresh {
 		return nil
 	}
@@ -134,7 +139,7 @@ func (j *job) enterWorkspace(ctx context.Context, p *place) error {
 	switch {
 	case err == nil:
 		return space.SetupDone(ctx)
-	case ctx.Err() == nil && (request.Earlier != nil || len(request.Requires) > 0):
+	case ctx.Err() == nil && (request.Earlier != nil && !request.Restart || len(request.Requires) > 0):
 		// The work that it starts from may be the cause, and then only an agent can mend it.
 		p.notes = append(p.notes, fmt.Sprintf("%v. The command is: %s", err, j.project.Setup))
 		return nil
@@ -143,7 +148,7 @@ func (j *job) enterWorkspace(ctx context.Context, p *place) error {
 }
 
 func (j *job) workspaceRequest(ctx context.Context, p *place) workspace.Request {
-	request := workspace.Request{Name: j.name(), Policy: p.policy, Revert: string(j.ground.Revert)}
+	request := workspace.Request{Name: j.name(), Policy: p.policy, Revert: string(j.ground.Revert), Restart: j.ground.Restart}
 	if earlier := j.ground.Earlier; earlier != nil && !earlier.Empty() {
 		request.Earlier = new(j.site.workOf(*earlier, ""))
 	}
@@ -199,6 +204,7 @@ func (j *job) save(ctx context.Context) error {
 		return err
 	}
 	j.saved = change
+	j.progress.Size = new(sizeOf(change))
 	if change.Head == "" || j.place.branch == "" && change.Base == change.Head {
 		return nil // a shared checkout has no one range that is the task's
 	}

@@ -22,15 +22,16 @@ func (j *job) prompt(ctx context.Context, talk *conversation, feedback string) (
 	if err != nil {
 		return "", err
 	}
+	first := talk.seen == nil
 	talk.seen = &briefing.Seen
 
 	parts := []string{briefing.Text, unheard.Beyond(briefing.Text).Text()}
-	if len(j.place.notes) > 0 && (talk.id == "" || !j.toldNotes) {
+	if len(j.place.notes) > 0 && (first || !j.toldNotes) {
 		parts = append(parts, "## The state of the workspace\n"+bullets(j.place.notes, j.task.Untrusted()))
 		j.toldNotes = true
 	}
 	parts = append(parts, feedback)
-	if talk.id == "" {
+	if first {
 		parts = append(parts, j.instructions())
 	} else {
 		parts = append(parts, "Go on with the task. End with a summary of the whole work for its reviewer.\n")

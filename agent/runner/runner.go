@@ -15,9 +15,6 @@ import (
 	"delta/protocol"
 )
 
-// MaxJobs bounds [Options.Jobs].
-const MaxJobs = 256
-
 // DefaultTimeLimit ends a run that hangs, and is far longer than one that works.
 const DefaultTimeLimit = 6 * time.Hour
 
@@ -42,6 +39,7 @@ type Options struct {
 	Ready          func(agent, project string) // is called once, before the first claim
 	Report         func(Report)                // is called for one task at a time
 	Landed         func(protocol.Landing)      // likewise, with news of an accepted change
+	Paused         func(paused bool)           // is called when a person pauses or resumes the runner
 	Clock          lease.Clock                 // for tests
 }
 
@@ -77,6 +75,11 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer r.site.Close()
 	r.interrupt = interrupt
+	leave, err := r.attend(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	r.Ready(r.site.agent, r.site.project.Name)
 
 	var background sync.WaitGroup
@@ -104,7 +107,7 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func newRunner(ctx context.Context, options Options) (*runner, error) {
-	if err := protocol.CheckRange("jobs", options.Jobs, 1, MaxJobs); err != nil {
+	if err := protocol.CheckRange("jobs", options.Jobs, 1, protocol.MaxRunnerJobs); err != nil {
 		return nil, err
 	}
 	if err := options.Demand.Validate(); err != nil {
@@ -122,6 +125,7 @@ func newRunner(ctx context.Context, options Options) (*runner, error) {
 		return nil, err
 	}
 	options.Demand.ProjectID = cmp.Or(site.project.ID, options.Project)
+	options.Demand.Runner = protocol.NewID()
 	options.Demand.Repository = &site.identity
 	if site.identity.GitDir == "" && options.Project != "" { // outside git, naming a project is meant
 		options.Demand.Repository = nil

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"delta/agent/lease"
 	"delta/agent/runner/harness"
 	"delta/protocol"
 )
@@ -36,19 +37,19 @@ func (j *job) prompted(working context.Context, talk *conversation, feedback str
 	if working.Err() != nil {
 		return context.Cause(working)
 	}
+	run, err := j.beginTurn(working)
+	if err != nil {
+		return fmt.Errorf("%w: %w", harness.ErrNotStarted, err)
+	}
+	seenBefore := talk.seen
 	prompt, err := j.prompt(working, talk, feedback)
 	if err != nil {
 		return fmt.Errorf("%w: %w", harness.ErrNotStarted, err)
 	}
-	if j.handIn != nil {
-		j.handIn = nil
-		resumed := j.progress
-		resumed.Resumed = true
-		if _, err := protocol.RunsUpdate.Call(working, j.site.patient, resumed); err != nil {
-			return fmt.Errorf("%w: %w", harness.ErrNotStarted, err)
-		}
+	result, err := j.execute(working, run, prompt, talk.id)
+	if err != nil && wireUsage(result.Usage).Tokens() == 0 { // it may have been stopped before the model had the prompt
+		talk.seen = seenBefore
 	}
-	result, err := j.execute(working, prompt, talk.id)
 
 	j.progress.RunUsage = j.progress.Plus(wireUsage(result.Usage))
 	if result.Summary != "" {
@@ -62,26 +63,39 @@ func (j *job) prompted(working context.Context, talk *conversation, feedback str
 	return err
 }
 
+// beginTurn stores what the turns before have used, which may use up a budget, and voids their request for the hand-in.
+func (j *job) beginTurn(ctx context.Context) (protocol.Run, error) {
+	j.handIn = nil
+	progress := j.progress
+	progress.Resumed = true
+	run, err := protocol.RunsUpdate.Call(ctx, j.site.patient, progress)
+	if err == nil && run.Outcome != protocol.OutcomeRunning {
+		return run, lease.ErrLost
+	}
+	return run, err
+}
+
 func wireUsage(usage harness.Usage) protocol.RunUsage {
 	return protocol.RunUsage{InputTokens: usage.InputTokens, OutputTokens: usage.OutputTokens, CostUSD: usage.CostUSD}
 }
 
-func (j *job) execute(ctx context.Context, prompt, session string) (harness.Result, error) {
+func (j *job) execute(ctx context.Context, run protocol.Run, prompt, session string) (harness.Result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	defer stop(nil)
-	watchers.Go(func() { j.stopAfterHandInRequest(ctx, stop) })
+	watchers.Go(func() { j.stopWhenAsked(ctx, stop, run) })
 	usages := make(chan harness.Usage, 1)
 	before := j.progress
 	watchers.Go(func() { j.storeUsage(ctx, before, usages) })
+	watchers.Go(func() { j.storeSize(ctx, before.RunRef) })
 
 	stdout, stderr := j.echo(j.Stdout, j.task.Number), j.echo(j.Stderr, j.task.Number)
 	defer stdout.flush()
 	defer stderr.flush()
 	return j.harness.Turn(ctx, harness.Turn{
 		Policy: j.place.policy, StateDir: j.place.state, LoginDir: filepath.Join(j.StateDir, "logins"), Deltad: j.Deltad, Checkout: j.site.checkout(),
-		Prompt: prompt, Session: session, Log: j.log, Stdout: stdout, Stderr: stderr, Permit: j.permit,
+		Prompt: prompt, Session: session, Log: j.log, Stdout: stdout, Stderr: stderr, Permit: j.permit, DollarsLeft: run.DollarsLeft,
 		OnUsage: func(usage harness.Usage) {
 			select { // the newest total replaces one that has not been stored yet
 			case <-usages:
@@ -90,37 +104,6 @@ func (j *job) execute(ctx context.Context, prompt, session string) (harness.Resu
 			usages <- usage
 		},
 	})
-}
-
-// storeUsage keeps the run's totals current, so that they survive a runner that is killed.
-func (j *job) storeUsage(ctx context.Context, before protocol.RunProgress, usages <-chan harness.Usage) {
-	for {
-		select {
-		case usage := <-usages:
-			progress := before
-			progress.RunUsage = before.Plus(wireUsage(usage))
-			_, _ = protocol.RunsUpdate.Call(ctx, j.Daemon, progress) // the run's end stores them again
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (j *job) stopAfterHandInRequest(ctx context.Context, stop context.CancelCauseFunc) {
-	for {
-		run, err := protocol.RunsGet.Call(ctx, j.site.patient, protocol.AwaitRun{RunRef: j.progress.RunRef, Wait: protocol.MaxWaitSeconds})
-		if err != nil || run.Outcome != protocol.OutcomeRunning {
-			return
-		}
-		if run.HandIn != nil {
-			break
-		}
-	}
-	select {
-	case <-time.After(windDown):
-		stop(errors.New("the command went on after it had completed its task"))
-	case <-ctx.Done():
-	}
 }
 
 // permit asks a person for what a harness may not do unasked.

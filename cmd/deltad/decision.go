@@ -210,7 +210,7 @@ func printDecision(d protocol.Decision) {
 		printBlock(fmt.Sprintf("%d. %s", i+1, option))
 	}
 	if d.Status == protocol.Answered {
-		say("Answered by operator %s %s:", cell(d.AnsweredBy), cell(d.AnsweredAt))
+		say("Answered by operator %s %s%s:", cell(d.AnsweredBy), cell(d.AnsweredAt), hearing(d.Heard))
 		printBlock(d.Answer)
 	}
 }

@@ -18,9 +18,9 @@ func (a *app) sections() []section {
 		{"The daemon:", []*cobra.Command{serveCommand(a), startCommand(a), stopCommand(a), statusCommand(a), serviceCommand(a), versionCommand(a)}},
 		{"Work:", []*cobra.Command{
 			taskCommand(a), planCommand(a), decisionCommand(a), factCommand(a), memoryCommand(a), evidenceCommand(a), whyCommand(a), reservationCommand(a), projectCommand(a),
-			inboxCommand(a), attentionCommand(a), statsCommand(a), eventsCommand(a), pauseCommand(a), resumeCommand(a),
+			inboxCommand(a), attentionCommand(a), statsCommand(a), costCommand(a), budgetCommand(a), eventsCommand(a), pauseCommand(a), resumeCommand(a),
 		}},
-		{"Ways in for agents:", []*cobra.Command{initCommand(a), runCommand(a), landCommand(a), connectCommand(a), mcpCommand(a), hookCommand(a)}},
+		{"Ways in for agents:", []*cobra.Command{initCommand(a), runCommand(a), runnerCommand(a), landCommand(a), connectCommand(a), mcpCommand(a), hookCommand(a)}},
 		{"Who may call:", []*cobra.Command{agentCommand(a), operatorCommand(a), refusalCommand(a)}},
 		{"Automation and notices:", []*cobra.Command{ingressCommand(a), ruleCommand(a), recurrenceCommand(a), channelCommand(a), webhookCommand(a)}},
 		{"Looking after the data:", []*cobra.Command{

@@ -20,7 +20,7 @@ import (
 )
 
 func runCommand(a *app) *cobra.Command {
-	options := runner.Options{Stdout: os.Stdout, Stderr: os.Stderr, Report: printRunReport, Ready: printReady, Landed: printLanded}
+	options := runner.Options{Stdout: os.Stdout, Stderr: os.Stderr, Report: printRunReport, Ready: printReady, Landed: printLanded, Paused: printPaused}
 	var untrusted bool
 	cmd := command("run -- COMMAND...", "Have an agent, or any program, work on tasks in a sandbox", func(ctx context.Context, args []string) error {
 		options.Command = args
@@ -189,6 +189,14 @@ func printReady(agent, project string) {
 		note("deltad: %s is waiting for a task", agent)
 	} else {
 		note("deltad: %s is waiting for a task of the project %s", agent, project)
+	}
+}
+
+func printPaused(paused bool) {
+	if paused {
+		note("deltad: a person has paused this runner, so it takes no more tasks")
+	} else {
+		note("deltad: this runner takes tasks again")
 	}
 }
 

@@ -16,7 +16,8 @@ func taskCommand(a *app) *cobra.Command {
 		taskAdd(a), taskList(a), taskShow(a), taskEdit(a), taskDelete(a), taskDedup(a),
 		taskClaim(a), taskHeartbeat(a), taskState(a), taskRelease(a), taskComplete(a),
 		taskDelegate(a), taskChain(a), taskOrigin(a), taskComment(a), taskLink(a), taskUnlink(a),
-		taskReview(a), taskReopen(a), taskReassign(a), taskUnpark(a), taskRevert(a), taskRuns(a), taskLog(a), taskShell(a))
+		taskReview(a), taskReopen(a), taskReassign(a), taskHold(a), taskUnpark(a), taskInterrupt(a), taskRestart(a),
+		taskRevert(a), taskRuns(a), taskLog(a), taskShell(a))
 	cmd.Long = cmd.Short + `.
 
 TASK is a number or an id. Where it is optional, it defaults to DELTA_TASK_ID.

@@ -20,6 +20,9 @@ func title(t protocol.Task) string { return marked(protocol.PrintableLine(t.Cont
 
 // standing is the status, or what says more than it does.
 func standing(t protocol.Task) string {
+	if t.ParkedBy != "" {
+		return "on_hold"
+	}
 	switch t.Stage {
 	case protocol.StageClaimed:
 		return cmp.Or(string(t.SessionState), string(t.Status))
@@ -125,9 +128,16 @@ func printComments(comments []protocol.Comment) {
 		if c.Lines != nil {
 			kind += " at " + cell(c.Lines.Place())
 		}
-		say("\n%s", marked(fmt.Sprintf("%s, %s, %s:", actorLabel(c.By), kind, cell(c.CreatedAt)), c.Untrusted))
+		say("\n%s", marked(fmt.Sprintf("%s, %s, %s%s:", actorLabel(c.By), kind, cell(c.CreatedAt), hearing(c.Heard)), c.Untrusted))
 		printBlock(c.Content)
 	}
+}
+
+func hearing(heard *bool) string {
+	if heard == nil {
+		return ""
+	}
+	return " (" + protocol.Hearing(heard) + ")"
 }
 
 // actorLabel shows the kind too, so that an agent cannot be taken for a person.

@@ -104,7 +104,11 @@ func (desk Desk) await(ctx context.Context, call *api.Call, in protocol.AwaitDec
 		if err != nil {
 			return protocol.Decision{}, false, err
 		}
-		return r.WireDecision(*d), d.Status != protocol.Pending, nil
+		shown, err := work.ViewDecisions(r, []store.Decision{*d})
+		if err != nil {
+			return protocol.Decision{}, false, err
+		}
+		return shown[0], d.Status != protocol.Pending, nil
 	}
 	decision, err := api.Await(ctx, call, 0, nil, look)
 	if err != nil || decision.Status != protocol.Pending || in.Wait == 0 {
@@ -125,7 +129,10 @@ func list(r *store.Reader, by *store.Actor, in protocol.DecisionFilter) ([]proto
 		q.AskedBy = by.Number
 	}
 	decisions, err := r.Decisions(q)
-	return work.Each(decisions, r.WireDecision), err
+	if err != nil {
+		return nil, err
+	}
+	return work.ViewDecisions(r, decisions)
 }
 
 // Inbox lists the open questions.

@@ -12,8 +12,12 @@ func finish(tx *store.Tx, by *store.Actor, in protocol.RunEnding) (protocol.Run,
 	if err != nil {
 		return protocol.Run{}, err
 	}
-	applyProgress(run, in.RunProgress)
-	run.Outcome, run.Detail, run.EndedAt = in.Outcome, in.Detail, tx.Now
+	run.EndedAt, run.Doing = tx.Now, ""
+	if run.StoppedAs == "" {
+		run.Outcome, run.Detail = in.Outcome, in.Detail
+	} else {
+		run.Outcome = run.StoppedAs
+	}
 
 	handsIn := in.Outcome == protocol.OutcomeCompleted || in.Outcome == protocol.OutcomeInReview
 	switch {
@@ -29,7 +33,10 @@ func finish(tx *store.Tx, by *store.Actor, in protocol.RunEnding) (protocol.Run,
 		return protocol.Run{}, err
 	}
 	tx.Emit(by.Number, protocol.RunFinished, t.Number, protocol.RunChange{Run: run.Number, Outcome: run.Outcome})
-	return view(&tx.Reader, t, run), tx.SaveRun(run)
+	if err := saveProgress(tx, t, run, in.RunProgress); err != nil {
+		return protocol.Run{}, err
+	}
+	return view(&tx.Reader, t, run), nil
 }
 
 func handIn(tx *store.Tx, by *store.Actor, t *store.Task, run *store.Run, in protocol.RunEnding) error {
@@ -61,12 +68,9 @@ func handIn(tx *store.Tx, by *store.Actor, t *store.Task, run *store.Run, in pro
 }
 
 func giveBack(tx *store.Tx, by *store.Actor, t *store.Task, run *store.Run, in protocol.RunEnding) error {
-	release := protocol.Release{Handoff: in.Handoff, State: protocol.Working, Park: in.Outcome == protocol.OutcomeParked}
-	switch {
-	case in.Outcome == protocol.OutcomeFailed:
+	release := protocol.Release{Handoff: in.Handoff, State: stateAtRest(t), Park: in.Outcome == protocol.OutcomeParked}
+	if in.Outcome == protocol.OutcomeFailed {
 		release.State = protocol.Errored
-	case t.PendingDecisions > 0:
-		release.State = protocol.WaitingInput
 	}
 	return work.Release(tx, by, t, release)
 }

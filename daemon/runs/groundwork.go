@@ -25,16 +25,24 @@ func groundwork(r *store.Reader, by *store.Actor, in protocol.Fence) (protocol.G
 }
 
 func addOwnWork(r *store.Reader, t *store.Task, found *protocol.Groundwork) error {
+	restart, err := r.Restart(t.Number)
+	if err != nil {
+		return err
+	}
+	found.Restart = restart.Pending
 	earlier, err := r.Change(t.Number, 0)
 	if err != nil || earlier == nil {
 		return err
+	}
+	if earlier.Run <= restart.AfterRun && !restart.Pending { // it has been set aside
+		return nil
 	}
 	found.Earlier, err = ViewChange(r, t, earlier)
 	if err != nil {
 		return err
 	}
 	reviewed, err := r.LastHandedInChange(t.Number)
-	if err != nil || reviewed == nil {
+	if err != nil || reviewed == nil || reviewed.Run <= restart.AfterRun {
 		return err
 	}
 	found.Reviewed, err = ViewChange(r, t, reviewed)

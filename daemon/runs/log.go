@@ -23,6 +23,7 @@ const (
 // appendLog compresses before it writes, so that other writes do not wait for that.
 func appendLog(ctx context.Context, call *api.Call, in protocol.LogPiece) (protocol.OK, error) {
 	compressed := store.Compress([]byte(in.Text))
+	step := lastStep(in.Text)
 	return api.CommitRepeatable(ctx, call, func(tx *store.Tx, by *store.Actor) error {
 		t, run, err := ownUnfinished(&tx.Reader, by, in.RunRef)
 		switch {
@@ -33,9 +34,23 @@ func appendLog(ctx context.Context, call *api.Call, in protocol.LogPiece) (proto
 		case in.Piece > run.LogPieces+1:
 			return protocol.Conflict.Errorf("the log has %d pieces, so the next is not %d", run.LogPieces, in.Piece)
 		}
+		if step != "" {
+			run.Doing, run.DoingSince = step, tx.Now
+		}
 		tx.Signal(protocol.RunUpdated, t.Number, protocol.RunChange{Run: run.Number})
 		return tx.AppendLog(run, compressed, len(in.Text))
 	})
+}
+
+// lastStep returns the last line that is not indented, as the output of a harness's tools is.
+func lastStep(log string) string {
+	var step string
+	for line := range strings.Lines(log) {
+		if !strings.ContainsAny(line[:1], " \t\r\n") {
+			step = line
+		}
+	}
+	return protocol.Shorten(strings.TrimSpace(step), protocol.MaxOutputLine)
 }
 
 func readLog(ctx context.Context, call *api.Call, in protocol.LogQuery) (protocol.RunLog, error) {

@@ -27,7 +27,7 @@ func excuse(tx *store.Tx, by *store.Actor, in protocol.RunRef) (protocol.Run, er
 		return protocol.Run{}, protocol.Conflict.Errorf("run %d of task %d did not fail", run.Number, t.Number)
 	}
 	run.Outcome = protocol.OutcomeOutage
-	if t.Failures == protocol.FailuresToPark {
+	if t.Failures == protocol.FailuresToPark && !t.OnHold() {
 		t.Parked = false
 	}
 	t.Failures = max(t.Failures-1, 0)

@@ -1,8 +1,9 @@
 // Package runs keeps the record of each attempt that a runner makes at a task: its outcome, usage, log and change. It
-// also holds a run's command to its own claim.
+// holds a run's command to its own claim, and lets people steer runs, pause runners and limit what is spent.
 package runs
 
 import (
+	"cmp"
 	"context"
 
 	"delta/daemon/api"
@@ -18,11 +19,29 @@ func Bind(s *api.Server, privatePaths []string) {
 
 	api.Write(s, protocol.RunsStart, start)
 	api.Read(s, protocol.RunsList, list)
+	api.Read(s, protocol.RunsLive, listLive)
 	api.Handle(s, protocol.RunsGet, await)
 	api.Write(s, protocol.RunsUpdate, update)
 	api.Write(s, protocol.RunsFinish, finish)
 	api.Write(s, protocol.RunsExcuse, excuse)
 	api.Write(s, protocol.OutagesDismiss, dismissOutage)
+
+	api.Write(s, protocol.TasksHold, hold)
+	api.Write(s, protocol.TasksInterrupt, interrupt)
+	api.Write(s, protocol.TasksRestart, restart)
+
+	api.Handle(s, protocol.RunnersAttend, attend)
+	api.Write(s, protocol.RunnersLeave, leave)
+	api.Read(s, protocol.RunnersList, listRunners)
+	api.Write(s, protocol.RunnersPause, setRunnerPaused(true, protocol.RunnerPaused))
+	api.Write(s, protocol.RunnersResume, setRunnerPaused(false, protocol.RunnerResumed))
+
+	api.Read(s, protocol.CostsList, func(r *store.Reader, _ *store.Actor, in protocol.CostQuery) (protocol.Costs, error) {
+		return Costs(r, in)
+	})
+	api.Read(s, protocol.CostsOfTask, taskCost)
+	api.Read(s, protocol.BudgetsList, listBudgets)
+	api.Write(s, protocol.BudgetsSet, setBudget)
 
 	api.Handle(s, protocol.RunsAppendLog, appendLog)
 	api.Handle(s, protocol.RunsLog, readLog)
@@ -47,10 +66,13 @@ func view(r *store.Reader, t *store.Task, run *store.Run) protocol.Run {
 		TaskID: r.TaskID(run.Task), Number: run.Number, Generation: run.Generation, Agent: r.Actor(run.Agent).Name,
 		Harness: run.Harness, Outcome: run.Outcome, Detail: protocol.Text(run.Detail), Summary: protocol.Text(run.Summary),
 		Conversation: protocol.Text(run.Conversation), RunUsage: run.Wire(), StartedAt: run.StartedAt, EndedAt: run.EndedAt,
-		LogBytes: run.LogBytes, HandIn: run.HandIn, Untrusted: t.Untrusted(),
+		LogBytes: run.LogBytes, HandIn: run.HandIn, Untrusted: t.Untrusted(), Interrupts: run.Interrupts, Size: run.Size,
 	}
-	if run.Outcome == protocol.OutcomeRunning && !isLive(t, run) {
-		wire.Outcome = protocol.OutcomeLost
+	switch {
+	case isLive(t, run):
+		wire.Doing, wire.DoingSince = run.Doing, run.DoingSince
+	case run.Outcome == protocol.OutcomeRunning:
+		wire.Outcome = cmp.Or(run.StoppedAs, protocol.OutcomeLost)
 	}
 	return wire
 }
@@ -128,7 +150,7 @@ func start(tx *store.Tx, by *store.Actor, in protocol.NewRun) (protocol.Run, err
 		return protocol.Run{}, err
 	}
 	run := &store.Run{
-		Task: t.Number, Number: 1, Generation: t.Generation, Agent: by.Number, Harness: in.Harness,
+		Task: t.Number, Number: 1, Generation: t.Generation, Agent: by.Number, Harness: in.Harness, Runner: in.Runner,
 		Outcome: protocol.OutcomeRunning, Usage: store.UsageOf(protocol.RunUsage{}), StartedAt: tx.Now,
 	}
 	if last != nil {
@@ -157,6 +179,23 @@ func list(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protocol.Run, e
 	return views, nil
 }
 
+func listLive(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.Run, error) {
+	runs, err := r.LiveRuns()
+	if err != nil {
+		return nil, err
+	}
+	views := make([]protocol.Run, len(runs))
+	for i := range runs {
+		t, err := r.Task(runs[i].Task)
+		if err != nil {
+			return nil, err
+		}
+		views[i] = view(r, t, &runs[i])
+		views[i].Summary, views[i].HandIn = "", nil
+	}
+	return views, nil
+}
+
 func await(ctx context.Context, call *api.Call, in protocol.AwaitRun) (protocol.Run, error) {
 	return api.AwaitTask(ctx, call, in.ID, in.Wait, func(r *store.Reader) (protocol.Run, bool, error) {
 		t, run, err := find(r, call.By, in.RunRef)
@@ -164,7 +203,8 @@ func await(ctx context.Context, call *api.Call, in protocol.AwaitRun) (protocol.
 			return protocol.Run{}, false, err
 		}
 		wire := view(r, t, run)
-		return wire, wire.Outcome != protocol.OutcomeRunning || wire.HandIn != nil, nil
+		news := wire.HandIn != nil && !in.PastHandIn || wire.Interrupts > in.Interrupts
+		return wire, news || wire.Outcome != protocol.OutcomeRunning, nil
 	})
 }
 
@@ -173,16 +213,39 @@ func update(tx *store.Tx, by *store.Actor, in protocol.RunProgress) (protocol.Ru
 	if err != nil {
 		return protocol.Run{}, err
 	}
-	applyProgress(run, in)
+	if err := saveProgress(tx, t, run, in); err != nil {
+		return protocol.Run{}, err
+	}
 	tx.Signal(protocol.RunUpdated, t.Number, protocol.RunChange{Run: run.Number})
-	return view(&tx.Reader, t, run), tx.SaveRun(run)
+
+	t, run, err = own(&tx.Reader, by, in.RunRef) // a budget may have stopped it
+	if err != nil {
+		return protocol.Run{}, err
+	}
+	wire := view(&tx.Reader, t, run)
+	wire.DollarsLeft, err = dollarsLeft(&tx.Reader, t)
+	return wire, err
 }
 
-func applyProgress(run *store.Run, in protocol.RunProgress) {
-	run.Usage = store.UsageOf(in.RunUsage)
-	run.Summary = in.Summary
-	run.Conversation = in.Conversation
+// saveProgress stores a run with what its runner has reported, and stops the work under any budget that this uses up.
+func saveProgress(tx *store.Tx, t *store.Task, run *store.Run, in protocol.RunProgress) error {
+	run.Summary = cmp.Or(in.Summary, run.Summary)
+	run.Conversation = cmp.Or(in.Conversation, run.Conversation)
+	run.Size = cmp.Or(in.Size, run.Size)
 	if in.Resumed {
 		run.HandIn = nil
 	}
+	if in.Restarted {
+		if err := noteRestarted(tx, run); err != nil {
+			return err
+		}
+	}
+	spentMore, err := tx.Spend(t, run, store.UsageOf(in.RunUsage))
+	if err != nil {
+		return err
+	}
+	if err := tx.SaveRun(run); err != nil || !spentMore {
+		return err
+	}
+	return enforceBudgets(tx, t)
 }

@@ -68,6 +68,9 @@ func Inbox(r *store.Reader) ([]protocol.InboxItem, error) {
 			if err != nil {
 				return nil, err
 			}
+			if t.OnHold() {
+				item.Ref = protocol.Text(r.Actor(t.ParkedBy).Name)
+			}
 			items = append(items, item)
 		}
 	}

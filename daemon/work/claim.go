@@ -2,6 +2,7 @@ package work
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"delta/daemon/api"
@@ -50,7 +51,7 @@ func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, 
 	if err != nil {
 		return protocol.Claim{}, err
 	}
-	t, err := nextUnlessPaused(tx, demand)
+	t, err := nextUnlessPaused(tx, &demand)
 	if err != nil {
 		return protocol.Claim{}, err
 	}
@@ -64,12 +65,25 @@ func (w service) tryClaim(tx *store.Tx, by *store.Actor, in protocol.ClaimNext, 
 	return protocol.Claim{}, nil
 }
 
-func nextUnlessPaused(tx *store.Tx, demand store.Demand) (*store.Task, error) {
+// nextUnlessPaused narrows the demand if it meets a task that a budget holds back, so that it is not offered that again.
+func nextUnlessPaused(tx *store.Tx, demand *store.Demand) (*store.Task, error) {
 	paused, err := tx.Paused()
-	if err != nil || paused {
+	if err != nil || paused || demand.Paused {
 		return nil, err
 	}
-	return tx.NextTask(demand)
+	t, err := tx.NextTask(*demand)
+	if err != nil || t == nil {
+		return nil, err
+	}
+	budget, err := tx.StoppingBudget(t)
+	if err != nil || budget == nil {
+		return t, err
+	}
+	*demand, err = tx.ExceptOverBudget(*demand)
+	if err != nil {
+		return nil, err
+	}
+	return tx.NextTask(*demand)
 }
 
 func demandOf(r *store.Reader, by *store.Actor, in protocol.ClaimNext) (store.Demand, error) {
@@ -78,6 +92,13 @@ func demandOf(r *store.Reader, by *store.Actor, in protocol.ClaimNext) (store.De
 		return store.Demand{}, err
 	}
 	demand := store.Demand{Agent: by.Number, Project: project, Labels: in.Labels, TrustedOnly: in.TrustedOnly, Avoid: Each(in.Avoid, r.TaskNumber)}
+	if in.Runner != "" {
+		runner, err := r.Runner(in.Runner)
+		if err != nil {
+			return store.Demand{}, err
+		}
+		demand.Paused = runner != nil && runner.Paused
+	}
 	if in.Repository == nil {
 		return demand, nil
 	}
@@ -131,11 +152,26 @@ func checkReady(r *store.Reader, t *store.Task) error {
 	if err := checkUnhindered(r, t); err != nil {
 		return err
 	}
+	budget, err := r.StoppingBudget(t)
+	if err != nil {
+		return err
+	}
+	if budget != nil {
+		return protocol.NotReady.Errorf("task %d waits for a person, since %s is used up", t.Number, BudgetName(r, *budget))
+	}
 	paused, err := r.Paused()
 	if paused {
 		return protocol.NotReady.Errorf("a person has paused all claims; wait until they resume them")
 	}
 	return err
+}
+
+// BudgetName names a budget in a sentence.
+func BudgetName(r *store.Reader, budget store.Budget) string {
+	if project := r.FindProject(budget.Project); budget.Task == 0 && project != nil {
+		return fmt.Sprintf("today's budget of the project %q", project.Name)
+	}
+	return fmt.Sprintf("the budget of task %d", budget.Task)
 }
 
 // checkUnhindered says what holds an unfinished task back.

@@ -10,8 +10,7 @@ func listComments(r *store.Reader, by *store.Actor, in protocol.ByID) ([]protoco
 	if err != nil {
 		return nil, err
 	}
-	comments, err := r.Comments(t.Number)
-	return Each(comments, r.WireComment), err
+	return viewComments(r, t)
 }
 
 func createComment(tx *store.Tx, by *store.Actor, in protocol.NewComment) (protocol.Comment, error) {
@@ -28,7 +27,11 @@ func createComment(tx *store.Tx, by *store.Actor, in protocol.NewComment) (proto
 		}
 	}
 	comment, err := AddComment(tx, by, t, store.Comment{Kind: protocol.Remark, Content: in.Content, Author: in.Author})
-	return tx.WireComment(comment), err
+	shown := tx.WireComment(comment)
+	if by.IsPerson() {
+		shown.Heard = new(false)
+	}
+	return shown, err
 }
 
 // AddComment adds a comment, of which the caller gives the kind, the content and perhaps an author. It checks no

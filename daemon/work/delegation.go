@@ -32,6 +32,8 @@ func addChild(tx *store.Tx, by *store.Actor, parent *store.Task, fields protocol
 	switch {
 	case parent.Done() || parent.Status == protocol.InReview:
 		return nil, protocol.Conflict.Errorf("task %d is %s; only unfinished work can be delegated", parent.Number, describe(parent))
+	case parent.OnHold() && !by.IsPerson():
+		return nil, personOnly("delegate a task that is on hold", parent)
 	case parent.Depth >= maxDelegationDepth:
 		return nil, protocol.Invalid.Errorf("task %d is already %d delegations deep, which is the limit", parent.Number, parent.Depth)
 	}

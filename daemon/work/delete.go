@@ -69,6 +69,8 @@ func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {
 		return personOnly("delete a task that a person "+personsPart(t), t)
 	case requiredByPerson:
 		return personOnly("delete a task that a person made others depend on", t)
+	case t.OnHold():
+		return personOnly("delete a task that is on hold", t)
 	case t.Judged():
 		return personOnly("delete work that a person is reviewing or has accepted", t)
 	case t.Done() || len(dependents) == 0 && t.Parent == 0:

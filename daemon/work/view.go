@@ -72,7 +72,10 @@ func viewWithDecisions(r *store.Reader, by *store.Actor, t *store.Task) (protoco
 		return task, err
 	}
 	decisions, err := r.TaskDecisions(t)
-	task.Decisions = Each(decisions, r.WireDecision)
+	if err != nil {
+		return task, err
+	}
+	task.Decisions, err = ViewDecisions(r, decisions)
 	return task, err
 }
 
@@ -107,7 +110,7 @@ func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.TaskDetai
 	if aboveOwn {
 		shown.Description = protocol.Text(t.Description) // even from outside: its descendants are too
 	}
-	comments, err := r.Comments(t.Number)
+	comments, err := viewComments(r, t)
 	if err != nil {
 		return protocol.TaskDetail{}, err
 	}
@@ -125,7 +128,7 @@ func get(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.TaskDetai
 	}
 	summarise := func(other *store.Task) protocol.TaskSummary { return summary(r, by, other) }
 	return protocol.TaskDetail{
-		Task: shown, Comments: Each(comments, r.WireComment), NotReady: notReady,
+		Task: shown, Comments: comments, NotReady: notReady,
 		DependsOn: Each(Each(requires, numberOf), r.TaskID), Requires: Each(requires, summarise), Dependents: Each(dependents, summarise),
 	}, nil
 }

@@ -93,13 +93,22 @@ func (ws *Waiters) see(e *store.Event) {
 	if e.Type == protocol.TaskClaimed || e.Type == protocol.TaskCompleted {
 		return
 	}
-	if e.Type == protocol.ClaimsResumed || e.Type.Subject() == "database" {
+	if freesAnyTask(e.Type) {
 		ws.wakeAll()
 		return
 	}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ws.post(e.Task)
+}
+
+func freesAnyTask(kind protocol.EventType) bool {
+	switch kind {
+	case protocol.ClaimsResumed, protocol.RunnerResumed, protocol.BudgetSet, protocol.BudgetLifted:
+		return true
+	default:
+		return kind.Subject() == "database"
+	}
 }
 
 func (ws *Waiters) wakeAll() {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -79,6 +80,11 @@ func shareClaudeLogin(s *setup) error {
 	return err
 }
 
+const claudeCostLimit = "--max-budget-usd"
+
+// limitsCost reports whether Claude Code is told what the budget has left. A person's own limit stays as they gave it.
+func (s *setup) limitsCost() bool { return s.DollarsLeft != nil && !s.arguments.has(claudeCostLimit) }
+
 func claudeArguments(s *setup) []string {
 	servers, _ := json.Marshal(map[string]map[string]jsonServer{"mcpServers": {mcp.Name: s.jsonServer()}}) // strings always encode
 	// A value is joined to its option, which would otherwise take the person's first argument as a further value.
@@ -99,6 +105,9 @@ func claudeArguments(s *setup) []string {
 	given := s.arguments.without("-p", "--print")
 	if !given.has("--output-format") {
 		added = append(added, "--output-format=stream-json", "--verbose")
+	}
+	if s.limitsCost() {
+		added = append(added, claudeCostLimit+"="+strconv.FormatFloat(*s.DollarsLeft, 'f', -1, 64))
 	}
 	if s.Session != "" {
 		given, _ = given.cut("--session-id")
@@ -184,6 +193,7 @@ func readClaudeResult(r *report, event gjson.Result) {
 		}
 		return
 	}
+	r.spent = event.Get("subtype").String() == "error_max_budget_usd"
 	if text == "" {
 		r.failed(cmp.Or(event.Get("errors.0").String(), event.Get("subtype").String()))
 		return

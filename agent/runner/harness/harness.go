@@ -19,6 +19,8 @@ var (
 	ErrNotStarted = errors.New("the command could not start")
 	// ErrCannotResume means that the conversation is gone. A new one may still be started.
 	ErrCannotResume = errors.New("the conversation cannot be resumed")
+	// ErrSpent means that the program ended its turn because it had spent [Turn.DollarsLeft].
+	ErrSpent = errors.New("the turn has spent what its budget had left")
 )
 
 // Harness is a command, and the way to drive it. Several turns may use it at once.
@@ -85,6 +87,8 @@ type Turn struct {
 	Log, Stdout, Stderr io.Writer
 	// Permit asks a person whether an ACP agent may do something outside the sandbox. Without it the answer is no.
 	Permit func(ctx context.Context, request string) bool
+	// DollarsLeft, if set, is the most that the turn should cost. Only Claude Code can be told.
+	DollarsLeft *float64
 	// OnUsage gets this turn's totals as they grow.
 	OnUsage func(Usage)
 }

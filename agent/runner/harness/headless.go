@@ -24,6 +24,7 @@ type report struct {
 	usage     Usage
 	failure   string // the program's own error
 	isOutage  bool   // whether it marked that as a limit or login error
+	spent     bool   // whether it stopped at a limit of cost
 }
 
 func (r *report) said(text string) {
@@ -97,6 +98,10 @@ func (s *setup) runHeadless(ctx context.Context) (Result, error) {
 	result := Result{Summary: cmp.Or(r.failure, r.lastWords, text.String()), Session: cmp.Or(r.session, s.Session), Usage: s.finalUsage(r.usage)}
 	if err == nil && r.failure == "" || errors.Is(err, ErrNotStarted) || ctx.Err() != nil {
 		return result, err
+	}
+	if r.spent && s.limitsCost() && result.Usage.CostUSD != nil && *result.Usage.CostUSD > 0 {
+		result.Summary = r.lastWords
+		return result, ErrSpent
 	}
 	result.Summary = cmp.Or(result.Summary, complaints.String())
 	result.Outage = r.outage(text.String(), complaints.String())

@@ -86,15 +86,23 @@ func (r *Repository) commits(ctx context.Context, head string, others []string) 
 // counted fills in the size of a change.
 func (r *Repository) counted(ctx context.Context, change Change) (Change, error) {
 	counts, err := r.Store.Objects.Run(ctx, slices.Concat(comparison, []string{"--numstat", change.Base, change.Head})...)
+	return change.withCounts(counts), err
+}
+
+// withCounts adds up the output of git's --numstat.
+func (c Change) withCounts(counts string) Change {
 	for line := range strings.Lines(counts) {
 		fields := strings.Fields(line)
+		if len(fields) < 2 {
+			continue
+		}
 		added, _ := strconv.Atoi(fields[0]) // a binary file has "-"
 		removed, _ := strconv.Atoi(fields[1])
-		change.Files++
-		change.Added += added
-		change.Removed += removed
+		c.Files++
+		c.Added += added
+		c.Removed += removed
 	}
-	return change, err
+	return c
 }
 
 // combine merges the base branch and the dependencies as git would with nobody's help. Conflicts stay in the result, so
