@@ -177,7 +177,7 @@ func (s *setup) run(ctx context.Context, command sandbox.Command) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	command.Args = append([]string{s.path}, command.Args...)
+	command.Args = append([]string{s.path}, s.showCommand(command.Args)...)
 	process, err := s.Policy.Start(command)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNotStarted, err)
