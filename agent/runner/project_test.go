@@ -77,9 +77,23 @@ func TestInitSaysWhatTasksCannotStartFrom(t *testing.T) {
 		Must(t, os.WriteFile(filepath.Join(s.repository, name), []byte("mine"), 0o644))
 	}
 	Contains(t, s.init(), "will not see your uncommitted edited, new.")
+	Contains(t, s.init("--land", "push"), "until main has an upstream")
+	s.git("tag", "v1")
+	Contains(t, s.init("--land", "local", "--base", "v1"), "not a local branch")
 	Contains(t, s.person("init", "--base", "mian").exits(1), `"mian" does not exist`)
 	s.repository += " next door"
 	Must(t, os.Mkdir(s.repository, 0o755))
 	s.git("init")
 	Contains(t, s.person("init").exits(1), "has no commit yet", "git commit")
+}
+
+func TestTheScriptThatAPersonNamesRunsThoughItsFolderIsHidden(t *testing.T) {
+	s := newShop(t)
+	script := filepath.Join(s.repository, "agent.sh")
+	Must(t, os.WriteFile(script, []byte("#!/bin/sh\necho \"it sees $(ls \"$(dirname \"$0\")\" | xargs).\"\n"), 0o755))
+	Must(t, os.WriteFile(filepath.Join(s.repository, "private-notes"), nil, 0o600))
+	for _, command := range [][]string{{"./agent.sh"}, {"sh", "-e", "agent.sh"}, {"sh", script}} {
+		s.Operator.NewTask("work")
+		Contains(t, s.launch(s.env, "", append([]string{"run", "--"}, command...)...).exits(0), "it sees agent.sh.", "in review")
+	}
 }

@@ -2,9 +2,11 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"delta/agent/runner/workspace"
 	"delta/protocol"
@@ -54,8 +56,22 @@ func usualCommand(top string, conventions []convention) string {
 	return ""
 }
 
-// Uncommitted names the files of the person's checkout whose present state no task sees. It is empty if there are none.
-func (s *Site) Uncommitted(ctx context.Context) (string, error) {
-	files, err := s.repository.Uncommitted(ctx)
-	return workspace.Named(files), err
+// Cautions says what about the repository would surprise the person once tasks run and land.
+func (s *Site) Cautions(ctx context.Context) ([]string, error) {
+	var cautions []string
+	repository, way := s.repository, s.project.Land
+	uncommitted, err := repository.Uncommitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(uncommitted) > 0 {
+		cautions = append(cautions, fmt.Sprintf("Tasks start from the commits of %s, so they will not see your uncommitted %s.", repository.Base, workspace.Named(uncommitted)))
+	}
+	if way == protocol.LandLocal && !strings.HasPrefix(repository.BaseRef, "refs/heads/") {
+		cautions = append(cautions, fmt.Sprintf("Nothing can land on %s, which is not a local branch. Choose another --base, or another --land.", repository.Base))
+	}
+	if (way == protocol.LandPush || way == protocol.LandPR) && repository.Upstream.Remote == "" {
+		cautions = append(cautions, fmt.Sprintf("Nothing can land until %s has an upstream. Set one with: git push -u origin %[1]s", repository.Base))
+	}
+	return cautions, nil
 }

@@ -238,12 +238,12 @@ func (i *initializer) try(ctx context.Context, settings protocol.ProjectSettings
 		return err
 	}
 	defer site.Close()
-	uncommitted, err := site.Uncommitted(ctx)
+	cautions, err := site.Cautions(ctx)
 	if err != nil {
 		return err
 	}
-	if uncommitted != "" {
-		note("\nTasks start from the commits of %s, so they will not see your uncommitted %s.", settings.Base, protocol.PrintableLine(uncommitted))
+	for _, caution := range cautions {
+		note("\n%s", protocol.PrintableLine(caution))
 	}
 	if settings.Setup == "" && settings.Check == "" {
 		return nil
