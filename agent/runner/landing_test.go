@@ -237,3 +237,33 @@ func TestAHandInsCheckStartsFromCachesThatOnlyAcceptedCodeWrote(t *testing.T) {
 	s.land()
 	Contains(t, s.change(s.handIn(`touch later`)).Check.Log, "cached: accepted base\n")
 }
+
+func TestCompleteTaskGoesThroughTheRunnersHandIn(t *testing.T) {
+	s := newShop(t)
+	s.init("--check", countedCheck)
+	first := s.Operator.NewTask("first", inShop)
+	second := s.Operator.NewTask("second", inShop, after(first))
+	reached := s.gate("completed")
+	p := s.start(`
+		mkfifo /tmp/replies
+		{
+			exec 3< /tmp/replies
+			echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}'
+			read -r reply <&3
+			echo '{"jsonrpc":"2.0","method":"notifications/initialized"}'
+			echo '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"complete_task","arguments":{"evidence":[{"kind":"command_output","ref":"all is well"}]}}}'
+			grep -m1 '"id":2' <&3 > "$SCRATCH/reply"
+			exec 3<&-
+		} | deltad mcp > /tmp/replies
+		cat "$SCRATCH/completed"
+		touch afterwards`, "--trust-exit")
+	open := reached()
+	Contains(t, s.read("reply"), `"result"`)
+	Lacks(t, s.read("reply"), `"isError":true`)
+	Equal(t, "until the command exits", s.Operator.Get(first.ID).Stage, protocol.StageClaimed)
+	open()
+	Contains(t, p.exits(0), "task 1 in review")
+	Contains(t, s.diff(first), "afterwards", "passed")
+	Contains(t, fmt.Sprint(s.Operator.Get(first.ID).Evidence), "all is well")
+	Equal(t, "the dependent", s.Operator.Get(second.ID).Stage, protocol.StageBlocked)
+}
