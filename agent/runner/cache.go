@@ -23,7 +23,7 @@ const (
 )
 
 const (
-	cacheLockRetry = 20 * time.Millisecond
+	lockRetry = 20 * time.Millisecond
 	// A hand-in waits this long for a landing to be done with the caches, and then does without them.
 	cachePatience = 2 * time.Minute
 )
@@ -38,14 +38,14 @@ func giveCache(ctx context.Context, checkout *workspace.Checkout, kind cacheKind
 	}
 	if kind == landingCache {
 		checkout.Policy.Cache = accepted
-		_, err := lock.TryLockContext(ctx, cacheLockRetry)
+		_, err := lock.TryLockContext(ctx, lockRetry)
 		return release, err
 	}
 	defer release()
 	waiting, cancel := context.WithTimeout(ctx, cachePatience)
 	defer cancel()
 	own := checkout.Scratch("cache")
-	_, err = lock.TryRLockContext(waiting, cacheLockRetry)
+	_, err = lock.TryRLockContext(waiting, lockRetry)
 	if err == nil {
 		err = copyCache(ctx, checkout.Policy, accepted, own)
 	}

@@ -79,12 +79,12 @@ func (j *job) furnish(ctx context.Context, p *place) error {
 		return err
 	}
 	j.progress.Restarted = j.ground.Restart
-	return j.connect(p)
+	return j.connect(ctx, p)
 }
 
 // connect gives the command its way to Delta.
-func (j *job) connect(p *place) error {
-	socket, err := serveRunSocket(j.Daemon, j.task)
+func (j *job) connect(ctx context.Context, p *place) error {
+	socket, err := j.site.serveRunSocket(ctx, j.task)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,9 @@
 package runner
 
 import (
-	"errors"
+	"context"
 	"net"
 	"net/http"
-	"os"
-	"runtime"
 	"time"
 
 	"delta/protocol"
@@ -14,34 +12,31 @@ import (
 
 // runSocket is a run's only way to Delta. To the command it looks like a daemon's home.
 type runSocket struct {
+	folder temporaryFolder
 	home   client.Home
 	server *http.Server
 }
 
-func serveRunSocket(daemon *client.Client, task protocol.Task) (*runSocket, error) {
-	proxy, err := daemon.RunProxy(task.ID, task.ClaimGeneration)
+func (s *Site) serveRunSocket(ctx context.Context, task protocol.Task) (*runSocket, error) {
+	proxy, err := s.Daemon.RunProxy(task.ID, task.ClaimGeneration)
 	if err != nil {
 		return nil, err
 	}
-	// Not TMPDIR: a socket's path must be short, and /tmp is the one place that other runs cannot see into.
-	parent := "/tmp"
-	if runtime.GOOS == "windows" {
-		parent = ""
-	}
-	folder, err := os.MkdirTemp(parent, "delta-run-")
+	folder, err := s.makeTemporaryFolder(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &runSocket{home: client.Home(folder), server: &http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}}
-	listener, err := net.Listen("unix", s.home.Socket())
+	socket := &runSocket{folder: folder, home: client.Home(folder.path), server: &http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}}
+	listener, err := net.Listen("unix", socket.home.Socket())
 	if err != nil {
-		return nil, errors.Join(err, os.Remove(folder))
+		folder.remove()
+		return nil, err
 	}
-	go s.server.Serve(listener) //nolint:errcheck // it only ever says that it was closed
-	return s, nil
+	go socket.server.Serve(listener) //nolint:errcheck // it only ever says that it was closed
+	return socket, nil
 }
 
 func (s *runSocket) close() {
 	_ = s.server.Close()
-	_ = os.RemoveAll(string(s.home)) // what stays is small, and in a temporary folder
+	s.folder.remove()
 }

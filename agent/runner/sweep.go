@@ -15,7 +15,7 @@ const (
 	keepState  = 7 * 24 * time.Hour
 )
 
-// sweep removes what tasks that finished a week ago have left. With repeat it goes on until ctx ends.
+// sweep removes what killed runners, and tasks that finished a week ago, have left. With repeat it goes on until ctx ends.
 func (s *Site) sweep(ctx context.Context, repeat bool) {
 	for {
 		if err := s.sweepOnce(ctx); err != nil && ctx.Err() == nil {
@@ -33,6 +33,7 @@ func (s *Site) sweep(ctx context.Context, repeat bool) {
 }
 
 func (s *Site) sweepOnce(ctx context.Context) error {
+	s.sweepTemporaryFolders()
 	finishedAt := func(name string) (time.Time, bool) { return s.finishedAt(ctx, name) }
 	entries, _ := os.ReadDir(s.taskState("")) // there is none before the first run
 	for _, entry := range entries {

@@ -103,6 +103,7 @@ func (r *Repository) unbundle(ctx context.Context, work Work) error {
 	if err != nil {
 		return err
 	}
+	_ = os.Remove(file.Name()) // where an open file can lose its name, not even a kill leaves it behind
 	defer os.Remove(file.Name())
 	defer file.Close()
 	if err := work.Fetch(ctx, file); err != nil {

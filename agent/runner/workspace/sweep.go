@@ -48,6 +48,10 @@ func (r *Repository) names() []string {
 		if name, isRecord := strings.CutSuffix(file.Name(), recordSuffix); isRecord {
 			names = append(names, name)
 		}
+		// A checkout's lock is the first thing that it has.
+		if name, isLock := strings.CutSuffix(file.Name(), ".lock"); isLock && strings.HasPrefix(name, checkoutPrefix) {
+			names = append(names, name)
+		}
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !validName.MatchString(name) })
@@ -96,10 +100,13 @@ func (w *Workspace) saveLast(ctx context.Context) error {
 }
 
 func (w *Workspace) remove(ctx context.Context) error {
-	// From here on, what is left of the folder is nobody's work.
-	w.record.Creating = true
-	if err := w.writeRecord(); err != nil {
-		return err
+	// From here on, what is left of the folder is nobody's work. A checkout never was, and must go even from a full disk.
+	isCheckout := strings.HasPrefix(w.name, checkoutPrefix)
+	if !isCheckout {
+		w.record.Creating = true
+		if err := w.writeRecord(); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(removeAll(w.Dir), removeAll(w.beside())); err != nil {
 		return err
@@ -113,8 +120,8 @@ func (w *Workspace) remove(ctx context.Context) error {
 		return err
 	}
 	// A task's lock file stays: a runner may be waiting on it.
-	if strings.HasPrefix(w.name, checkoutPrefix) {
+	if isCheckout {
 		_ = os.Remove(w.lock.Path())
 	}
-	return os.Remove(w.repository.Own(w.name + recordSuffix))
+	return os.RemoveAll(w.repository.Own(w.name + recordSuffix))
 }
