@@ -27,6 +27,8 @@ type BriefingRequest struct {
 	MaxBytes    int    `json:"max_bytes,omitzero"`
 	Timezone    string `json:"timezone,omitzero"`     // by default, the daemon's setting
 	CommitLimit *int   `json:"commit_limit,omitzero"` // by default, the daemon's setting
+	// WholeDescriptions gives the description of the task, and that of its plan, whole and on top of MaxBytes.
+	WholeDescriptions bool `json:"whole_descriptions,omitzero"`
 	// Seen, from an earlier briefing that the model still has, asks for only the time and what is new.
 	Seen *Seen `json:"seen,omitzero"`
 	// AgentID lets an operator see what that agent would get; by default, the one that works on the task.

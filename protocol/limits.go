@@ -13,7 +13,7 @@ const (
 	MaxBodyBytes      = 1 << 20
 	MaxIdempotencyKey = 200
 	MaxContent        = 2000
-	MaxDescription    = 10000
+	MaxDescription    = 100_000
 	MaxComment        = 5000
 	MaxNote           = 500 // a state's detail, a handoff note, evidence
 	MaxName           = 100
@@ -25,6 +25,9 @@ const (
 	MaxPage           = 500
 	MaxWaitSeconds    = 50
 )
+
+// MaxIngressDescription is below [MaxDescription], because one delivery can repeat a text in a thousand tasks.
+const MaxIngressDescription = 10_000
 
 // CheckText refuses text that is longer than most characters, or that a database cannot hold.
 func CheckText[S ~string](field string, text S, most int) error {

@@ -8,7 +8,7 @@ import (
 	"delta/protocol"
 )
 
-// The briefing is most of the prompt, so it has room for the longest description.
+// The briefing is most of the prompt. The descriptions of the task and its plan come on top of this.
 const briefingBytes = 128 << 10
 
 // prompt is the whole briefing with how to work here, or in a conversation that goes on, only what is new.
@@ -18,7 +18,7 @@ func (j *job) prompt(ctx context.Context, talk *conversation, feedback string) (
 	if err != nil {
 		return "", err
 	}
-	briefing, err := protocol.TasksBriefing.Call(ctx, j.site.patient, protocol.BriefingRequest{ID: j.task.ID, MaxBytes: briefingBytes, Seen: talk.seen})
+	briefing, err := protocol.TasksBriefing.Call(ctx, j.site.patient, protocol.BriefingRequest{ID: j.task.ID, MaxBytes: briefingBytes, WholeDescriptions: true, Seen: talk.seen})
 	if err != nil {
 		return "", err
 	}

@@ -75,7 +75,7 @@ func TestABatchCannotFillTheDaemonsMemory(t *testing.T) {
 	d := Start(t)
 	agent := d.Worker("agent")
 	for range 40 {
-		agent.NewTask("bulky", func(f *protocol.TaskFields) { f.Description = strings.Repeat("日", protocol.MaxDescription) })
+		agent.NewTask("bulky", func(f *protocol.TaskFields) { f.Description = strings.Repeat("日", 10_000) })
 	}
 	s := dial(t, d, agent.Key)
 	s.conn.SetReadLimit(20 << 20)

@@ -115,7 +115,7 @@ func TestHumanMeansHuman_OnlyAdminsAndOperatorsImport(t *testing.T) {
 func TestNoTextIsLostToALimit(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
-	title, description, remark, other := strings.Repeat("té", 1500), strings.Repeat("日本語 line\n", 4000), strings.Repeat("é", 12000), strings.Repeat("x", 70000)
+	title, description, remark, other := strings.Repeat("té", 1500), strings.Repeat("日本語 line\n", 12000), strings.Repeat("é", 12000), strings.Repeat("x", 70000)
 	importFile(d, "", fmt.Sprintf(`{"id":"a","title":%q,"description":%q,"close_reason":%q,"comments":[{"author":"a","text":%q}]}`, title, description, other, remark))
 	task := d.Operator.Get("1")
 	Must(t, protocol.TaskFields{Content: task.Content, Description: string(task.Description)}.Validate())

@@ -70,7 +70,7 @@ func (m message) read(bodyHash string) (out reading) {
 			out.leftOut = cmp.Or(out.leftOut, blank.err.Message)
 			continue
 		}
-		description := settings.Template.Description.Expand(protocol.MaxDescription, item.filling(settings.Template.Description))
+		description := settings.Template.Description.Expand(protocol.MaxIngressDescription, item.filling(settings.Template.Description))
 		out.drafts = append(out.drafts, draft{content, strings.TrimSpace(description), m.keys(bodyHash, i, item)})
 	}
 	if len(out.drafts) == 0 {

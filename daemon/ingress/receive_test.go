@@ -142,7 +142,7 @@ func TestLongFieldsAreCutAndMarked(t *testing.T) {
 	long := strings.Repeat("語", 700_000)
 	task := d.Ingest(source, fmt.Sprintf("\ufeff"+`{"title":%q,"body":%[1]q,"url":"https://ci.example.com/1"}`, long))
 	Equal(t, "the title", task.Content, long[:3*(protocol.MaxContent-1)]+"…")
-	Equal(t, "the description's length", utf8.RuneCountInString(string(task.Description)), protocol.MaxDescription)
+	Equal(t, "the description's length", utf8.RuneCountInString(string(task.Description)), protocol.MaxIngressDescription)
 	Contains(t, string(task.Description), "語…\nSee https://ci.example.com/1")
 }
 

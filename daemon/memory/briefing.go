@@ -83,7 +83,7 @@ func (b *briefer) readTask(r *store.Reader, by *store.Actor) (err error) {
 		return err
 	}
 	b.addTask(r)
-	return cmp.Or(b.addPeople(r), b.addFacts(r), b.addReservations(r))
+	return cmp.Or(b.addPeople(r), b.addLineage(r, by), b.addFacts(r), b.addReservations(r))
 }
 
 // focus draws the query from the latest message and the task. Long queries rank badly, so each gives only a few terms.

@@ -93,7 +93,9 @@ func (b *briefer) addTask(r *store.Reader) {
 		b.insist(s, said("Handoff note from "+b.who(r, t.HandoffBy), r.Actor(t.HandoffBy), t.HandoffNote, t.Untrusted()), "handoff", t.HandoffNote)
 	}
 	if t.Description != "" {
-		b.insist(s, said("Description", nil, t.Description, t.Untrusted()), "description", t.Description)
+		description := said("Description", nil, t.Description, t.Untrusted())
+		description.Exempt = b.in.WholeDescriptions
+		b.insist(s, description, "description", t.Description)
 	}
 }
 

@@ -16,6 +16,8 @@ type Entry struct {
 	// beginning of it.
 	Body  string
 	Frame func(body string) string
+	// Exempt has the entry shown whole, and its text not counted against the budget.
+	Exempt bool
 	// OnShown, if set, is called for an entry that made it onto the page, in order of importance.
 	OnShown func()
 
@@ -85,6 +87,11 @@ func (s *Section) grow(room int) (took int) {
 		}
 		if s.used+took == 0 {
 			overhead += len(s.heading())
+		}
+		if e.Exempt {
+			took += overhead
+			e.shown = e.Text
+			continue
 		}
 		if text := e.within(room - took - overhead + len(e.shown)); len(text) > len(e.shown) || text == e.Text {
 			took += overhead + len(text) - len(e.shown)
