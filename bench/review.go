@@ -67,7 +67,8 @@ func startRun(r *run, worker *client.Client) protocol.RunRef {
 func appendLog(r *run, worker *client.Client, run protocol.RunRef, size int) (written int) {
 	const line = "ok   shop/orders   0.012s   coverage: 81.5% of statements in the package\n"
 	piece := protocol.LogPiece{RunRef: run, Text: strings.Repeat(line, protocol.MaxLogPiece/len(line))}
-	for piece.Piece = 1; written < size; piece.Piece++ {
+	piece.Piece = 1
+	for ; written < size; piece.Piece++ {
 		must(protocol.RunsAppendLog.Call(r.ctx, worker, piece))
 		written += len(piece.Text)
 	}

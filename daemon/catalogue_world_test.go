@@ -168,7 +168,8 @@ func input[In any](w *world, text string) (in In) {
 // call runs an operation, and afterwards undoes what would get in the way of the next.
 func (w *world) call(op *protocol.Spec, who rune, in any) (reply string, err error) {
 	var out jsontext.Value
-	if err = w.callers[who].Invoke(w.T.Context(), op, in, &out); err != nil {
+	err = w.callers[who].Invoke(w.T.Context(), op, in, &out)
+	if err != nil {
 		return err.Error(), err
 	}
 	if op.Writes() {

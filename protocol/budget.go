@@ -97,9 +97,11 @@ func parseCount(text string) (int64, bool) {
 	text = strings.TrimSpace(text)
 	scale := 1.0
 	if digits, found := strings.CutSuffix(text, "k"); found {
-		text, scale = digits, 1e3
+		text = digits
+		scale = 1e3
 	} else if digits, found := strings.CutSuffix(text, "m"); found {
-		text, scale = digits, 1e6
+		text = digits
+		scale = 1e6
 	}
 	amount, ok := parseAmount(text)
 	return int64(math.Round(min(amount*scale, 1e18))), ok

@@ -25,7 +25,8 @@ func (b *Budget) fields() []any {
 
 // SetLimit takes the wire form.
 func (b *Budget) SetLimit(limit protocol.Limit) {
-	b.Microdollars, b.Tokens = 0, 0
+	b.Microdollars = 0
+	b.Tokens = 0
 	if limit.CostUSD != nil {
 		b.Microdollars = microdollars(*limit.CostUSD)
 	}

@@ -53,7 +53,8 @@ func (s Spent) plusTimes(other Spent, factor int64) Spent {
 func (s Spent) Wire() protocol.Spent {
 	usage := Usage{InputTokens: s.InputTokens, OutputTokens: s.OutputTokens, Microdollars: s.Microdollars}
 	if s.Tokens() == 0 {
-		usage.InputTokens, usage.OutputTokens = notReported, notReported
+		usage.InputTokens = notReported
+		usage.OutputTokens = notReported
 	}
 	if s.Priced == 0 {
 		usage.Microdollars = notReported

@@ -177,7 +177,8 @@ func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
 
 // ownBranches is [TaskQuery.scope] for an agent, read from an index for each of [task.Task.Owners].
 func (q *TaskQuery) ownBranches() []branch {
-	agent, stages := itoa(q.Involving), inStages(q.Stages)
+	agent := itoa(q.Involving)
+	stages := inStages(q.Stages)
 	branches := slices.Concat(
 		q.byDone("created_by = "+agent+" AND "+stages),
 		q.byDone("holder <> 0 AND holder = "+agent+" AND "+stages),

@@ -62,7 +62,10 @@ func (m *cached[T]) get(load func() (T, error)) (T, error) {
 	return value, nil
 }
 
-func (m *cached[T]) set(value T) { m.value, m.known = value, true }
+func (m *cached[T]) set(value T) {
+	m.value = value
+	m.known = true
+}
 
 // OnCommit runs then once the change is on disk, before the caller is answered. It must be quick.
 func (tx *Tx) OnCommit(then func()) { tx.onCommit = append(tx.onCommit, then) }

@@ -172,7 +172,9 @@ func taskLink(a *app) *cobra.Command {
 	var link protocol.NewLink
 	cmd := a.fencedCommand("link [TASK] branch|commit|pr|url REF", "Link a task to something outside Delta", 2,
 		func(ctx context.Context, fence protocol.Fence, args []string) error {
-			link.Fence, link.Kind, link.Ref = fence, args[0], args[1]
+			link.Fence = fence
+			link.Kind = args[0]
+			link.Ref = args[1]
 			return call(ctx, a, protocol.LinksCreate, link, func(l protocol.Link) { say("Linked %s %s, as %s.", l.Kind, l.Ref, l.ID) })
 		})
 	cmd.Flags().StringVar(&link.Repo, "repo", "", "the repository, as `owner/name`")

@@ -80,7 +80,8 @@ func newJob(s *api.Server, r *http.Request) (*job, error) {
 	}
 	query := r.URL.Query()
 	j := &job{server: s, call: call, project: protocol.ID(query.Get("project"))}
-	if j.dryRun, err = strconv.ParseBool(cmp.Or(query.Get("dry_run"), "false")); err != nil {
+	j.dryRun, err = strconv.ParseBool(cmp.Or(query.Get("dry_run"), "false"))
+	if err != nil {
 		return nil, protocol.Invalid.Errorf("dry_run must be true or false")
 	}
 	if r.ContentLength > protocol.MaxImportBytes {

@@ -47,8 +47,11 @@ func requirePending(tx *store.Tx, d *store.Decision) error {
 
 // settle ends a pending decision whose status the caller has set. A holder that waited on it is working again.
 func settle(tx *store.Tx, by *store.Actor, t *store.Task, d *store.Decision, kind protocol.EventType) error {
-	if t.PendingDecisions--; t.PendingDecisions == 0 && t.State == protocol.WaitingInput {
-		t.State, t.StateDetail, t.ActiveAt = protocol.Working, "", tx.Now
+	t.PendingDecisions--
+	if t.PendingDecisions == 0 && t.State == protocol.WaitingInput {
+		t.State = protocol.Working
+		t.StateDetail = ""
+		t.ActiveAt = tx.Now
 	}
 	if err := tx.SaveDecision(d); err != nil {
 		return err

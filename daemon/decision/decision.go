@@ -150,7 +150,9 @@ func Inbox(r *store.Reader) (items []protocol.InboxItem, err error) {
 		if err != nil {
 			return nil, err
 		}
-		item.Ref, item.Title, item.Untrusted = protocol.Text(d.ID), d.Question, d.Untrusted
+		item.Ref = protocol.Text(d.ID)
+		item.Title = d.Question
+		item.Untrusted = d.Untrusted
 		items = append(items, item)
 	}
 	return items, nil
