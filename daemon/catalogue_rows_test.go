@@ -135,6 +135,11 @@ var rows = map[string]row{
 	"webhooks.delete":     {allowed: "o", params: `{"id":"$webhook"}`},
 	"webhooks.deliveries": {allowed: "ao", params: `{"id":"$webhook"}`},
 
+	"notes.list":       {allowed: "o"},
+	"notes.create":     {allowed: "o", params: `{"text":"x","agent_id":"$agent"}`},
+	"notes.delete":     {allowed: "o", params: `{"id":"$note"}`},
+	"memories.inspect": {allowed: "o", params: `{"id":"$memory"}`},
+
 	"memories.create": {allowed: "h", params: `{"task_id":"$task","text":"$name"}`},
 	"memories.recall": {allowed: "ho", params: `{"task_id":"$remembering","agent_id":"$reader","query":"remembered"}`},
 	"memories.list":   {allowed: "ho", params: withOwnTask},

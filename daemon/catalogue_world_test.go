@@ -96,6 +96,8 @@ func (w *world) make(name string) any {
 		return Call(holder, protocol.DecisionsAsk, protocol.Question{Fence: w.task(), Question: taskSecret}).ID
 	case "memory":
 		return Call(holder, protocol.MemoriesCreate, protocol.NewMemory{TaskID: w.task().ID, Text: memorySecret + " " + w.newName()}).ID
+	case "note":
+		return Call(operator, protocol.NotesCreate, protocol.NewNote{Text: w.newName()}).ID
 	case "commit":
 		return Call(holder, protocol.CommitsCreate, protocol.NewCommit{TaskID: w.task().ID, Workflow: "fix", Notes: memorySecret}).ID
 	case "channel":

@@ -61,6 +61,9 @@ func (tx *Tx) DeleteProject(id protocol.ID) error {
 	if err := tx.exec("DELETE FROM projects WHERE id = ?", id); err != nil {
 		return err
 	}
+	if err := tx.exec("DELETE FROM notes WHERE project = ?", id); err != nil {
+		return err
+	}
 	return emptyProject.Start(tx, FollowUp{Subject: string(id)})
 }
 

@@ -69,6 +69,7 @@ var declarations = map[string]declaration{
 	"log_pieces":   {export: always, pieces: true, pieceKey: []string{"task", "run", "piece"}, columns: columns{"data": gzipText}},
 	"memories":     {export: always, columns: columns{"id": keyword, "kind": plainText, "text": plainText}},
 	"memory_reads": {export: always},
+	"notes":        {export: always, columns: columns{"id": keyword, "project": keyword, "text": plainText}},
 	"outages":      {export: always, columns: columns{"cause": plainText}},
 	"project_settings": {export: always, columns: columns{
 		"project": keyword, "git_dir": plainText, "remotes": ownJSON, "base": plainText, "setup_command": plainText, "check_command": plainText,

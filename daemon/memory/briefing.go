@@ -33,6 +33,7 @@ type briefer struct {
 	isUpdate bool
 	told     map[string]bool
 	comments []store.Comment
+	notes    string // the section of standing instructions, which is never cut
 	sections []*page.Section
 }
 
@@ -78,6 +79,9 @@ func (b *briefer) readTask(r *store.Reader, by *store.Actor) (err error) {
 		b.task = &store.Task{Number: b.task.Number}
 		b.addLostTask()
 		return nil
+	}
+	if err := b.readNotes(r); err != nil {
+		return err
 	}
 	if b.comments, err = r.Comments(b.task.Number); err != nil {
 		return err
@@ -155,7 +159,7 @@ func (b *briefer) finish() {
 	if !b.isUpdate && budget >= ruleFrom {
 		head += protocol.LabelRule + "\n"
 	}
-	b.Text, b.LeftOut = page.Fit(head, b.sections, budget)
+	b.Text, b.LeftOut = page.Fit(head+b.notes, b.sections, b.budgetWithNotes())
 	b.Seen.Memories = b.Seen.Memories[max(0, len(b.Seen.Memories)-protocol.MaxSeen):]
 	b.Seen.Entries = b.Seen.Entries[:min(len(b.Seen.Entries), protocol.MaxSeen)]
 }

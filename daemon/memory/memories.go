@@ -136,16 +136,26 @@ func memoryReads(r *store.Reader, by *store.Actor, in protocol.ReadFilter) ([]pr
 }
 
 func (m service) forget(ctx context.Context, call *api.Call, in protocol.ByID) (protocol.OK, error) {
-	agent, err := api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (store.ActorNumber, error) {
-		memory, err := findMemory(&tx.Reader, by, in.ID)
-		if err != nil {
-			return 0, err
-		}
-		emit(tx, by, protocol.MemoryForgotten, memory.Task, memory.Trace)
-		return memory.Agent, tx.ForgetMemory(memory)
-	})
+	agent, err := api.Commit(ctx, call, func(tx *store.Tx, by *store.Actor) (store.ActorNumber, error) { return forgetMemory(tx, by, in.ID) })
 	if err != nil {
 		return protocol.OK{}, err
 	}
-	return protocol.Done, cmp.Or(m.scrub(ctx), m.indexes.refresh(ctx, agent))
+	return protocol.Done, m.finishForgetting(ctx, agent)
+}
+
+// forgetMemory returns the agent whose memory it was.
+func forgetMemory(tx *store.Tx, by *store.Actor, id protocol.ID) (store.ActorNumber, error) {
+	memory, err := findMemory(&tx.Reader, by, id)
+	if err != nil {
+		return 0, err
+	}
+	emit(tx, by, protocol.MemoryForgotten, memory.Task, memory.Trace)
+	return memory.Agent, tx.ForgetMemory(memory)
+}
+
+// finishForgetting clears a forgotten text from the database's files and from the agent's index.
+func (m service) finishForgetting(ctx context.Context, agent store.ActorNumber) error {
+	scrubErr := m.scrub(ctx)
+	refreshErr := m.indexes.refresh(ctx, agent)
+	return cmp.Or(scrubErr, refreshErr)
 }

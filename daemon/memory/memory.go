@@ -37,6 +37,7 @@ func Bind(s *api.Server, settings Settings) {
 	api.Handle(s, protocol.CommitsForget, m.forgetCommit)
 
 	api.Handle(s, protocol.TasksBriefing, m.brief)
+	m.bindNotes(s)
 }
 
 // scrub finishes an erasure, even for a caller that has gone.

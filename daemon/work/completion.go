@@ -81,7 +81,7 @@ func CheckSettled(r *store.Reader, t *store.Task, in protocol.Completion) error 
 	case !in.RequireHeard:
 		return nil
 	}
-	unheard, err := r.Unheard(t.Number)
+	unheard, err := unheardWords(r, t)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,16 @@ func unheardWords(r *store.Reader, t *store.Task) ([]protocol.Word, error) {
 	if err != nil {
 		return nil, err
 	}
+	notes, err := r.NotesFor(t.Project, t.Holder)
+	if err != nil {
+		return nil, err
+	}
 	var dated []datedWord
+	for _, n := range notes {
+		if slices.Contains(ids, n.ID) {
+			dated = append(dated, datedWord{r.NoteWord(n), n.CreatedAt})
+		}
+	}
 	for _, c := range comments {
 		dated = append(dated, datedWord{commentWord(r, t, c), c.CreatedAt})
 	}

@@ -72,6 +72,7 @@ var (
 	FactEvents       = subjectOf(protocol.ContextDisputed)
 	IngressEvents    = subjectOf(protocol.SourceCreated)
 	MemoryEvents     = subjectOf(protocol.MemoryWritten)
+	NoteEvents       = subjectOf(protocol.NoteAdded)
 	OperatorEvents   = subjectOf(protocol.OperatorCreated)
 	ProjectEvents    = subjectOf(protocol.ProjectCreated)
 	RecurrenceEvents = subjectOf(protocol.RecurrenceCreated)

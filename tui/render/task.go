@@ -149,7 +149,12 @@ func Question(p *look.Page, s *data.Session, d protocol.Decision) {
 		state = look.Muted.Text("withdrawn")
 	}
 	byline := look.Dotted(Actor(d.AskedBy)+look.Muted.Text(" asked"), Ago(s, d.CreatedAt), state)
-	p.Quote(look.VoiceOf(d.Untrusted, false), byline, d.Question)
+	voice := look.VoiceOf(d.Untrusted, false)
+	if d.AsksPermission() {
+		p.Value(voice, byline, protocol.PrintableCode(d.Question))
+		return
+	}
+	p.Quote(voice, byline, d.Question)
 }
 
 // Routing says where a task that is yet to be made would go. Its project and assignee are names.

@@ -15,6 +15,7 @@ import (
 var memoryKind = recordKind{
 	noun:          "memory",
 	categoryTitle: "KIND",
+	makesNotes:    true,
 	events:        data.MemoryEvents,
 	reads:         protocol.MemoriesReads,
 	forget:        protocol.MemoriesForget,

@@ -14,7 +14,7 @@ func New(host screen.Host) *screen.Screen {
 	whose := &scope{}
 	return &screen.Screen{
 		Name:     "Memory",
-		Sections: []screen.Section{newMemories(host, whose), newCommits(host, whose), newBriefings(host, whose)},
+		Sections: []screen.Section{newMemories(host, whose), newCommits(host, whose), newBriefings(host, whose), newNotes(host)},
 	}
 }
 

@@ -30,6 +30,7 @@ func (r record) voice() look.Voice { return look.VoiceOf(r.untrusted, false) }
 type recordKind struct {
 	noun          string
 	categoryTitle string
+	makesNotes    bool
 	events        data.Subject
 	reads         protocol.Op[protocol.ReadFilter, []protocol.Read]
 	forget        protocol.Op[protocol.ByID, protocol.OK]
@@ -120,11 +121,15 @@ func (m *records) Empty(p *look.Page) {
 func (m *records) Actions() []widget.Action {
 	r := m.Current()
 	targets := m.Targets()
-	return []widget.Action{
+	actions := []widget.Action{
 		widget.RowKey("enter", "the task that wrote it", func() { taskview.OpenTree(m.host, r.task, r.taskNumber) }).Or("o"),
 		m.scope.chooseAction(m.host).If(m.scope != nil),
 		widget.RowWriteKey("D", "forget", func() { m.forget(targets) }).Bulk(),
 	}
+	if m.kind.makesNotes {
+		actions = append(actions, noteActions(m.host, r)...)
+	}
+	return actions
 }
 
 func (m *records) forget(targets []record) {
