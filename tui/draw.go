@@ -53,7 +53,13 @@ func (r *root) drawScreen(panes layout) []look.Line {
 }
 
 func (r *root) drawPanes(panes layout) []look.Line {
+	if panes.list.height == 0 {
+		return r.drawPreview(panes.preview)
+	}
 	left := r.drawList(panes.list)
+	if panes.preview.height == 0 {
+		return left
+	}
 	if panes.aside.height > 0 {
 		left = append(left, r.nav.screen().Aside.Draw(panes.aside.width, panes.aside.height)...)
 	}

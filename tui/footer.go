@@ -67,7 +67,7 @@ func (r *root) hints(width int) look.Line {
 		return ""
 	}
 	var hints []look.Line
-	if r.nav.reading || r.nav.isPushed() || r.nav.full() != nil {
+	if r.nav.reading || r.nav.zoomed || r.nav.isPushed() || r.nav.full() != nil {
 		hints = append(hints, look.Hint("esc", "back"))
 	}
 	keys := r.keyMap()

@@ -53,7 +53,7 @@ func TestAHolderTurnsSilentWithNoEvent(t *testing.T) {
 	worker := d.Worker("api-1")
 	held := claimFor(worker, d.Operator.NewTask("A long build"), time.Hour)
 	p := watch(d, 120, 30)
-	p.sees("Nothing needs you", "60:00")
+	p.sees("Nothing needs you", "● working")
 	d.Clock.Advance(protocol.SilentAfter + time.Second)
 	p.sees("Silent holder", "44:59")
 	Call(worker, protocol.TasksHeartbeat, protocol.Heartbeat{StateReport: protocol.StateReport{Fence: held.Fence()}})

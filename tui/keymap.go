@@ -93,6 +93,7 @@ func (r *root) movingKeys() []widget.Action {
 		widget.Key("G", "to the end", move(farthest)).Or("end"),
 		widget.Key("right", "read the preview", func() { r.nav.reading = true }),
 		widget.Key("left", "back to the list", func() { r.nav.reading = false }).Or("h"),
+		widget.Key("z", "zoom the pane, and back", func() { r.nav.zoomed = !r.nav.zoomed }),
 		widget.Key("J", "preview down", scroll(halfPreview)).Or("ctrl+d"),
 		widget.Key("K", "preview up", scroll(-halfPreview)).Or("ctrl+u"),
 		widget.Key("tab", "next list", r.nav.next).Or("]"),

@@ -25,11 +25,14 @@ func (r *root) layout() layout {
 	if r.banner() != "" {
 		height--
 	}
-	if r.wide() {
+	whole := area{0, 1, r.width, height}
+	switch {
+	case r.wide() && (!r.nav.zoomed || r.dialogBesidePreview()):
 		return r.wideLayout(height)
-	}
-	if r.nav.reading {
-		return layout{preview: area{0, 1, r.width, height}}
+	case r.nav.reading:
+		return layout{preview: whole}
+	case r.nav.zoomed:
+		return layout{list: whole}
 	}
 	listHeight := max(height*9/20, 4)
 	return layout{

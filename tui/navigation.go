@@ -15,6 +15,7 @@ type navigation struct {
 	pushed   []screen.Section // opened from the current screen, and closed by esc
 	fulls    []screen.Full    // over all else; the last is shown
 	reading  bool             // the preview has the focus
+	zoomed   bool             // only the pane that has the focus is shown
 }
 
 func newNavigation(screens []*screen.Screen) *navigation {
@@ -39,6 +40,7 @@ func (n *navigation) show(screenIndex, sectionIndex int) {
 	n.pushed = nil
 	n.fulls = nil
 	n.reading = false
+	n.zoomed = false
 	n.rows().Revisit()
 }
 
@@ -79,6 +81,8 @@ func (n *navigation) isPushed() bool { return len(n.pushed) > 0 }
 func (n *navigation) back() {
 	rows := n.rows()
 	switch {
+	case n.zoomed:
+		n.zoomed = false
 	case n.reading:
 		n.reading = false
 	case rows.HasMarks():

@@ -30,6 +30,7 @@ type TaskDetails struct {
 	Reservations []protocol.Reservation
 	Workflow     protocol.WorkflowProgress
 	Origin       protocol.TaskOrigin
+	Cost         protocol.TaskCost
 	Runs         []protocol.Run
 	Change       *protocol.Change // nil where no run has stored one
 	PartErr      error            // why one of the parts is missing
@@ -111,6 +112,7 @@ func ReadTaskDetails(ctx context.Context, daemon protocol.Invoker, id protocol.I
 	ReadInto(group, &d.Facts, protocol.ContextFacts, byID)
 	ReadInto(group, &d.Events, protocol.EventsList, protocol.EventFilter{TaskID: id, Latest: true, Limit: TimelineLength})
 	ReadInto(group, &d.Links, protocol.LinksList, byID)
+	ReadInto(group, &d.Cost, protocol.CostsOfTask, byID)
 	ReadInto(group, &d.Origin, protocol.TasksOrigin, byID)
 	task, err := protocol.TasksGet.Call(ctx, daemon, byID)
 	if err != nil {

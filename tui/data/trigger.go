@@ -63,6 +63,7 @@ func subjectOf(member protocol.EventType) Subject { return Subject{member.Subjec
 var (
 	AgentEvents      = subjectOf(protocol.AgentCreated)
 	AnswerLinkEvents = subjectOf(protocol.AnswerLinkMade)
+	BudgetEvents     = subjectOf(protocol.BudgetSet)
 	ChannelEvents    = subjectOf(protocol.ChannelFailing)
 	ClaimsEvents     = subjectOf(protocol.ClaimsPaused)
 	CommitEvents     = subjectOf(protocol.CommitWritten)
@@ -78,6 +79,8 @@ var (
 	RecurrenceEvents = subjectOf(protocol.RecurrenceCreated)
 	RefusalEvents    = subjectOf(protocol.RefusalRecorded)
 	RepositoryEvents = subjectOf(protocol.RepositoryChanged)
+	RunEvents        = subjectOf(protocol.RunStarted)
+	RunnerEvents     = subjectOf(protocol.RunnerJoined)
 	RuleEvents       = subjectOf(protocol.RuleRan)
 	TaskEvents       = subjectOf(protocol.TaskCreated)
 	WebhookEvents    = subjectOf(protocol.WebhookFailing)
@@ -103,6 +106,11 @@ const (
 	RunUpdated   = protocol.EventType(protocol.RunUpdated)
 	OutputShown  = protocol.EventType(protocol.OutputShown)
 )
+
+// OnBudgets is the trigger of a list of budgets, whose use grows with every run.
+func OnBudgets(event *protocol.Event) Urgency {
+	return max(High.If(BudgetEvents.Has(event)), Lowest.If(RunEvents.Has(event)))
+}
 
 // IsRead reports whether an event only says that a memory or a commit was read, as every briefing does.
 func IsRead(event *protocol.Event) bool {

@@ -1,7 +1,6 @@
 package look
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -9,7 +8,7 @@ import (
 // Column describes one column of a list.
 type Column struct {
 	Title string
-	Width int // zero for the one column that takes the room left over
+	Width int // zero for the columns that share the room left over
 	Right bool
 	Grows bool // to its widest cell, within reason
 	From  int  // shown only in a list at least this wide
@@ -23,11 +22,17 @@ func Row(columns []Column, cells []Line, width int) Line {
 		gap = "  "
 	}
 	spare := width + len(gap)
+	sharing := 0
 	for _, column := range columns {
-		if column.From <= width {
-			spare -= column.Width + len(gap)
+		if column.From > width {
+			continue
+		}
+		spare -= column.Width + len(gap)
+		if column.Width == 0 {
+			sharing++
 		}
 	}
+	left := spare
 	pieces := make([]string, 0, 16)
 	for i, column := range columns {
 		if column.From > width {
@@ -36,7 +41,12 @@ func Row(columns []Column, cells []Line, width int) Line {
 		if i > 0 {
 			pieces = append(pieces, string(gap))
 		}
-		room := cmp.Or(column.Width, spare)
+		room := column.Width
+		if room == 0 {
+			room = left / sharing
+			left -= room
+			sharing--
+		}
 		cell := cells[i].Cut(room)
 		padding := Spaces(room - cell.Width())
 		if column.Right {

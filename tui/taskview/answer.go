@@ -27,7 +27,7 @@ func Answer(host screen.Host, d protocol.Decision) {
 }
 
 func optionMenu(host screen.Host, d protocol.Decision, title string, choose func(option string)) *widget.Menu {
-	menu := &widget.Menu{Title: title, Intro: func(p *look.Page) { render.Question(p, host.Session(), d) }, Beside: true}
+	menu := &widget.Menu{Title: title, Intro: func(p *look.Page) { render.Question(p, host.Session(), d) }, Instant: true, Beside: true}
 	for _, option := range d.Options {
 		menu.Choices = append(menu.Choices, widget.Choice{
 			Label: look.VoiceOf(d.Untrusted, false).Whole(option),

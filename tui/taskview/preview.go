@@ -47,6 +47,7 @@ func DrawDetails(p *look.Page, s *data.Session, task *data.TaskDetails) {
 	p.Gap()
 	v.drawState()
 	v.drawLease()
+	v.drawSteering()
 	v.drawChange()
 	asking := task.PendingDecisions > 0 // an answer rests on the facts more than on the output
 	if !asking {
@@ -228,7 +229,7 @@ func (v preview) drawQuestions() {
 		render.Question(p, v.session, d)
 		if d.Status == protocol.Answered {
 			answered := look.Person(string(d.AnsweredBy)) + look.Muted.Text(" answered")
-			p.Quote(look.Human, look.Dotted(answered, render.Ago(v.session, d.AnsweredAt)), string(d.Answer))
+			p.Quote(look.Human, look.Dotted(answered, render.Ago(v.session, d.AnsweredAt), render.Hearing(d.Heard)), string(d.Answer))
 		}
 		p.Gap()
 	}
@@ -255,7 +256,7 @@ func (v preview) drawComments() {
 			author += look.Muted.Text(", at ") + v.voice.Whole(c.Lines.Place())
 		}
 		voice := look.VoiceOf(c.Untrusted, c.By.Kind == protocol.ByOperator)
-		p.Quote(voice, look.Dotted(author, render.Ago(v.session, c.CreatedAt)), c.Content)
+		p.Quote(voice, look.Dotted(author, render.Ago(v.session, c.CreatedAt), render.Hearing(c.Heard)), c.Content)
 		p.Gap()
 	}
 }

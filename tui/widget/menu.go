@@ -23,6 +23,7 @@ type Menu struct {
 	Intro      Content // may be nil
 	Choices    []Choice
 	Searchable bool // it narrows as the person types; any other menu is numbered
+	Instant    bool // a digit makes its choice at once, unless it could begin a longer number
 	Beside     bool // where there is room, it leaves the preview in sight
 
 	shown  []Choice
@@ -59,10 +60,19 @@ func (m *Menu) press(w *window, key tea.KeyMsg) {
 		m.shown = m.matching(m.search.Value())
 		m.cursor = 0
 	default:
-		number, err := strconv.Atoi(name)
-		if err == nil && number >= 1 && number <= len(m.shown) {
-			m.cursor = number - 1
-		}
+		m.pressDigit(w, name)
+	}
+}
+
+func (m *Menu) pressDigit(w *window, name string) {
+	number, err := strconv.Atoi(name)
+	if err != nil || number < 1 || number > len(m.shown) {
+		return
+	}
+	m.cursor = number - 1
+	if m.Instant && number*10 > len(m.shown) {
+		w.close()
+		m.shown[m.cursor].Run()
 	}
 }
 
@@ -126,5 +136,8 @@ func (m *Menu) drawChoice(p *look.Page, index int) {
 }
 
 func (m *Menu) hints() look.Line {
+	if m.Instant {
+		return look.Hint("a digit or enter", "choose") + "  " + look.Hint("esc", "cancel")
+	}
 	return look.Hint("enter", "choose") + "  " + look.Hint("esc", "cancel")
 }

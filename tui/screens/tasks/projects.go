@@ -8,6 +8,7 @@ import (
 	"delta/tui/data"
 	"delta/tui/look"
 	"delta/tui/manage"
+	"delta/tui/render"
 	"delta/tui/screen"
 	"delta/tui/widget"
 )
@@ -17,6 +18,7 @@ type projects struct {
 	*widget.List[protocol.Project]
 	host     screen.Host
 	evidence data.Query[protocol.EvidenceSettings]
+	budgets  data.Query[[]protocol.Budget]
 }
 
 func newProjects(host screen.Host) *projects {
@@ -50,11 +52,22 @@ func (m *projects) repository(project protocol.ID) protocol.Repository {
 	return protocol.Repository{}
 }
 
+// budget has no limit where none is set.
+func (m *projects) budget(project protocol.Project) protocol.Budget {
+	for _, budget := range m.budgets.Value {
+		if budget.TaskID == "" && budget.ProjectID == project.ID {
+			return budget
+		}
+	}
+	return protocol.Budget{ProjectID: project.ID, Name: project.Name}
+}
+
 func (m *projects) Load() {
 	s := m.host.Session()
 	if known := &s.Directory.Projects; known.Loaded {
 		m.SetItems(slices.Concat(known.Value, []protocol.Project{{Name: "No project"}}), known.Replies)
 	}
+	m.budgets.Watch(s, data.Read(protocol.BudgetsList, protocol.None{}), data.OnBudgets)
 	m.evidence.Watch(s, data.Read(protocol.EvidenceGetSettings, protocol.None{}), data.High.On(data.RepositoryEvents, data.ProjectEvents))
 }
 
@@ -62,6 +75,9 @@ func (m *projects) Preview(p *look.Page) look.Line {
 	project := m.Current()
 	repository := m.repository(project.ID)
 	p.Headline(false, project.Name)
+	if budget := m.budget(project); !budget.Limit.None() {
+		p.Field("Used today", render.BudgetUse(budget))
+	}
 	p.Heading("Where evidence is checked", "")
 	p.Field("Git", look.Plain.Text(repository.Path))
 	for _, remote := range repository.Remotes {
@@ -86,6 +102,7 @@ func (m *projects) Actions() []widget.Action {
 		widget.WriteKey("n", "add", m.add),
 		widget.RowWriteKey("e", "rename", func() { m.rename(project) }).If(isProject),
 		widget.RowWriteKey("r", "repository", func() { m.setRepository(project) }).If(m.evidence.Loaded),
+		widget.RowWriteKey("$", "budget", func() { manage.SetBudget(m.host, m.budget(project)) }).If(isProject && m.budgets.Loaded),
 		widget.WriteKey("H", "URL hosts", m.setHosts).If(m.evidence.Loaded),
 		manage.Remove(m.host, manage.Removal{
 			Kind: "project", Name: project.Name, Op: protocol.ProjectsDelete, ID: project.ID,
