@@ -36,6 +36,10 @@ func (l links) TaskTree(id protocol.ID, number int64) screen.Section {
 	return tasks.NewTree(l.host, id, number)
 }
 
+func (l links) TaskPlan(id protocol.ID, number int64) screen.Section {
+	return tasks.NewPlan(l.host, id, number)
+}
+
 func (l links) TaskFacts(task protocol.Task) screen.Section { return tasks.NewFacts(l.host, task) }
 
 func (l links) TaskMemories(task protocol.Task) screen.Section { return memory.OfTask(l.host, task) }

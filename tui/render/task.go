@@ -97,6 +97,12 @@ func Stage(s *data.Session, t *protocol.Task) look.Line {
 		if t.Landing == protocol.Landed {
 			return LandingStatus(t.Landing)
 		}
+	case protocol.StageDraft:
+		return look.Warn.Text("◌ draft")
+	case protocol.StageDelegated:
+		if t.Plan {
+			return look.Muted.Text("↳ plan")
+		}
 	case protocol.StageParked:
 		return look.Bad.Text("! parked")
 	case protocol.StageAsking:

@@ -80,6 +80,7 @@ type Host interface {
 // Links are the sections that one screen pushes and another owns, as screens cannot import each other.
 type Links interface {
 	TaskTree(id protocol.ID, number int64) Section
+	TaskPlan(id protocol.ID, number int64) Section
 	TaskFacts(protocol.Task) Section
 	TaskMemories(protocol.Task) Section
 	AgentMemories(protocol.Agent) Section

@@ -40,6 +40,7 @@ func Actions(host screen.Host, selection Selection) []widget.Action {
 		widget.RowWriteKey("b", "send back", func() { sendBack(host, t) }).If(data.IsFinished(&t)),
 	}
 	others := []widget.Action{
+		planAction(host, t),
 		bulk("u", "let it go on", isParked, unpark),
 		bulk("r", "release", isHeld, release),
 		bulk("R", "reassign", isUnfinished, reassign).If(s.Directory.Agents.Loaded),

@@ -24,6 +24,11 @@ type Field struct {
 	area    *textarea.Model
 	choices []string
 	chosen  int
+
+	// A text area changes tabs, drops lines past its limit and is slow on a long text. Such a text is kept here
+	// instead, and only the editor changes it.
+	kept       *string
+	editorOnly bool
 }
 
 // NewInput returns a line of input that does not blink, so that an idle console draws nothing.
@@ -73,6 +78,14 @@ func AreaField(label, value, hint string) *Field {
 	return f
 }
 
+// EditorField takes a document, which is written in the person's editor.
+func EditorField(label, value string) *Field {
+	f := AreaField(label, "", "")
+	f.editorOnly = true
+	f.setInitial(value)
+	return f
+}
+
 // ChoiceField takes one of the choices. It starts on value, or else on the first.
 func ChoiceField[S ~string](label string, value S, choices ...S) *Field {
 	f := &Field{label: label}
@@ -117,10 +130,20 @@ func (f *Field) Set(value string) {
 	case f.line != nil:
 		f.line.SetValue(protocol.Printable(value))
 	case f.area != nil:
-		f.area.SetValue(protocol.Printable(value))
+		f.setText(value)
 	default:
 		f.chosen = max(0, slices.Index(f.choices, value))
 	}
+}
+
+func (f *Field) setText(value string) {
+	const longestTyped = 10_000 // bytes
+	if f.editorOnly || len(value) > longestTyped {
+		f.kept = &value
+		return
+	}
+	f.kept = nil
+	f.area.SetValue(protocol.Printable(value))
 }
 
 // Value is what the field holds, to the letter.
@@ -128,6 +151,8 @@ func (f *Field) Value() string {
 	switch {
 	case f.line != nil:
 		return f.line.Value()
+	case f.kept != nil:
+		return *f.kept
 	case f.area != nil:
 		return f.area.Value()
 	}
@@ -203,6 +228,7 @@ func (f *Field) press(key tea.KeyMsg) {
 	switch {
 	case f.line != nil:
 		*f.line, _ = f.line.Update(key)
+	case f.kept != nil:
 	case f.area != nil:
 		*f.area, _ = f.area.Update(key)
 	case name == "right", name == "l", name == " ":
@@ -216,6 +242,8 @@ func (f *Field) draw(p *look.Page) {
 	switch {
 	case f.line != nil:
 		f.drawLine(p)
+	case f.kept != nil:
+		f.drawKept(p)
 	case f.area != nil:
 		// A text area scrolls to its cursor only in an update that follows a view of the same text.
 		f.area.SetWidth(p.Width)
@@ -225,6 +253,15 @@ func (f *Field) draw(p *look.Page) {
 	default:
 		f.drawChoices(p)
 	}
+}
+
+func (f *Field) drawKept(p *look.Page) {
+	shown := f.area.Height() - 1
+	lines := strings.SplitN(*f.kept, "\n", shown+1)
+	for _, line := range lines[:min(shown, len(lines))] {
+		p.Row(look.Plain.Cell(line))
+	}
+	p.Row(look.Dotted(look.Muted.Text(look.Count(strings.Count(*f.kept, "\n")+1, "line")), look.Hint("^o", "edits it")))
 }
 
 func (f *Field) drawLine(p *look.Page) {

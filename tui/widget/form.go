@@ -26,6 +26,7 @@ type Form struct {
 	Focus  int    // the index of the field that takes the keys
 
 	SubmitAtOnce bool // it was filled in elsewhere, and stays in sight only if it is refused
+	EditAtOnce   bool // the field that has the focus opens in the editor
 	SignsIn      bool // a refusal is its own to show, and the focus never wraps from the passphrase to the name
 
 	sending bool
@@ -41,6 +42,9 @@ func (f *Form) opened(w *window) {
 		f.Fields[i].Set(value)
 	}
 	f.Fields[f.Focus].focus()
+	if f.EditAtOnce {
+		editField(w.stack.host, f.Fields[f.Focus])
+	}
 	if f.SubmitAtOnce {
 		f.submit(w)
 	}
@@ -173,7 +177,7 @@ func (f *Form) hints() look.Line {
 	}
 	fieldKeys := look.Hint("tab", "next").If(f.hasNextField())
 	if f.Fields[f.Focus].area != nil {
-		fieldKeys = look.Hint("^j", "new line") + "  " + look.Hint("^o", "editor")
+		fieldKeys = look.Join("  ", look.Hint("^j", "new line").If(f.Fields[f.Focus].kept == nil), look.Hint("^o", "editor"))
 	}
 	return look.Join("  ", submit, look.Hint("^t", "test").If(f.Test != nil), fieldKeys, look.Hint("esc", "cancel"))
 }

@@ -42,6 +42,8 @@ func (m *model) Actions() []widget.Action {
 			widget.RowWriteKey("enter", "answer", func() { taskview.Answer(m.host, question) }).Or("A").If(loaded),
 			widget.RowWriteKey("Y", "copy an answer link", func() { m.copyAnswerLink(ref) }).Unlisted(),
 		}
+	case protocol.InboxDraft:
+		own = []widget.Action{widget.RowKey("enter", "read it", func() { taskview.OpenPlan(m.host, item.TaskID, item.TaskNumber) })}
 	case protocol.InboxDispute:
 		fact, loaded := m.disputedFact()
 		own = []widget.Action{

@@ -90,6 +90,8 @@ func labelOf(kind protocol.InboxKind) kindLabel {
 		return kindLabel{look.Bad, "✗ evidence", "Contradicted evidence"}
 	case protocol.InboxReview:
 		return kindLabel{look.Warn, "◐ review", "Review"}
+	case protocol.InboxDraft:
+		return kindLabel{look.Warn, "◌ draft", "Draft"}
 	case protocol.InboxLanding:
 		return kindLabel{look.Warn, "◑ landing", "Cannot land yet"}
 	case protocol.InboxOutage:
