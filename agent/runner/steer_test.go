@@ -8,6 +8,7 @@ import (
 
 	. "delta/daemon/daemontest"
 	"delta/protocol"
+	"delta/protocol/client"
 )
 
 func (s *shop) outcomes(task protocol.Task) (outcomes []protocol.Outcome) {
@@ -73,4 +74,29 @@ func TestNoWorkIsLost_ToARestartWhichHappensOnce(t *testing.T) {
 	s.start(hangsOnce).exits(0)
 	Equal(t, "what the third run found", s.read("found"), "whole.txt\n")
 	Equal(t, "outcomes", s.outcomes(task), []protocol.Outcome{protocol.OutcomeRestarted, protocol.OutcomeInReview, protocol.OutcomeInReview})
+}
+
+func TestTheSizeOfAChangeShowsWhileTheCommandRuns(t *testing.T) {
+	s := newShop(t)
+	s.commit("old.txt", "one\ntwo\n")
+	s.Operator.NewTask("work")
+	signals := make(chan struct{}, 1)
+	follower := client.Follower{Signal: func(protocol.Signal) {
+		select {
+		case signals <- struct{}{}:
+		default:
+		}
+	}}
+	go func() { _ = s.Operator.Follow(t.Context(), follower) }()
+	runner := s.start(`echo one > old.txt; git commit -qam shorter; printf 'a\nb\nc\n' > new.txt; echo "is hanging"; sleep 600`, "--loop")
+	runner.prints("is hanging")
+	want := protocol.ChangeSize{Files: 2, Added: 3, Removed: 1}
+	for {
+		run := Call(s.Operator, protocol.RunsLive, protocol.None{})[0]
+		if run.Size != nil && *run.Size == want && run.Doing == "is hanging" {
+			break
+		}
+		within(t, "news of the run", func() (struct{}, error) { return <-signals, nil })
+	}
+	runner.stop()
 }
