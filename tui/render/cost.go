@@ -2,7 +2,6 @@ package render
 
 import (
 	"delta/protocol"
-	"delta/tui/data"
 	"delta/tui/look"
 )
 
@@ -47,9 +46,4 @@ func Hearing(heard *bool) look.Line {
 		return look.Warn.Text(protocol.Hearing(heard))
 	}
 	return look.Muted.Text(protocol.Hearing(heard))
-}
-
-// IsWorking reports whether the holder of a task is neither in trouble nor waiting.
-func IsWorking(s *data.Session, t *protocol.Task) bool {
-	return HolderState(s, t).Bare() == "● working"
 }

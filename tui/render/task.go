@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -104,6 +105,9 @@ func Stage(s *data.Session, t *protocol.Task) look.Line {
 			return look.Muted.Text("↳ plan")
 		}
 	case protocol.StageParked:
+		if t.ParkedBy != "" {
+			return look.Warn.Text("· on hold")
+		}
 		return look.Bad.Text("! parked")
 	case protocol.StageAsking:
 		return look.Warn.Text("? asking")
@@ -117,6 +121,13 @@ func Stage(s *data.Session, t *protocol.Task) look.Line {
 
 // HolderState says how the holder of a task is getting on.
 func HolderState(s *data.Session, t *protocol.Task) look.Line {
+	return cmp.Or(hindrance(s, t), look.Accent.Text("● working"))
+}
+
+// IsWorking reports whether the holder of a task is neither in trouble nor waiting.
+func IsWorking(s *data.Session, t *protocol.Task) bool { return hindrance(s, t) == "" }
+
+func hindrance(s *data.Session, t *protocol.Task) look.Line {
 	switch {
 	case t.SessionState == protocol.Errored:
 		return look.Bad.Text("✗ errored")
@@ -125,7 +136,7 @@ func HolderState(s *data.Session, t *protocol.Task) look.Line {
 	case s.Now().Sub(t.LastActivityAt) >= protocol.SilentAfter:
 		return look.Bad.Text("~ silent")
 	}
-	return look.Accent.Text("● working")
+	return ""
 }
 
 // Countdown shows what is left of a lease, with a bar of the given width.

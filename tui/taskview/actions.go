@@ -55,7 +55,7 @@ func Actions(host screen.Host, selection Selection) []widget.Action {
 		bulk("U", "reopen", data.IsFinished, reopen).Unlisted(),
 		bulk("D", "delete", exists, deleteTasks).Unlisted(),
 	}
-	return slices.Concat(verdicts, ChangeActions(host, t), others)
+	return slices.Concat(verdicts, steeringActions(host, t, details), ChangeActions(host, t), others)
 }
 
 func keep(tasks []protocol.Task, wanted func(*protocol.Task) bool) []protocol.Task {

@@ -36,6 +36,12 @@ func (m *model) Actions() []widget.Action {
 	case protocol.InboxExposedKey:
 		rotate := widget.RowWriteKey("enter", "rotate the key", func() { manage.RotateKey(m.host, ref, string(item.Agent)) })
 		return []widget.Action{rotate.If(item.Agent != "")} // an operator's token ends with a new passphrase
+	case protocol.InboxBudget:
+		budget, loaded := m.budget()
+		own = []widget.Action{widget.RowWriteKey("enter", "raise it", func() { manage.SetBudget(m.host, budget) }).If(loaded)}
+		if item.TaskID == "" {
+			return own
+		}
 	case protocol.InboxQuestion:
 		question, loaded := m.question()
 		own = []widget.Action{

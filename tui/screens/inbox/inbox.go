@@ -24,6 +24,7 @@ type model struct {
 	history    data.Query[protocol.FactHistory]
 	runs       data.Query[[]protocol.RuleRun]
 	deliveries data.Query[[]protocol.Delivery]
+	budgets    data.Query[[]protocol.Budget]
 	refusals   data.Query[[]protocol.RefusedAttempt]
 }
 
@@ -34,6 +35,7 @@ func New(host screen.Host) *screen.Screen {
 		Name: "Needs you",
 		Columns: []look.Column{
 			{Title: "KIND", Width: 10},
+			{Title: "#", Width: 2, Right: true, Grows: true},
 			{Title: "WHAT"},
 			{Title: "AGENT", Width: 5, Grows: true, From: 48},
 			{Title: "HOLDS UP", Width: 8, Right: true, From: 72},
@@ -53,9 +55,10 @@ func New(host screen.Host) *screen.Screen {
 }
 
 func (m *model) cells(item protocol.InboxItem) []look.Line {
-	kind := labelOf(item.Kind)
+	kind := labelOf(item)
 	return []look.Line{
 		kind.style.Text(kind.short),
+		look.Muted.Textf("%d", item.TaskNumber).If(item.TaskNumber != 0),
 		look.VoiceOf(item.Untrusted, false).Cell(item.Title),
 		look.Code.Text(string(item.Agent)),
 		look.Warn.Text(look.Count(item.Waiting, "task")).If(item.Waiting > 0),
@@ -80,7 +83,8 @@ type kindLabel struct {
 	short, title string
 }
 
-func labelOf(kind protocol.InboxKind) kindLabel {
+func labelOf(item protocol.InboxItem) kindLabel {
+	kind := item.Kind
 	switch kind {
 	case protocol.InboxExposedKey:
 		return kindLabel{look.Bad, "! exposed", "Exposed key"}
@@ -98,7 +102,12 @@ func labelOf(kind protocol.InboxKind) kindLabel {
 		return kindLabel{look.Bad, "! outage", "Outage"}
 	case protocol.InboxDispute:
 		return kindLabel{look.Warn, "≠ dispute", "Disputed fact"}
+	case protocol.InboxBudget:
+		return kindLabel{look.Warn, "$ budget", "Budget reached"}
 	case protocol.InboxParked:
+		if item.Ref != "" {
+			return kindLabel{look.Warn, "· on hold", "On hold"}
+		}
 		return kindLabel{look.Bad, "! parked", "Parked"}
 	case protocol.InboxSilent:
 		return kindLabel{look.Muted, "~ silent", "Silent holder"}
@@ -178,6 +187,8 @@ func (m *model) Load() {
 		s.WatchDeliveries(&m.deliveries, protocol.ChannelsDeliveries, ref)
 	case protocol.InboxWebhook:
 		s.WatchDeliveries(&m.deliveries, protocol.WebhooksDeliveries, ref)
+	case protocol.InboxBudget:
+		m.budgets.Watch(s, data.Read(protocol.BudgetsList, protocol.None{}), data.OnBudgets)
 	case protocol.InboxRefusal:
 		s.WatchRefusals(&m.refusals, ref)
 	}
@@ -196,6 +207,17 @@ func (m *model) question() (protocol.Decision, bool) {
 		}
 	}
 	return protocol.Decision{}, false
+}
+
+// budget is the selected item's, once it has come.
+func (m *model) budget() (protocol.Budget, bool) {
+	item := m.Current()
+	for _, budget := range m.budgets.Value {
+		if budget.TaskID == item.TaskID && budget.ProjectID == protocol.ID(item.Ref) {
+			return budget, true
+		}
+	}
+	return protocol.Budget{}, false
 }
 
 // disputedFact is the selected item's, once it has come.

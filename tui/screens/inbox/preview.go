@@ -29,7 +29,7 @@ func (m *model) Preview(p *look.Page) look.Line {
 	} else {
 		m.drawWithTask(p, item)
 	}
-	title := look.Join(" ", look.Title.Text(labelOf(item.Kind).title), render.Number(item.TaskNumber))
+	title := look.Join(" ", look.Title.Text(labelOf(item).title), render.Number(item.TaskNumber))
 	return look.Dotted(title, look.Warn.Text("holds up "+look.Count(item.Waiting, "task")).If(item.Waiting > 0))
 }
 
@@ -40,8 +40,8 @@ func (m *model) drawWithTask(p *look.Page, item protocol.InboxItem) {
 	if question, ok := m.question(); ok {
 		render.Question(p, s, question)
 		p.Gap()
-		for i, option := range question.Options {
-			p.Item(look.Accent.Textf("%2d ", i+1), look.VoiceOf(question.Untrusted, false).Whole(option))
+		for _, option := range question.Options { // with no numbers, since a digit leads to a screen here
+			p.Item(look.Accent.Text(" • "), look.VoiceOf(question.Untrusted, false).Whole(option))
 		}
 		if question.Status == protocol.Pending {
 			task.Decisions = slices.DeleteFunc(slices.Clone(task.Decisions), func(d protocol.Decision) bool { return d.ID == question.ID })
@@ -65,6 +65,9 @@ func (m *model) drawWithoutTask(p *look.Page, item protocol.InboxItem) {
 		render.RuleRuns(p, s, &m.runs)
 	case protocol.InboxChannel, protocol.InboxWebhook:
 		render.Deliveries(p, s, &m.deliveries)
+	case protocol.InboxBudget:
+		p.Gap()
+		p.Add(look.Muted.Text("Its runs were stopped and saved. Work goes on tomorrow, or when you raise the budget."))
 	case protocol.InboxOutage:
 		p.Gap()
 		p.Add(look.Code.Text(string(item.Agent)) + look.Plain.Text(" cannot work, for a reason that is no task's. No failure was counted."))
