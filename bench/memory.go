@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"delta/agent/hook"
 	"delta/daemon/memory"
 	"delta/daemon/work"
 	"delta/protocol"
@@ -92,7 +93,9 @@ func (r *run) plainSearch(texts []string) func(words []string) {
 
 func measureMemory(r *run) {
 	home, texts := r.homeWithMemories(r.large(1_000_000))
-	plain, agent, p := r.plainSearch(texts), r.serve(home).worker("memory-0"), newProse(2)
+	plain, p := r.plainSearch(texts), newProse(2)
+	d := r.serve(home)
+	agent := d.worker("memory-0")
 	created := must(protocol.TasksCreate.Call(r.ctx, agent, protocol.NewTask{TaskFields: protocol.TaskFields{Content: p.text(8), Description: p.text(150)}}))
 	task := must(protocol.TasksClaimByID.Call(r.ctx, agent, protocol.ClaimByID{ID: created.ID})).Task
 	for i := range 10 {
@@ -117,4 +120,13 @@ func measureMemory(r *run) {
 		return timed(func() { must(protocol.TasksBriefing.Call(r.ctx, agent, in)) })
 	})[0]
 	r.atMost("whole briefing, p99", ms(percentile(briefings, 0.99)), 15, " ms", fmt.Sprintf("median %.1f ms", ms(median(briefings))))
+
+	d.stop()
+	agent = r.serve(home).worker("memory-0")
+	var first protocol.Briefing
+	took := timed(func() {
+		first = must(protocol.TasksBriefing.Call(r.ctx, agent, protocol.BriefingRequest{ID: task.ID, Query: texts[len(texts)-1], WaitMS: hook.IndexPatienceMS}))
+	})
+	r.atMost("a hook's first briefing after a restart", ms(took), ms(hook.Patience), " ms",
+		fmt.Sprintf("%d memories; all searched: %t", len(first.Memories), !strings.Contains(first.Text, "still being loaded")))
 }

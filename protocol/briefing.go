@@ -31,6 +31,9 @@ type BriefingRequest struct {
 	WholeDescriptions bool `json:"whole_descriptions,omitzero"`
 	// Seen, from an earlier briefing that the model still has, asks for only the time and what is new.
 	Seen *Seen `json:"seen,omitzero"`
+	// WaitMS bounds the wait for the agent's memories to be loaded, as after a restart. The briefing then draws on some
+	// of them, and says so. By default it waits for all.
+	WaitMS int `json:"wait_ms,omitzero"`
 	// AgentID lets an operator see what that agent would get; by default, the one that works on the task.
 	AgentID ID `json:"agent_id,omitzero"`
 }
@@ -47,6 +50,7 @@ func (b BriefingRequest) Validate() error {
 	return cmp.Or(zoneErr, seenErr,
 		CheckText("query", b.Query, MaxQuery),
 		CheckRange("max_bytes", cmp.Or(b.MaxBytes, DefaultBriefingBytes), MinBriefingBytes, MaxBriefingBytes),
+		CheckRange("wait_ms", b.WaitMS, 0, 60_000),
 		CheckGivenRange("commit_limit", b.CommitLimit, 0, MaxCommitLimit),
 	)
 }

@@ -41,6 +41,7 @@ type Commit struct {
 	Notes      Text  `json:"notes"`
 	Untrusted  bool  `json:"untrusted"`
 	CreatedAt  Time  `json:"created_at"`
+	Circumstances
 
 	Masking
 }
@@ -51,7 +52,7 @@ func (c Commit) Line(now Time) string {
 	if c.Notes == "" && c.Checkpoint != "" {
 		text = "Reached " + c.Checkpoint
 	}
-	return datedLine("["+cmp.Or(c.Workflow, "commit")+"] "+text, c.Untrusted, c.CreatedAt, now)
+	return Quoted("["+cmp.Or(c.Workflow, "commit")+"] "+text, c.Untrusted) + " (" + Age(c.CreatedAt, now) + c.Remarks() + ")"
 }
 
 // NewCommit asks for a commit. With a generation, that claim on the task must be live.

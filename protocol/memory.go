@@ -1,12 +1,15 @@
 package protocol
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Operations on memories. An agent reaches only its own, and names a task that it created, holds or has held. An
 // operator reaches any agent's, and leaves no read behind.
 var (
 	MemoriesCreate = declare[NewMemory, Memory](Spec{Name: "memories.create", Route: "POST /memories", Role: Worker, Creates: true,
-		Help: "Remember a text. Credentials in it are masked, and a repeat returns the memory that holds it."})
+		Help: "Remember a text. Credentials in it are masked, and a repeat makes current the memory that holds it."})
 	MemoriesRecall = declare[Recall, []Memory](Spec{Name: "memories.recall", Route: "POST /memories/recall", Role: Worker,
 		Help: "Find the memories that bear on a query, best first."})
 	MemoriesList = declare[MemoryFilter, []Memory](Spec{Name: "memories.list", Route: "GET /memories", Role: Worker,
@@ -21,6 +24,7 @@ var (
 const (
 	MemoryWritten   EventType = "memory.written"
 	MemoryRepeated  EventType = "memory.repeated"
+	MemoryReplaced  EventType = "memory.replaced"
 	MemoryRead      EventType = "memory.read"
 	MemoryForgotten EventType = "memory.forgotten"
 )
@@ -38,7 +42,39 @@ const (
 	DefaultRecall = 10
 	MaxRecall     = 100
 	DefaultKind   = "note"
+	ReviewKind    = "review" // of a send-back
 )
+
+// Setback says what went wrong with the work in which a memory or a commit was written.
+type Setback string
+
+// The setbacks.
+const (
+	SentBack  Setback = "sent_back"
+	FailedRun Setback = "failed" // or its change failed the check
+)
+
+// Circumstances are those in which a memory or a commit was written.
+type Circumstances struct {
+	ProjectName string  `json:"project_name,omitzero"`
+	Elsewhere   bool    `json:"elsewhere,omitzero"` // that is not the project of the task that reads it
+	Setback     Setback `json:"setback,omitzero"`
+}
+
+// Remarks are what a reader should know, each after a comma.
+func (c Circumstances) Remarks() string {
+	var remarks string
+	if c.Elsewhere {
+		remarks = fmt.Sprintf(", in another project: %q", Inert(c.ProjectName))
+	}
+	switch c.Setback {
+	case SentBack:
+		remarks += ", from work that was sent back"
+	case FailedRun:
+		remarks += ", from a run that failed"
+	}
+	return remarks
+}
 
 // Memory is a text that one agent keeps.
 type Memory struct {
@@ -51,6 +87,12 @@ type Memory struct {
 	Untrusted  bool   `json:"untrusted"`
 	OccurredAt Time   `json:"occurred_at"`
 	CreatedAt  Time   `json:"created_at"`
+	Circumstances
+	ReplacedBy ID `json:"replaced_by,omitzero"` // it is then left out of recall and briefings
+	// Reviewer is set if Text is that operator's words in a send-back. About then names the work, in words that are not
+	// theirs, and Untrusted concerns only those.
+	Reviewer string `json:"reviewer,omitzero"`
+	About    string `json:"about,omitzero"`
 
 	Score    float32 `json:"score,omitzero"`    // on a recall; it compares only within one reply
 	Repeated bool    `json:"repeated,omitzero"` // on a write: the agent had this text already
@@ -59,11 +101,12 @@ type Memory struct {
 
 // Line is the memory as a model is shown it: "[fact] The queue is in eu-west-1 (about 3 days ago)".
 func (m Memory) Line(now Time) string {
-	return datedLine("["+m.Kind+"] "+m.Text, m.Untrusted, m.OccurredAt, now)
-}
-
-func datedLine[S ~string](text S, untrusted bool, then, now Time) string {
-	return Quoted(text, untrusted) + " (" + Age(then, now) + ")"
+	when := "(" + Age(m.OccurredAt, now) + m.Remarks() + ")"
+	if m.Reviewer != "" {
+		return fmt.Sprintf("Your work on task %d was sent back %s: %s\n  The reviewer said: %s",
+			m.TaskNumber, when, Quoted(m.About, m.Untrusted), ByPerson(m.Reviewer, m.Text))
+	}
+	return Quoted("["+m.Kind+"] "+m.Text, m.Untrusted) + " " + when
 }
 
 // NewMemory asks to remember a text. With a generation, that claim on the task must be live.
@@ -73,6 +116,7 @@ type NewMemory struct {
 	Text       string `json:"text" mask:"all"`
 	Kind       string `json:"kind,omitzero" mask:"all"` // any short word, such as fact, preference or outcome
 	OccurredAt Time   `json:"occurred_at,omitzero"`     // by default, now
+	Replaces   ID     `json:"replaces,omitzero"`        // a memory that this one outdates
 }
 
 // Validate implements [Validator].
@@ -80,6 +124,7 @@ func (m NewMemory) Validate() error {
 	return cmp.Or(
 		RequireText("task_id", m.TaskID, MaxName),
 		RequireText("text", m.Text, MaxMemory),
+		CheckText("replaces", m.Replaces, MaxName),
 		RequireLine("kind", cmp.Or(m.Kind, DefaultKind), MaxName),
 	)
 }
@@ -97,6 +142,8 @@ type Recall struct {
 	Query string `json:"query" mask:"-"`
 	Kind  string `json:"kind,omitzero"`
 	Limit int    `json:"limit,omitzero"`
+	// Similar keeps only the memories that share much of their wording with the query, as one that it outdates would.
+	Similar bool `json:"similar,omitzero"`
 }
 
 // Validate implements [Validator].
@@ -125,7 +172,7 @@ type ReadFilter struct {
 	PerTask bool `json:"per_task,omitzero"` // one entry for each task: its latest read, with a count
 }
 
-// Read says that a task was shown a memory or a commit.
+// Read says when a task was first shown a memory or a commit.
 type Read struct {
 	TaskID     ID    `json:"task_id"`
 	TaskNumber int64 `json:"task_number"`

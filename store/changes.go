@@ -12,6 +12,7 @@ type Change struct {
 	DiffDigest    string
 	Credentials   []string
 	TouchesChecks []string
+	Paths         []string // of its first files
 	Check         *protocol.CheckResult
 	Forecast      *protocol.Forecast
 	CreatedAt     protocol.Time
@@ -19,14 +20,14 @@ type Change struct {
 
 const changeColumns = `task, run, completion, git_dir, remotes, branch, base, head, commits, files, added, removed, kept, ignored,
 	diff_pieces, bundle_pieces, too_large, diff_digest, credentials, created_at, context_pieces, since_pieces, since_run,
-	touches_checks, check_result, forecast`
+	touches_checks, check_result, forecast, paths`
 
 func (c *Change) fields() []any {
 	return []any{
 		&c.Task, &c.Run, &c.Completion, &c.Repository.GitDir, asJSON(&c.Repository.Remotes), &c.Branch, &c.Base, &c.Head, asJSON(&c.Commits),
 		&c.Files, &c.Added, &c.Removed, asJSON(&c.Kept), asJSON(&c.Ignored), &c.DiffPieces, &c.BundlePieces, &c.TooLarge, &c.DiffDigest,
 		asJSON(&c.Credentials), &c.CreatedAt, &c.ContextPieces, &c.SincePieces, &c.SinceRun,
-		asJSON(&c.TouchesChecks), optionalJSON(&c.Check), optionalJSON(&c.Forecast),
+		asJSON(&c.TouchesChecks), optionalJSON(&c.Check), optionalJSON(&c.Forecast), asJSON(&c.Paths),
 	}
 }
 

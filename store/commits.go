@@ -22,7 +22,8 @@ func (c *Commit) fields() []any { return c.with(&c.Workflow, &c.Checkpoint, &c.N
 func (d *Directory) WireCommit(c Commit) protocol.Commit {
 	return protocol.Commit{
 		ID: c.ID, AgentID: d.AgentID(c.Agent), TaskID: d.TaskID(c.Task), TaskNumber: c.Task, Untrusted: c.Untrusted, CreatedAt: c.CreatedAt,
-		Workflow: protocol.Text(c.Workflow), Checkpoint: protocol.Text(c.Checkpoint), Notes: protocol.Text(c.Notes),
+		Circumstances: d.circumstances(c.Trace),
+		Workflow:      protocol.Text(c.Workflow), Checkpoint: protocol.Text(c.Checkpoint), Notes: protocol.Text(c.Notes),
 	}
 }
 
@@ -91,7 +92,7 @@ func (tx *Tx) ReindexCommit(c *Commit, terms []string) error {
 	return tx.indexCommit(c, terms)
 }
 
-// DeleteCommit erases a commit and its reads.
+// DeleteCommit erases a commit and its reads, since its number may be used again.
 func (tx *Tx) DeleteCommit(c *Commit) error {
 	if err := tx.exec("DELETE FROM commits WHERE number = ?", c.Number); err != nil {
 		return err
@@ -99,5 +100,5 @@ func (tx *Tx) DeleteCommit(c *Commit) error {
 	if err := tx.unindexWords(commitWords, c.Number); err != nil {
 		return err
 	}
-	return tx.deleteReads(CommitReads, c.Number)
+	return tx.deleteReads(CommitReads, c.Trace)
 }

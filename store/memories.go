@@ -16,12 +16,27 @@ type Trace struct {
 	Task      int64
 	Untrusted bool
 	CreatedAt protocol.Time
+	Project   protocol.ID
+	Setback   protocol.Setback
 }
 
-const traceColumns = "number, id, agent, task, untrusted, created_at"
+// TraceUnder returns the trace of something new that is written under t, and has its taint.
+func TraceUnder(t *Task, agent ActorNumber, now protocol.Time) Trace {
+	return Trace{ID: protocol.NewID(), Agent: agent, Task: t.Number, Untrusted: t.Untrusted(), CreatedAt: now, Project: t.Project}
+}
+
+func (d *Directory) circumstances(t Trace) protocol.Circumstances {
+	c := protocol.Circumstances{Setback: t.Setback}
+	if project := d.projects[t.Project]; project != nil {
+		c.ProjectName = project.Name
+	}
+	return c
+}
+
+const traceColumns = "number, id, agent, task, untrusted, created_at, project, setback"
 
 func (t *Trace) with(more ...any) []any {
-	return append([]any{&t.Number, &t.ID, &t.Agent, &t.Task, &t.Untrusted, &t.CreatedAt}, more...)
+	return append([]any{&t.Number, &t.ID, &t.Agent, &t.Task, &t.Untrusted, &t.CreatedAt, &t.Project, &t.Setback}, more...)
 }
 
 // insertTraced gives a new memory or commit the table's next number, and stores it.
@@ -39,34 +54,60 @@ type Memory struct {
 	Trace
 	OccurredAt protocol.Time
 	Kind, Text string
+	ReplacedBy protocol.ID
+	Reviewer   ActorNumber // whose send-back Text is, if anyone's
+	About      string      // the work that was sent back
+	Forgotten  bool
 }
 
 const (
-	memoryColumns  = traceColumns + ", occurred_at, kind, text"
-	selectMemories = "SELECT " + memoryColumns + " FROM memories"
+	memoryColumns  = traceColumns + ", occurred_at, kind, text, replaced_by, reviewer, about"
+	selectMemories = "SELECT " + memoryColumns + ", forgotten <> 0 FROM memories"
+	isCurrent      = "(forgotten = 0 AND replaced_by = '')"
+
+	// noChecksum is that of a memory which no text repeats.
+	noChecksum int64 = -1
 )
 
-func (m *Memory) fields() []any { return m.with(&m.OccurredAt, &m.Kind, &m.Text) }
+func (m *Memory) stored() []any {
+	return m.with(&m.OccurredAt, &m.Kind, &m.Text, &m.ReplacedBy, &m.Reviewer, &m.About)
+}
+
+func (m *Memory) fields() []any { return append(m.stored(), &m.Forgotten) }
 
 // WireMemory returns the wire form.
 func (d *Directory) WireMemory(m Memory) protocol.Memory {
-	return protocol.Memory{
+	wire := protocol.Memory{
 		ID: m.ID, AgentID: d.AgentID(m.Agent), TaskID: d.TaskID(m.Task), TaskNumber: m.Task,
 		Text: m.Text, Kind: m.Kind, Untrusted: m.Untrusted, OccurredAt: m.OccurredAt, CreatedAt: m.CreatedAt,
+		Circumstances: d.circumstances(m.Trace), ReplacedBy: m.ReplacedBy, About: m.About,
 	}
+	if m.Reviewer != Nobody {
+		wire.Reviewer = d.Actor(m.Reviewer).Name
+	}
+	return wire
 }
 
-// Memory returns the memory with that id, or nil.
+// Memory returns the memory with that id, even if it has been forgotten, or nil.
 func (r *Reader) Memory(id protocol.ID) (*Memory, error) {
-	return first(r, (*Memory).fields, selectMemories+" WHERE id = ? AND forgotten = 0", id)
+	return first(r, (*Memory).fields, selectMemories+" WHERE id = ?", id)
 }
 
-// MemoriesByNumber returns those that exist and are the agent's, in the order asked for.
+// LatestMemoriesOfTasks returns the last current memories that an agent wrote under any of the tasks, newest first.
+func (r *Reader) LatestMemoriesOfTasks(agent ActorNumber, tasks []int64, most int) ([]Memory, error) {
+	if len(tasks) == 0 {
+		return nil, nil
+	}
+	query := selectMemories + " WHERE " + isCurrent + " AND " + agentIs(true) + " AND " + r.dialect.among("task") + " ORDER BY number + 0 DESC LIMIT ?"
+	return all(r, (*Memory).fields, query, agent, asJSON(&tasks), most)
+}
+
+// MemoriesByNumber returns those that are current and the agent's, in the order asked for.
 func (r *Reader) MemoriesByNumber(agent ActorNumber, numbers []int64) ([]Memory, error) {
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	memories, err := all(r, (*Memory).fields, selectMemories+" WHERE forgotten = 0 AND "+agentIs(true)+" AND "+r.dialect.among("number"),
+	memories, err := all(r, (*Memory).fields, selectMemories+" WHERE "+isCurrent+" AND "+agentIs(true)+" AND "+r.dialect.among("number"),
 		agent, asJSON(&numbers))
 	slices.SortFunc(memories, func(a, b Memory) int { return slices.Index(numbers, a.Number) - slices.Index(numbers, b.Number) })
 	return memories, err
@@ -107,7 +148,13 @@ func (r *Reader) Memories(q MemoryQuery) ([]Memory, error) {
 	c.addIf(q.Agent != Nobody, agentIs(q.WrittenBy != 0 || q.ReadBy != 0), q.Agent)
 	c.addIf(q.Kind != "", "kind = ?", q.Kind)
 	c.addIf(q.WrittenBy != 0, "task = ?", q.WrittenBy)
-	c.addIf(q.ReadBy != 0, "number IN (SELECT item FROM memory_reads WHERE memory_reads.task = ?)", q.ReadBy)
+	if q.ReadBy != 0 {
+		read, err := r.ReadBy(MemoryReads, q.Agent, q.ReadBy)
+		if err != nil {
+			return nil, err
+		}
+		c.add(r.dialect.among("number"), asJSON(&read))
+	}
 	return all(r, (*Memory).fields, selectMemories+c.where()+" ORDER BY number DESC LIMIT ? OFFSET ?", append(c.args, q.Limit, q.Offset)...)
 }
 
@@ -119,33 +166,11 @@ func agentIs(narrower bool) string {
 	return "agent = ?"
 }
 
-// MemoriesAfter returns an agent's next memories, oldest first.
-func (r *Reader) MemoriesAfter(agent ActorNumber, number int64, most int) ([]Memory, error) {
-	return all(r, (*Memory).fields, selectMemories+" WHERE agent = ? AND number > ? AND forgotten = 0 ORDER BY number LIMIT "+itoa(most), agent, number)
-}
-
-// Forgetting says that a memory was the nth that its agent lost.
-type Forgetting struct{ Nth, Memory int64 }
-
-// ForgettingsAfter returns those of an agent that followed the nth, in order.
-func (r *Reader) ForgettingsAfter(agent ActorNumber, nth int64) ([]Forgetting, error) {
-	return all(r, func(f *Forgetting) []any { return []any{&f.Nth, &f.Memory} },
-		"SELECT forgotten, number FROM memories WHERE agent = ? AND forgotten > 0 AND forgotten > ? ORDER BY forgotten", agent, nth)
-}
-
 // AddMemory stores a memory, and numbers it.
 func (tx *Tx) AddMemory(m *Memory) error {
-	return tx.insertTraced("memories", memoryColumns+", checksum", &m.Trace, append(m.fields(), gistChecksum(m.Text)))
-}
-
-// ForgetMemory erases a memory and its reads.
-func (tx *Tx) ForgetMemory(m *Memory) error {
-	last, err := scalar[int64](&tx.Reader, "SELECT coalesce(max(forgotten), 0) FROM memories WHERE agent = ? AND forgotten > 0", m.Agent)
-	if err != nil {
-		return err
+	checksum := noChecksum
+	if m.Reviewer == Nobody {
+		checksum = gistChecksum(m.Text)
 	}
-	if err := tx.exec("UPDATE memories SET text = '', kind = '', checksum = -1, forgotten = ? WHERE number = ?", last+1, m.Number); err != nil {
-		return err
-	}
-	return tx.deleteReads(MemoryReads, m.Number)
+	return tx.insertTraced("memories", memoryColumns+", checksum", &m.Trace, append(m.stored(), checksum))
 }

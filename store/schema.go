@@ -13,15 +13,16 @@ var declarations = map[string]declaration{
 	"changes": {export: always, afterErase: dropBundle, columns: columns{
 		"git_dir": plainText, "remotes": ownJSON, "branch": keyword, "base": keyword, "head": keyword, "commits": ownJSON,
 		"kept": ownJSON, "ignored": ownJSON, "diff_digest": keyword, "credentials": keyword,
-		"touches_checks": ownJSON, "check_result": ownJSON, "forecast": ownJSON,
+		"touches_checks": ownJSON, "check_result": ownJSON, "forecast": ownJSON, "paths": ownJSON,
 	}},
-	"comments":     {export: always, columns: columns{"id": keyword, "kind": keyword, "author": plainText, "content": plainText, "lines": ownJSON}},
-	"commit_reads": {export: always},
+	"comments": {export: always, columns: columns{"id": keyword, "kind": keyword, "author": plainText, "content": plainText, "lines": ownJSON}},
 
 	"commit_words":         {export: never},
 	"commit_words_waiting": {export: never},
 
-	"commits":        {export: always, columns: columns{"id": keyword, "workflow": plainText, "checkpoint": plainText, "notes": plainText}},
+	"commits": {export: always, columns: columns{
+		"id": keyword, "workflow": plainText, "checkpoint": plainText, "notes": plainText, "project": keyword, "setback": keyword,
+	}},
 	"contradictions": {export: always},
 	"conversations":  {export: always, columns: columns{"key": plainText}},
 	"cursors":        {export: always, columns: columns{"name": keyword}},
@@ -65,18 +66,20 @@ var declarations = map[string]declaration{
 	"landings": {export: always, columns: columns{
 		"project": keyword, "status": keyword, "reason": plainText, "log": plainText, "git_commit": keyword, "pull_request": plainText,
 	}},
-	"links":        {export: always, columns: columns{"id": keyword, "kind": keyword, "ref": plainText, "repo": plainText, "url": plainText}},
-	"log_pieces":   {export: always, pieces: true, pieceKey: []string{"task", "run", "piece"}, columns: columns{"data": gzipText}},
-	"memories":     {export: always, columns: columns{"id": keyword, "kind": plainText, "text": plainText}},
-	"memory_reads": {export: always},
-	"notes":        {export: always, columns: columns{"id": keyword, "project": keyword, "text": plainText}},
-	"outages":      {export: always, columns: columns{"cause": plainText}},
+	"links":      {export: always, columns: columns{"id": keyword, "kind": keyword, "ref": plainText, "repo": plainText, "url": plainText}},
+	"log_pieces": {export: always, pieces: true, pieceKey: []string{"task", "run", "piece"}, columns: columns{"data": gzipText}},
+	"memories": {export: always, columns: columns{
+		"id": keyword, "kind": plainText, "text": plainText, "about": plainText, "project": keyword, "setback": keyword, "replaced_by": keyword,
+	}},
+	"notes":   {export: always, columns: columns{"id": keyword, "project": keyword, "text": plainText}},
+	"outages": {export: always, columns: columns{"cause": plainText}},
 	"project_settings": {export: always, columns: columns{
 		"project": keyword, "git_dir": plainText, "remotes": ownJSON, "base": plainText, "setup_command": plainText, "check_command": plainText,
 		"land": keyword, "allow_read": ownJSON, "allow_write": ownJSON, "allow_env": ownJSON, "runners": keyword,
 	}},
 	"projects": {export: always, columns: columns{"id": keyword, "name": plainText, "emoji": plainText, "color": plainText}},
 
+	"reads":            {export: always, columns: columns{"items": keyword}},
 	"recurrence_tasks": {export: always, columns: columns{"recurrence": keyword}},
 	"recurrences": {export: always, columns: columns{
 		"id": keyword, "name": plainText, "folded_name": derived, "task": ownJSON, "schedule": keyword, "source_ingress": keyword,

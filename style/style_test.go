@@ -13,9 +13,6 @@ import (
 	"testing"
 )
 
-// notYetPlain is the one folder that the rules leave out. Add no other.
-var notYetPlain = filepath.Join("..", "daemon", "memory")
-
 // eachNode visits every node of the module's Go files.
 func eachNode(t *testing.T, visit func(ast.Node, *token.FileSet)) {
 	t.Helper()
@@ -25,7 +22,7 @@ func eachNode(t *testing.T, visit func(ast.Node, *token.FileSet)) {
 		if err != nil {
 			return err
 		}
-		if entry.IsDir() && path != root && (isIgnoredByGo(entry.Name()) || path == notYetPlain) {
+		if entry.IsDir() && path != root && isIgnoredByGo(entry.Name()) {
 			return filepath.SkipDir
 		}
 		if !strings.HasSuffix(path, ".go") {

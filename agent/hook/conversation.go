@@ -12,6 +12,9 @@ import (
 	"delta/protocol"
 )
 
+// IndexPatienceMS is the share of [Patience] that a briefing may wait for memories to be loaded.
+const IndexPatienceMS = 1000
+
 // conversation is one event in one conversation.
 type conversation struct {
 	daemon    protocol.Invoker
@@ -126,7 +129,7 @@ func (c conversation) learnClaim(ctx context.Context) {
 		c.Earlier = append(c.Earlier[max(len(c.Earlier)-maxEarlier, 0):], c.Claim.Fence)
 	}
 	c.Claim = &claim{Fence: fence, Number: number}
-	briefing, err := protocol.TasksBriefing.Call(ctx, c.daemon, protocol.BriefingRequest{ID: fence.ID})
+	briefing, err := protocol.TasksBriefing.Call(ctx, c.daemon, protocol.BriefingRequest{ID: fence.ID, WaitMS: IndexPatienceMS})
 	if err != nil {
 		return // the claim is known all the same, and the next prompt brings its briefing
 	}
@@ -167,6 +170,7 @@ func (c conversation) briefing(ctx context.Context, request protocol.BriefingReq
 		c.Task = task.ID
 	}
 	request.ID = c.Task
+	request.WaitMS = IndexPatienceMS
 	if c.Claim != nil {
 		request.ID = c.Claim.ID
 	}

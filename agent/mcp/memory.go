@@ -3,14 +3,16 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"delta/protocol"
 )
 
 type remembering struct {
-	Text string `json:"text" jsonschema:"complete in itself"`
-	Kind string `json:"kind,omitzero" jsonschema:"such as fact, preference or outcome"`
+	Text     string      `json:"text" jsonschema:"complete in itself"`
+	Kind     string      `json:"kind,omitzero" jsonschema:"such as fact, preference or outcome"`
+	Replaces protocol.ID `json:"replaces,omitzero" jsonschema:"id of a memory that this outdates"`
 	onTask
 }
 
@@ -19,11 +21,48 @@ func (s *server) remember(ctx context.Context, in remembering) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	memory, err := protocol.MemoriesCreate.Call(ctx, s.Daemon, protocol.NewMemory{TaskID: task, Text: in.Text, Kind: in.Kind})
-	if memory.Repeated {
-		return "You already remember this.", err
+	memory, err := protocol.MemoriesCreate.Call(ctx, s.Daemon, protocol.NewMemory{TaskID: task, Text: in.Text, Kind: in.Kind, Replaces: in.Replaces})
+	if err != nil {
+		return "", err
 	}
-	return said(err, "Remembered.")
+	answer := "Remembered."
+	if memory.Repeated {
+		answer = "You already remember this."
+	}
+	if in.Replaces != "" && in.Replaces != memory.ID {
+		answer += " It replaces " + string(in.Replaces) + "."
+	}
+	return answer + s.nearest(ctx, task, memory), nil
+}
+
+// nearest lists the memories that a new one may outdate. It is stored by now, so a failure here is not the tool's.
+func (s *server) nearest(ctx context.Context, task protocol.ID, memory protocol.Memory) string {
+	const most, longest = 3, 300
+	found, err := protocol.MemoriesRecall.Call(ctx, s.Daemon, protocol.Recall{
+		Reading: protocol.Reading{TaskID: task}, Query: protocol.Shorten(memory.Text, protocol.MaxQuery), Limit: most + 1, Similar: true,
+	})
+	found = slices.DeleteFunc(found, func(m protocol.Memory) bool { return m.ID == memory.ID })
+	if err != nil || len(found) == 0 {
+		return ""
+	}
+	return " If it outdates one of these, call again with replaces:\n" + bulletList(found, "", func(m protocol.Memory) string {
+		m.Text = protocol.Shorten(m.Text, longest)
+		return s.memoryLine(m)
+	})
+}
+
+func (s *server) memoryLine(m protocol.Memory) string { return string(m.ID) + " " + m.Line(s.now()) }
+
+type forgetting struct {
+	ID protocol.ID `json:"id"`
+}
+
+func (s *server) forget(ctx context.Context, in forgetting) (string, error) {
+	if err := s.refuseLaundering(ctx, ""); err != nil {
+		return "", err
+	}
+	_, err := protocol.MemoriesForget.Call(ctx, s.Daemon, protocol.ByID{ID: in.ID})
+	return said(err, "Forgotten.")
 }
 
 func (s *server) now() protocol.Time {
@@ -47,7 +86,7 @@ func (s *server) recall(ctx context.Context, in recalling) (string, error) {
 	memories, err := protocol.MemoriesRecall.Call(ctx, s.Daemon, protocol.Recall{Reading: protocol.Reading{TaskID: task}, Query: in.Query, Limit: in.Limit})
 	return said(err, "%s", bulletList(memories, "No memory matches.", func(m protocol.Memory) string {
 		m.Text = share(m.Text, len(memories))
-		return m.Line(s.now())
+		return s.memoryLine(m)
 	}))
 }
 

@@ -115,7 +115,7 @@ func TestEachRoleIsShownOnlyItsTools(t *testing.T) {
 	d := Start(t)
 	tools, names := serve(t, d, d.Worker("api-1")).tools()
 	Equal(t, "a worker's tools", names,
-		"ask_human claim_task commit complete_task create_task get_task list_tasks recall release_task remember search_commits update_task")
+		"ask_human claim_task commit complete_task create_task forget get_task list_tasks recall release_task remember search_commits update_task")
 	encoded, err := json.Marshal(tools)
 	Must(t, err)
 	t.Log(len(encoded), "bytes")

@@ -27,6 +27,7 @@ func (s *server) workerTools() []tool {
 		newTool(AskTool, adds, "Ask a person, and wait. It can take many minutes: do not poll, and in a script set yield_time_ms to 1500000.", s.askHuman),
 		newTool("remember", adds, "Keep something for your later conversations. Only you can recall it.", s.remember),
 		newTool("recall", reads, "Search your memories.", s.recall),
+		newTool("forget", destroys, "Erase a memory.", s.forget),
 		newTool("commit", adds, "Record a finished piece of work in your own log. This is not git, and the task goes on.", s.commit),
 		newTool("search_commits", reads, "Search your log of finished work, newest first.", s.searchCommits),
 	}

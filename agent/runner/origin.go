@@ -11,10 +11,11 @@ import (
 
 // Origin says where a line of code came from.
 type Origin struct {
-	Commit  string              `json:"commit"` // that wrote the line
-	Task    protocol.TaskDetail `json:"task"`   // with its questions and comments
-	Run     protocol.Run        `json:"run"`
-	Landing protocol.Landing    `json:"landing"`
+	Commit   string              `json:"commit"` // that wrote the line
+	Task     protocol.TaskDetail `json:"task"`   // with its questions and comments
+	Run      protocol.Run        `json:"run"`
+	Landing  protocol.Landing    `json:"landing"`
+	Memories []protocol.Memory   `json:"memories"` // that the task read
 }
 
 // Trace follows a line of a checked-out file to the task that landed it. The commit's own word counts only if the
@@ -54,6 +55,10 @@ func Trace(ctx context.Context, daemon protocol.Invoker, file string, number int
 		return Origin{}, err
 	}
 	origin.Run, err = protocol.RunsGet.Call(ctx, daemon, protocol.AwaitRun{RunRef: protocol.RunRef{ID: landed.TaskID, Run: landed.Run}})
+	if err != nil {
+		return Origin{}, err
+	}
+	origin.Memories, err = protocol.MemoriesList.Call(ctx, daemon, protocol.MemoryFilter{ReadBy: landed.TaskID, Paging: protocol.Paging{Limit: protocol.MaxPage}})
 	return origin, err
 }
 

@@ -95,7 +95,13 @@ func whyCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output(a, origin, printLineOrigin)
+		return output(a, origin, func(origin runner.Origin) {
+			printLineOrigin(origin)
+			if len(origin.Memories) > 0 {
+				say("\nMemories that it read:")
+				a.printMemories(ctx, origin.Memories, "")
+			}
+		})
 	})
 }
 

@@ -119,6 +119,7 @@ func memoryAdd(a *app) (cmd *cobra.Command) {
 	})
 	under = a.writingFlag(cmd)
 	cmd.Flags().StringVarP(&in.Kind, "kind", "k", protocol.DefaultKind, "a short `word`, such as fact, preference or outcome")
+	cmd.Flags().StringVar((*string)(&in.Replaces), "replaces", "", "the `id` of a memory that this one outdates")
 	timeFlag(cmd, &in.OccurredAt, "at", "when it happened (default: now)")
 	return cmd
 }
@@ -170,9 +171,24 @@ func (a *app) printMemories(ctx context.Context, memories []protocol.Memory, non
 	}
 	name := a.agentNamer(ctx)
 	for _, m := range memories {
-		say("%s  %s, task %d, %s: %s", m.ID, name(m.AgentID), m.TaskNumber, cell(m.OccurredAt), cell(marked(m.Kind, m.Untrusted)))
-		printBlock(m.Text)
+		printMemory(m, name(m.AgentID))
 	}
+}
+
+func printMemory(m protocol.Memory, agent string) {
+	about := marked(m.Kind, m.Untrusted)
+	if m.Reviewer != "" {
+		about = "the words of the operator " + m.Reviewer + ", who sent the work back"
+	}
+	if m.ProjectName != "" && !m.Elsewhere {
+		about += ", in " + m.ProjectName
+	}
+	about += m.Remarks()
+	if m.ReplacedBy != "" {
+		about += ", replaced by " + string(m.ReplacedBy)
+	}
+	say("%s  %s, task %d, %s: %s", m.ID, agent, m.TaskNumber, cell(m.OccurredAt), cell(about))
+	printBlock(m.Text)
 }
 
 func memoryReads(a *app) (cmd *cobra.Command) {

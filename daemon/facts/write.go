@@ -116,9 +116,10 @@ type edit struct {
 	source    protocol.FactSource
 	untrusted bool
 
-	context protocol.ContextValues
-	changes []change
-	dropped []store.Fact
+	context   protocol.ContextValues
+	changes   []change
+	dropped   []store.Fact
+	confirmed []*store.Fact
 }
 
 type change struct {
@@ -150,12 +151,36 @@ func (e *edit) propose(key string, given jsontext.Value) error {
 			protocol.DecisionKeyPrefix, key)}
 	}
 	switch {
+	case refusal == nil && e.addsNothingTo(old, value):
+		e.confirm(old)
 	case refusal == nil:
 		e.set(key, value, old)
 	case old == nil || !sameValue(old.Value, string(value)):
 		return refusal
 	}
 	return nil // clients that send the whole context back change nothing by repeating what a person said
+}
+
+// addsNothingTo reports whether a new entry would say no more than old does. Clients often send the whole context back.
+func (e *edit) addsNothingTo(old *store.Fact, value jsontext.Value) bool {
+	if old == nil || old.SupersededAt != 0 || !sameValue(old.Value, string(value)) {
+		return false
+	}
+	if e.by.IsPerson() && (old.Untrusted || old.Dispute.At != 0) {
+		return false
+	}
+	if e.source != old.Source || e.untrusted && !old.Untrusted {
+		return false
+	}
+	return e.source == protocol.AgentInferred || e.by.Number == old.Author
+}
+
+// confirm keeps a value from going stale, if it was observed or stated again.
+func (e *edit) confirm(old *store.Fact) {
+	if e.source != protocol.AgentInferred {
+		old.ConfirmedAt = e.tx.Now
+		e.confirmed = append(e.confirmed, old)
+	}
 }
 
 func (e *edit) set(key string, value jsontext.Value, old *store.Fact) {
@@ -235,6 +260,17 @@ func (e *edit) apply() error {
 		if err := e.tx.SaveFactStanding(&f); err != nil {
 			return err
 		}
+	}
+	for _, f := range e.confirmed {
+		if err := e.tx.SaveFactStanding(f); err != nil {
+			return err
+		}
+	}
+	if len(e.changes)+len(e.dropped) == 0 {
+		if e.task.HeldBy(e.by.Number) {
+			e.task.ActiveAt = e.tx.Now
+		}
+		return e.tx.SaveTask(e.task)
 	}
 	event := protocol.ContextChange{
 		Keys: work.Each(e.changes, func(c change) string { return c.key }), Version: e.task.ContextVersion, Source: e.source, Untrusted: e.untrusted,

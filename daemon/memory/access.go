@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"context"
 	"slices"
 
 	"delta/daemon/work"
@@ -42,7 +41,9 @@ func writingTask(r *store.Reader, by *store.Actor, ref protocol.ID, generation *
 // newTrace says who writes what now, and under which task.
 func newTrace(tx *store.Tx, by *store.Actor, t *store.Task) (store.Trace, error) {
 	source, err := work.Taint(tx, by, t)
-	return store.Trace{ID: protocol.NewID(), Agent: by.Number, Task: t.Number, Untrusted: source != "", CreatedAt: tx.Now}, err
+	trace := store.TraceUnder(t, by.Number, tx.Now)
+	trace.Untrusted = source != ""
+	return trace, err
 }
 
 // reaches reports whether the caller may look at a memory or a commit.
@@ -57,6 +58,7 @@ type reading struct {
 	task  *store.Task       // nil only for an operator
 
 	memories, commits []store.Trace // what has been shown
+	quiet             bool          // its reads are recorded without events, which would take several times the room
 }
 
 func startReading(r *store.Reader, by *store.Actor, in protocol.Reading) (look reading, err error) {
@@ -70,7 +72,8 @@ func startReading(r *store.Reader, by *store.Actor, in protocol.Reading) (look r
 		return look, err
 	}
 	if in.TaskID != "" {
-		if look.task, err = work.Lookup(r, in.TaskID); err != nil {
+		look.task, err = work.Lookup(r, in.TaskID)
+		if err != nil {
 			return look, err
 		}
 		look.agent = agentOn(r, look.task)
@@ -113,46 +116,6 @@ func taskFilter(r *store.Reader, ref protocol.ID) (int64, error) {
 		return 0, protocol.Invalid.Errorf("%.40q is not a task's number or id", ref)
 	}
 	return number, nil
-}
-
-func (look *reading) showMemory(d *store.Directory, m store.Memory) protocol.Memory {
-	look.memories = append(look.memories, m.Trace)
-	return d.WireMemory(m)
-}
-
-func (look *reading) showCommit(d *store.Directory, c store.Commit) protocol.Commit {
-	look.commits = append(look.commits, c.Trace)
-	return d.WireCommit(c)
-}
-
-// recorded runs a read, and answers only once what it showed to an agent is on record. It keeps no reply for a retry:
-// a repeat reads again, and is recorded again, so no text lingers and no read goes unnoted.
-func recorded[Out any](ctx context.Context, db *store.DB, look *reading, read func(*store.Reader) (Out, error)) (Out, error) {
-	out, err := store.Reading(ctx, db, read)
-	if err != nil || look.by.IsPerson() || len(look.memories)+len(look.commits) == 0 && !look.task.HeldBy(look.by.Number) {
-		return out, err
-	}
-	return out, db.Write(ctx, func(tx *store.Tx) error {
-		t, err := tx.Task(look.task.Number)
-		if err != nil {
-			return err
-		}
-		if err := look.record(tx, store.MemoryReads, protocol.MemoryRead, look.memories); err != nil {
-			return err
-		}
-		if err := look.record(tx, store.CommitReads, protocol.CommitRead, look.commits); err != nil {
-			return err
-		}
-		return work.Touch(tx, look.by, t)
-	})
-}
-
-func (look *reading) record(tx *store.Tx, log store.ReadLog, kind protocol.EventType, shown []store.Trace) error {
-	if len(shown) == 0 {
-		return nil
-	}
-	emit(tx, look.by, kind, look.task.Number, shown...)
-	return tx.AddReads(log, look.task.Number, work.Each(shown, func(t store.Trace) int64 { return t.Number }))
 }
 
 // emit tells of memories or commits, which are all one agent's.

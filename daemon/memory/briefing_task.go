@@ -18,7 +18,8 @@ import (
 // note adds an entry, unless an earlier briefing offered the same thing in the same state, which identity spells out.
 func (b *briefer) note(s *page.Section, e page.Entry, identity ...any) {
 	digest := digestOf(identity)
-	if b.Seen.Entries = append(b.Seen.Entries, digest); !b.told[digest] {
+	b.Seen.Entries = append(b.Seen.Entries, digest)
+	if !b.told[digest] {
 		s.Entries = append(s.Entries, e)
 	}
 }
@@ -31,7 +32,8 @@ func (b *briefer) insist(s *page.Section, e page.Entry, identity ...any) {
 		return
 	}
 	e.OnShown = func() {
-		if b.Seen.Entries = append(b.Seen.Entries, digest); onShown != nil {
+		b.Seen.Entries = append(b.Seen.Entries, digest)
+		if onShown != nil {
 			onShown()
 		}
 	}
@@ -237,7 +239,8 @@ func (b *briefer) addMessages(r *store.Reader) {
 		if r.Actor(c.Actor).IsPerson() {
 			continue
 		}
-		switch offered++; {
+		offered++
+		switch {
 		case offered > mostOffered && !b.isUpdate:
 			s.More++
 		case offered <= mostOffered && !b.alreadyKnows(c.Actor):

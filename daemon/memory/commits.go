@@ -27,11 +27,15 @@ func AddCommit(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.NewComm
 		return protocol.Commit{}, err
 	}
 	c := store.Commit{Trace: trace, Workflow: strings.TrimSpace(in.Workflow), Checkpoint: in.Checkpoint, Notes: in.Notes}
-	emit(tx, by, protocol.CommitWritten, t.Number, trace)
-	if err := tx.AddCommit(&c, termsOf(&c)); err != nil {
+	if err := storeCommit(tx, by, &c); err != nil {
 		return protocol.Commit{}, err
 	}
 	return tx.WireCommit(c), work.Touch(tx, by, t)
+}
+
+func storeCommit(tx *store.Tx, by *store.Actor, c *store.Commit) error {
+	emit(tx, by, protocol.CommitWritten, c.Task, c.Trace)
+	return tx.AddCommit(c, termsOf(c))
 }
 
 func termsOf(c *store.Commit) []string {
@@ -50,14 +54,16 @@ func ReindexCommit(tx *store.Tx, number int64) error {
 func (m service) searchCommits(ctx context.Context, call *api.Call, in protocol.CommitFilter) ([]protocol.Commit, error) {
 	var look reading
 	return recorded(ctx, m.db, &look, func(r *store.Reader) (_ []protocol.Commit, err error) {
-		if look, err = startReading(r, call.By, in.Reading); err != nil {
+		look, err = startReading(r, call.By, in.Reading)
+		if err != nil {
 			return nil, err
 		}
 		q := store.CommitQuery{
 			Agent: look.agent, Terms: words.Required(in.Query), Workflow: strings.TrimSpace(in.Workflow),
 			Since: in.Since, Until: in.Until, Limit: in.Size(), Offset: in.Offset,
 		}
-		if q.WrittenBy, err = taskFilter(r, in.WrittenBy); err != nil || len(q.Terms) == 0 && strings.TrimSpace(in.Query) != "" {
+		q.WrittenBy, err = taskFilter(r, in.WrittenBy)
+		if err != nil || len(q.Terms) == 0 && strings.TrimSpace(in.Query) != "" {
 			return nil, err
 		}
 		found, err := r.Commits(q)
@@ -78,7 +84,7 @@ func commitReads(r *store.Reader, by *store.Actor, in protocol.ReadFilter) ([]pr
 	if err != nil {
 		return nil, err
 	}
-	return r.Reads(store.CommitReads, c.Number, in)
+	return r.Reads(store.CommitReads, c.Trace, in)
 }
 
 func (m service) forgetCommit(ctx context.Context, call *api.Call, in protocol.ByID) (protocol.OK, error) {

@@ -80,3 +80,14 @@ func nowhere(t *testing.T, d *Daemon, texts ...string) {
 		}
 	}
 }
+
+// outsideTask has a sender from outside create a task.
+func outsideTask(d *Daemon, title string) protocol.Task {
+	d.T.Helper()
+	payload := `{"title": "` + title + `"}`
+	source := Call(d.Operator, protocol.SourcesCreate, protocol.NewSource{SourceSettings: protocol.SourceSettings{
+		Name: "ci", Template: protocol.TaskTemplate{Content: "{{title}}"},
+	}})
+	d.HTTP("POST", source.IngestPath, payload, protocol.IngressSignatureHeader, protocol.SignIngress(source.Secret, d.Now(), []byte(payload)))
+	return protocol.Task{ID: d.Operator.AwaitEvent(protocol.TaskCreated, func(e protocol.Event) bool { return e.Actor.Kind != protocol.ByAgent }).TaskID}
+}

@@ -2,18 +2,18 @@ package memory
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"time"
 
 	"delta/daemon/memory/rank"
 	"delta/daemon/words"
 	"delta/store"
 )
 
-const (
-	indexBudget = 256 << 20 // bytes, for all agents together
-	// An index is loaded in pages, each from a snapshot of its own, so that it never keeps a reader for long.
-	loadPage = 1000
-)
+// indexBudget is in bytes, for all agents together. The garbage collector lets the heap grow to twice what is live, and
+// the daemon should stay within 256 MiB.
+const indexBudget = 96 << 20
 
 // indexes holds the index of each agent that has searched lately. One is built on first use and brought up to date from
 // the rows before every search, so it never matters which daemon wrote them.
@@ -24,15 +24,6 @@ type indexes struct {
 	mu      sync.Mutex
 	byAgent map[store.ActorNumber]*index
 	uses    int64
-}
-
-type index struct {
-	mu sync.RWMutex
-	*rank.Index
-	lastMemory, lastForgetting int64
-
-	lastUse int64 // these two are guarded by indexes.mu
-	size    int
 }
 
 func newIndexes(db *store.DB, budget int) *indexes {
@@ -48,19 +39,72 @@ func newIndexes(db *store.DB, budget int) *indexes {
 	return all
 }
 
-func (all *indexes) search(ctx context.Context, agent store.ActorNumber, q rank.Query) (best []rank.Hit, matches int, err error) {
-	// Another daemon may just have erased a text. No agent is meant where an operator previews a task that has none.
-	if err := all.db.Sync(ctx); err != nil || agent == store.Nobody {
-		return nil, 0, err
+// current returns an agent's index, up to date.
+func (all *indexes) current(ctx context.Context, agent store.ActorNumber) (*index, error) {
+	// Another daemon may just have erased a text.
+	if err := all.db.Sync(ctx); err != nil {
+		return nil, err
 	}
 	x := all.use(agent)
-	if err := all.catchUp(ctx, agent, x); err != nil {
-		return nil, 0, err
+	return x, all.catchUp(ctx, x)
+}
+
+// relevance is what an index says of a focus.
+type relevance struct {
+	hits    []rank.Hit
+	more    int
+	partial bool // not all memories were searched
+}
+
+// relevant waits for the agent's index for as long as patience, or with none, for as long as it takes. Then it makes do
+// with what has been loaded and with the latest memories, while the load goes on.
+func (all *indexes) relevant(ctx context.Context, agent store.ActorNumber, focus rank.Focus, patience time.Duration) (relevance, error) {
+	if err := all.db.Sync(ctx); err != nil {
+		return relevance{}, err
 	}
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	best, matches = x.Search(q)
-	return best, matches, nil
+	x := all.use(agent)
+	loaded := make(chan error, 1)
+	go func() { loaded <- all.catchUp(context.WithoutCancel(ctx), x) }()
+	var outOfPatience <-chan time.Time
+	if patience > 0 {
+		outOfPatience = time.After(patience)
+	}
+	select {
+	case <-ctx.Done():
+		return relevance{}, ctx.Err()
+	case <-outOfPatience:
+		return all.relevantSoFar(ctx, x, focus)
+	case err := <-loaded:
+		if err != nil {
+			return relevance{}, err
+		}
+		hits, more := x.relevant(focus)
+		return relevance{hits: hits, more: more}, nil
+	}
+}
+
+func (all *indexes) relevantSoFar(ctx context.Context, x *index, focus rank.Focus) (relevance, error) {
+	page, err := store.Reading(ctx, all.db, func(r *store.Reader) (store.MemoryPage, error) { return r.LatestMemories(x.agent, loadPage) })
+	if err != nil {
+		return relevance{}, err
+	}
+	latest := rank.New()
+	var splitter words.Splitter
+	for _, m := range slices.Backward(page.Memories) {
+		latest.Add(indexed(m), &splitter)
+	}
+	hits, _ := latest.Relevant(focus)
+	if !page.Full {
+		return relevance{hits: hits}, nil
+	}
+	older, _ := x.relevant(focus)
+	oldestLatest := page.Memories[len(page.Memories)-1].Number
+	for _, hit := range older {
+		if hit.Number < oldestLatest {
+			hits = append(hits, hit)
+		}
+	}
+	return relevance{hits: hits, partial: true}, nil
 }
 
 // refresh brings an agent's index up to date, if it has one.
@@ -71,7 +115,7 @@ func (all *indexes) refresh(ctx context.Context, agent store.ActorNumber) error 
 	if x == nil {
 		return nil
 	}
-	return all.catchUp(ctx, agent, x)
+	return all.catchUp(ctx, x)
 }
 
 func (all *indexes) use(agent store.ActorNumber) *index {
@@ -79,7 +123,7 @@ func (all *indexes) use(agent store.ActorNumber) *index {
 	defer all.mu.Unlock()
 	x := all.byAgent[agent]
 	if x == nil {
-		x = &index{Index: rank.New()}
+		x = &index{agent: agent, ranked: rank.New()}
 		all.byAgent[agent] = x
 	}
 	all.uses++
@@ -87,55 +131,30 @@ func (all *indexes) use(agent store.ActorNumber) *index {
 	return x
 }
 
-// catchUp keeps what it has loaded when ctx ends, so callers with little patience still get there.
-func (all *indexes) catchUp(ctx context.Context, agent store.ActorNumber, x *index) error {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	defer all.evictFor(x)
-	var splitter words.Splitter
-	for {
-		var added []store.Memory
-		var lost []store.Forgetting
-		if err := all.db.Read(ctx, func(r *store.Reader) (err error) {
-			if lost, err = r.ForgettingsAfter(agent, x.lastForgetting); err == nil {
-				added, err = r.MemoriesAfter(agent, x.lastMemory, loadPage)
-			}
-			return err
-		}); err != nil {
-			return err
-		}
-		for _, f := range lost {
-			x.Remove(f.Memory)
-			x.lastForgetting = f.Nth
-		}
-		for _, m := range added {
-			x.Add(rank.Memory{Number: m.Number, Task: m.Task, Kind: m.Kind, Text: m.Text, At: m.OccurredAt}, &splitter)
-			x.lastMemory = m.Number
-		}
-		if len(added) < loadPage {
-			return nil
-		}
-	}
+func (all *indexes) catchUp(ctx context.Context, x *index) error {
+	return x.catchUp(ctx, all.db, func(bytes int) { all.makeRoom(x, bytes) })
 }
 
-// evictFor drops the indexes that have been idle longest, until they and the one in use fit the budget.
-func (all *indexes) evictFor(used *index) {
+// makeRoom drops the indexes that have been idle longest, until they and the one in use fit the budget.
+func (all *indexes) makeRoom(used *index, size int) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if used.size == used.Bytes() {
+	if used.size == size {
 		return
 	}
-	for used.size = used.Bytes(); ; {
-		var idlest store.ActorNumber
+	used.size = size
+	for {
+		var idlest *index
 		total := 0
-		for agent, x := range all.byAgent {
-			if total += x.size; x != used && (idlest == store.Nobody || x.lastUse < all.byAgent[idlest].lastUse) {
-				idlest = agent
+		for _, x := range all.byAgent {
+			total += x.size
+			if x != used && (idlest == nil || x.lastUse < idlest.lastUse) {
+				idlest = x
 			}
 		}
-		if total <= all.budget || idlest == store.Nobody {
+		if total <= all.budget || idlest == nil {
 			return
 		}
-		delete(all.byAgent, idlest)
+		delete(all.byAgent, idlest.agent)
 	}
 }

@@ -28,7 +28,8 @@ func TestIdleIndexesMakeRoomAndComeBack(t *testing.T) {
 	all := newIndexes(db, indexBudget)
 	search := func(agent store.ActorNumber, kept ...store.ActorNumber) {
 		t.Helper()
-		hits, _, err := all.search(t.Context(), agent, rank.Query{Parts: []rank.Part{{Text: "walrus", Weight: 1, Most: 1}}, Limit: 5})
+		x, err := all.current(t.Context(), agent)
+		hits := x.search(rank.Query{Text: "walrus", Limit: 5})
 		if held := slices.Sorted(maps.Keys(all.byAgent)); err != nil || len(hits) != 1 || hits[0].Number != int64(agent) || !slices.Equal(held, kept) {
 			t.Fatalf("agent %d finds %v (%v), and the indexes of %v are held; want those of %v", agent, hits, err, held, kept)
 		}

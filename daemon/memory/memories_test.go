@@ -59,10 +59,10 @@ func TestMemoryIsPrivateAndTraceable_EveryWriteAndReadNamesItsTask(t *testing.T)
 
 		reads := Call(author.Caller, protocol.MemoriesReads, protocol.ReadFilter{ID: memory.ID, PerTask: true})
 		Equal(t, "the memory's readers", readers(reads), []protocol.ID{briefed.task.ID, listing.task.ID, recalling.task.ID})
-		Equal(t, "the first", reads[2], protocol.Read{TaskID: recalling.task.ID, TaskNumber: recalling.task.Number, At: protocol.At(Epoch.Add(time.Minute)), Count: 2})
+		Equal(t, "the first", reads[2], protocol.Read{TaskID: recalling.task.ID, TaskNumber: recalling.task.Number, At: protocol.At(Epoch.Add(time.Minute)), Count: 1})
 		Equal(t, "the commit's readers", readers(Call(d.Operator, protocol.CommitsReads, protocol.ReadFilter{ID: commit.ID})), []protocol.ID{briefed.task.ID, listing.task.ID})
 		Equal(t, "what a task saw", texts(Call(d.Operator, protocol.MemoriesList, protocol.MemoryFilter{ReadBy: briefed.task.ID})), []string{memory.Text})
-		Contains(t, string(author.AwaitEvent(protocol.MemoryRead, OnTask(briefed.task.ID)).Data), string(memory.ID))
+		Contains(t, string(author.AwaitEvent(protocol.MemoryRead, OnTask(recalling.task.ID)).Data), string(memory.ID))
 
 		Refused(author.Caller, protocol.MemoriesRecall, protocol.Recall{Query: "pelican"}, protocol.Invalid, "task_id")
 		Refused(author.Caller, protocol.MemoriesList, protocol.MemoryFilter{}, protocol.Invalid, "task_id")
@@ -185,7 +185,7 @@ func TestARetriedWriteGetsItsFirstAnswerAndNoRetryHidesARead(t *testing.T) {
 		d.Advance(time.Second)
 		send("memories/recall", `"query":"walrus"`)
 	}
-	Equal(t, "reads", len(Call(author.Caller, protocol.MemoriesReads, protocol.ReadFilter{ID: memory.ID})), 2)
+	Equal(t, "reads", len(Call(author.Caller, protocol.MemoriesReads, protocol.ReadFilter{ID: memory.ID})), 1)
 	Call(author.Caller, protocol.MemoriesForget, protocol.ByID{ID: memory.ID})
 	status, _ = send("memories", `"text":"The walrus is asleep","occurred_at":"2026-01-02T03:04:05Z"`)
 	Equal(t, "a retry after forgetting", status, 410)

@@ -26,7 +26,7 @@ func listNotes(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.Not
 }
 
 func inspectMemory(r *store.Reader, by *store.Actor, in protocol.ByID) (protocol.Memory, error) {
-	memory, err := findMemory(r, by, in.ID)
+	memory, err := findKept(r, by, in.ID)
 	if err != nil {
 		return protocol.Memory{}, err
 	}

@@ -186,7 +186,8 @@ func TestRecallOnLongConversations(t *testing.T) {
 	}
 	agents.Wait()
 	at5, at10 = 100*at5/questions, 100*at10/questions
-	if t.Logf("recall@5 is %.1f, and recall@10 %.1f", at5, at10); at5 < 70 || at10 < 77 {
+	t.Logf("recall@5 is %.1f, and recall@10 %.1f", at5, at10)
+	if at5 < 70 || at10 < 77 {
 		t.Error("they should reach 70 and 77")
 	}
 }

@@ -142,6 +142,7 @@ var enums = map[string][]any{
 		"memory.forgotten",
 		"memory.read",
 		"memory.repeated",
+		"memory.replaced",
 		"memory.written",
 		"note.added",
 		"note.removed",
@@ -339,6 +340,10 @@ var enums = map[string][]any{
 		"hmac-sha256",
 		"sentry",
 		"standard",
+	},
+	"Setback": {
+		"failed",
+		"sent_back",
 	},
 	"SignalType": {
 		"lease.renewed",

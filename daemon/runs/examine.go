@@ -54,6 +54,9 @@ func examineDiff(r *store.Reader, t *store.Task, run *store.Run, change *store.C
 	}
 	for _, file := range files {
 		name := cmp.Or(file.NewName, file.OldName)
+		if len(change.Paths) < protocol.MaxChangeNotes {
+			change.Paths = append(change.Paths, protocol.Storable(name))
+		}
 		if (decidesCheck(file.OldName, commands) || decidesCheck(file.NewName, commands)) && len(change.TouchesChecks) < protocol.MaxChangeNotes {
 			change.TouchesChecks = append(change.TouchesChecks, protocol.Storable(name))
 		}

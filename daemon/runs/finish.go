@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"delta/daemon/memory"
 	"delta/daemon/work"
 	"delta/protocol"
 	"delta/store"
@@ -27,6 +28,9 @@ func finish(tx *store.Tx, by *store.Actor, in protocol.RunEnding) (protocol.Run,
 		err = giveBack(tx, by, t, run, in)
 	}
 	if err != nil {
+		return protocol.Run{}, err
+	}
+	if err := memory.EndRun(tx, by, t, run); err != nil {
 		return protocol.Run{}, err
 	}
 	if err := trackOutage(tx, run); err != nil {

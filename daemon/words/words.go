@@ -55,7 +55,7 @@ type Splitter struct {
 	terms []Term
 }
 
-const mostKnown = 1 << 17
+const mostKnown = 1 << 16
 
 // Split returns the terms of a text in order. The result holds until the next call.
 func (s *Splitter) Split(text string) []Term {

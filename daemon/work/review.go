@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"delta/daemon/memory/lessons"
 	"delta/protocol"
 	"delta/store"
 )
@@ -59,6 +60,9 @@ func sendBack(tx *store.Tx, by *store.Actor, t *store.Task, change *store.Change
 		if _, err := AddComment(tx, by, t, store.Comment{Kind: protocol.RejectionNote, Content: comment.Text, Lines: &comment.Lines}); err != nil {
 			return err
 		}
+	}
+	if err := lessons.FromSendBack(tx, by, t, in); err != nil {
+		return err
 	}
 	t.LeaveNote(by.Number, "")
 	if strings.TrimSpace(in.Note) != "" {

@@ -51,7 +51,8 @@ const (
 // Fit returns the head and as many entries as fit in budget bytes, with a last line that counts the rest.
 func Fit(head string, sections []*Section, budget int) (text string, leftOut int) {
 	room := budget - len(head)
-	if fill(sections, room); footer(sections, budget) != "" {
+	fill(sections, room)
+	if footer(sections, budget) != "" {
 		for _, s := range sections {
 			s.clear()
 		}

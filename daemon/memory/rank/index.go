@@ -18,42 +18,43 @@ type Memory struct {
 	Number, Task int64
 	Kind, Text   string
 	At           protocol.Time
+	Project      protocol.ID
+	SendBack     bool // it is a reviewer's words
 }
 
-// Index holds no text but its terms. Searches may run together, but not beside a change.
+// Index holds no text. Searches may run together, but not beside a change.
 type Index struct {
-	terms   map[string]*[]posting
-	entries []entry // by rising number
-	// These two are read for every posting, so they lie apart from the entries, where they fit the processor's cache.
+	postings postings
+	entries  []entry // by rising number
+	// These are read for every posting, so they lie apart from the entries, where they fit the processor's cache.
 	lengths []uint16 // in words
 	taskOf  []int32
+	norms   []float32 // the length of its vector of terms
 
 	tasks    []task
 	taskByID map[int64]int32
 	kinds    map[string]int32
+	projects map[protocol.ID]int32
+	room     []occurrence // for Add
 
 	live      int
 	liveTasks int
 	length    int     // of all live memories
 	logLength float64 // the sum of their lengths' logarithms
-	bytes     int
 }
 
-// posting says that a term occurs in a memory.
-type posting struct {
-	entry int32
-	count uint16
-	first uint16 // where, among the memory's words
-}
-
-const none = -1
+const (
+	none      = -1
+	noProject = 0
+)
 
 type entry struct {
 	number         int64
 	at             protocol.Time
-	kind           int32
+	kind, project  int32
 	previous, next int32 // within its task
 	asks           bool  // it ends in a question
+	sendBack       bool
 	removed        bool
 }
 
@@ -61,35 +62,47 @@ type task struct{ last, length int32 }
 
 // New returns an empty index.
 func New() *Index {
-	return &Index{terms: map[string]*[]posting{}, taskByID: map[int64]int32{}, kinds: map[string]int32{}}
+	return &Index{
+		postings: postings{shared: map[key]*[]posting{}, single: map[key]posting{}},
+		taskByID: map[int64]int32{}, kinds: map[string]int32{}, projects: map[protocol.ID]int32{"": noProject},
+	}
 }
 
 // Bytes estimates the memory that the index takes.
-func (x *Index) Bytes() int { return x.bytes }
+func (x *Index) Bytes() int {
+	const entryBytes, taskBytes = 64, 40
+	return x.postings.bytes + entryBytes*len(x.entries) + taskBytes*len(x.tasks) + int(unsafe.Sizeof(occurrence{}))*cap(x.room)
+}
 
 // Add indexes a memory whose number is higher than any before.
 func (x *Index) Add(m Memory, splitter *words.Splitter) {
-	place, length := int32(len(x.entries)), uint16(0)
-	for _, term := range splitter.Split(m.Text) {
-		x.post(term.Text, posting{entry: place, count: 1, first: length})
-		if term.Role == words.Word && length < math.MaxUint16 {
-			length++
-		}
+	place := int32(len(x.entries))
+	terms, length := tally(splitter.Split(m.Text), place, x.room)
+	x.room = terms
+	x.postings.add(terms)
+	var squares float32
+	for _, term := range terms {
+		weight := damped(int(term.count))
+		squares += weight * weight
 	}
+
 	inTask := intern(x.taskByID, m.Task)
 	if int(inTask) == len(x.tasks) {
 		x.tasks = append(x.tasks, task{last: none})
 	}
 	end, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(m.Text))
 	e := entry{
-		number: m.Number, at: m.At, kind: intern(x.kinds, m.Kind),
-		previous: x.tasks[inTask].last, next: none, asks: strings.ContainsRune("?？؟", end),
+		number: m.Number, at: m.At, kind: intern(x.kinds, m.Kind), project: intern(x.projects, m.Project),
+		previous: x.tasks[inTask].last, next: none, asks: strings.ContainsRune("?？؟", end), sendBack: m.SendBack,
 	}
-	if x.tasks[inTask].last = place; e.previous != none {
+	x.tasks[inTask].last = place
+	if e.previous != none {
 		x.entries[e.previous].next = place
 	}
-	x.entries, x.lengths, x.taskOf = append(x.entries, e), append(x.lengths, length), append(x.taskOf, inTask)
-	x.bytes += 2 * int(unsafe.Sizeof(e))
+	x.entries = append(x.entries, e)
+	x.lengths = append(x.lengths, length)
+	x.taskOf = append(x.taskOf, inTask)
+	x.norms = append(x.norms, float32(math.Sqrt(float64(squares))))
 	x.count(int(place), +1)
 }
 
@@ -102,24 +115,10 @@ func intern[K comparable](numbers map[K]int32, key K) int32 {
 	return number
 }
 
-func (x *Index) post(term string, p posting) {
-	const termOverhead, postingBytes = 80, 12 // with the slack of maps and slices
-	list := x.terms[term]
-	if list == nil {
-		list = new([]posting)
-		x.terms[strings.Clone(term)] = list
-		x.bytes += termOverhead + len(term)
-	} else if last := &(*list)[len(*list)-1]; last.entry == p.entry {
-		last.count = min(last.count, math.MaxUint16-1) + 1
-		return
-	}
-	*list = append(*list, p)
-	x.bytes += postingBytes
-}
-
 func (x *Index) count(place, sign int) {
 	e, length := &x.entries[place], int(x.lengths[place])
-	if x.live += sign; e.previous == none && e.next == none {
+	x.live += sign
+	if e.previous == none && e.next == none {
 		x.liveTasks += sign
 	}
 	x.length += sign * length
@@ -127,9 +126,33 @@ func (x *Index) count(place, sign int) {
 	x.tasks[x.taskOf[place]].length += int32(sign * length)
 }
 
+func (x *Index) find(number int64) (int, bool) {
+	return slices.BinarySearchFunc(x.entries, number, func(e entry, number int64) int { return cmp.Compare(e.number, number) })
+}
+
+// Restate gives a memory a new time and project. A number that is not there is ignored.
+func (x *Index) Restate(number int64, at protocol.Time, project protocol.ID) {
+	if place, ok := x.find(number); ok {
+		x.entries[place].at = at
+		x.entries[place].project = intern(x.projects, project)
+	}
+}
+
+// projectWeights returns what a memory's score is multiplied by, for a reader in a project or in none.
+func (x *Index) projectWeights(project protocol.ID) func(*entry) float32 {
+	const elsewhere = 0.5
+	own := x.projects[project]
+	return func(e *entry) float32 {
+		if project == "" || e.project == noProject || e.project == own {
+			return 1
+		}
+		return elsewhere
+	}
+}
+
 // Remove takes a memory out, with every term that only it held. A number that is not there is ignored.
 func (x *Index) Remove(number int64) {
-	found, ok := slices.BinarySearchFunc(x.entries, number, func(e entry, number int64) int { return cmp.Compare(e.number, number) })
+	found, ok := x.find(number)
 	if !ok || x.entries[found].removed {
 		return
 	}
@@ -144,15 +167,7 @@ func (x *Index) Remove(number int64) {
 	} else {
 		x.tasks[x.taskOf[found]].last = e.previous
 	}
-	for term, list := range x.terms {
-		i, ok := slices.BinarySearchFunc(*list, int32(found), func(p posting, entry int32) int { return cmp.Compare(p.entry, entry) })
-		if !ok {
-			continue
-		}
-		if *list = slices.Delete(*list, i, i+1); len(*list) == 0 {
-			delete(x.terms, term)
-		}
-	}
+	x.postings.remove(int32(found))
 }
 
 // typicalLength is a geometric mean, which a few very long memories hardly move.

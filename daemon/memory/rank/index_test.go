@@ -2,6 +2,7 @@ package rank
 
 import (
 	"flag"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -24,23 +25,61 @@ func TestARemovedMemoryLeavesNoTermAndNoInfluence(t *testing.T) {
 		emptied, fresh := New(), New()
 		for number := range rapid.Int64Range(1, 60).Draw(t, "memories") {
 			m := Memory{Number: number, Task: rapid.Int64Range(1, 6).Draw(t, "task"), Text: text.Draw(t, "text")}
-			if emptied.Add(m, &splitter); rapid.Bool().Draw(t, "stays") {
+			emptied.Add(m, &splitter)
+			if rapid.Bool().Draw(t, "stays") {
 				fresh.Add(m, &splitter)
-			} else if removed = append(removed, number); number%2 == 0 {
+				continue
+			}
+			removed = append(removed, number)
+			if number%2 == 0 {
 				emptied.Remove(number)
 			}
 		}
 		for _, number := range removed {
 			emptied.Remove(number)
 		}
-		if got, want := slices.Sorted(maps.Keys(emptied.terms)), slices.Sorted(maps.Keys(fresh.terms)); !slices.Equal(got, want) {
-			t.Fatalf("the terms are %q, not %q", got, want)
+		if got, want := keysOf(emptied), keysOf(fresh); !slices.Equal(got, want) {
+			t.Fatalf("the terms are %x, not %x", got, want)
 		}
-		q := Query{Parts: []Part{{Text: text.Draw(t, "query"), Weight: 1, Most: 8}}, Limit: 60}
-		got, _ := emptied.Search(q)
-		want, _ := fresh.Search(q)
-		if !slices.EqualFunc(got, want, func(a, b Hit) bool { return math.Abs(float64(a.Score-b.Score)) < 1e-4 }) {
+		query := text.Draw(t, "query")
+		sameScore := func(a, b Hit) bool { return math.Abs(float64(a.Score-b.Score)) < 1e-4 }
+		q := Query{Text: query, Limit: 60}
+		if got, want := emptied.Search(q), fresh.Search(q); !slices.EqualFunc(got, want, sameScore) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
+		focus := Focus{Title: query, Least: Relevant, Limit: 60}
+		got, _ := emptied.Relevant(focus)
+		want, _ := fresh.Relevant(focus)
+		if !slices.EqualFunc(got, want, sameScore) {
+			t.Fatalf("relevant are %v, want %v", got, want)
+		}
 	})
+}
+
+func keysOf(x *Index) []key {
+	return append(slices.Sorted(maps.Keys(x.postings.single)), slices.Sorted(maps.Keys(x.postings.shared))...)
+}
+
+func TestEveryWordOfALongMemoryIsFoundAndCostsLittle(t *testing.T) {
+	const memories, wordsEach = 20, 5000
+	x := New()
+	for number := range int64(memories) {
+		var text strings.Builder
+		for i := range int64(wordsEach) {
+			fmt.Fprint(&text, 1_000_000+number*wordsEach+i, " ")
+		}
+		x.Add(Memory{Number: number, Text: text.String()}, new(words.Splitter))
+	}
+	if perWord := x.Bytes() / (memories * wordsEach); perWord > 6 {
+		t.Errorf("a word takes %d bytes", perWord)
+	}
+	x.Remove(3)
+	for word := int64(0); word < memories*wordsEach; word += 499 {
+		hits := x.Search(Query{Text: fmt.Sprint(1_000_000 + word), Limit: 5})
+		holder := word / wordsEach
+		found := len(hits) == 1 && hits[0].Number == holder
+		if found == (holder == 3) {
+			t.Fatalf("a word of memory %d finds %v", holder, hits)
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -60,7 +59,8 @@ func (s *search) scoreTerm(i int) {
 			c.score += ofPair
 		}
 		c.held, c.terms, c.lastTerm, c.lastFirst = c.held+term.weight, c.terms+1, i+1, p.first
-		if c.frequency += s.frequency(p); telling {
+		c.frequency += s.frequency(p)
+		if telling {
 			s.lend(p)
 		}
 	}
@@ -108,6 +108,7 @@ func (s *search) scoreTasks(term sought) {
 }
 
 func (s *search) best(dates []weighedDate) (best []Hit) {
+	weightOf := s.projectWeights(s.Project)
 	var wanted float32
 	for _, term := range s.sought {
 		wanted += term.weight
@@ -123,9 +124,9 @@ func (s *search) best(dates []weighedDate) (best []Hit) {
 				score += date.weight
 			}
 		}
-		best = append(best, Hit{e.number, score * s.form(c, wanted), c.terms})
+		best = append(best, Hit{Number: e.number, Score: score * s.form(c, wanted) * weightOf(e), At: e.at})
 	}
-	slices.SortFunc(best, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Number, a.Number)) })
+	slices.SortFunc(best, Hit.Compare)
 	return best[:min(len(best), s.Limit)]
 }
 

@@ -2,9 +2,10 @@ package rank
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
+
+	"delta/protocol"
 )
 
 // The ranking is BM25, counted within one agent, with the additions that these constants weigh.
@@ -40,7 +41,12 @@ var toLater, toEarlier = [2]float32{0.35, 0.3}, [2]float32{0.1, 0.05}
 type Hit struct {
 	Number int64
 	Score  float32
-	Terms  int // how many of the query's it holds
+	At     protocol.Time
+}
+
+// Compare puts the better hit first, and of two as good, the more recent.
+func (h Hit) Compare(other Hit) int {
+	return cmp.Or(cmp.Compare(other.Score, h.Score), cmp.Compare(other.At, h.At), cmp.Compare(other.Number, h.Number))
 }
 
 // search is one query's working space.
@@ -61,14 +67,14 @@ var searches = sync.Pool{New: func() any { return new(search) }}
 
 func zeroed[T any](s []T, length int) []T { return append(s[:0], make([]T, length)...) }
 
-// Search returns the best memories, best first, and says how many match at all. A memory matches if it holds a term of
+// Search returns the best memories, best first. A memory matches if it holds a term of
 // the query, or answers a question that does; its other neighbours, its task and its date only change its place.
 //
 // Plain BM25 picks the candidates, and only those get the whole ranking, which costs many times more for each.
-func (x *Index) Search(q Query) (best []Hit, matches int) {
-	terms := x.focus(q.Parts)
+func (x *Index) Search(q Query) []Hit {
+	terms := x.telling(q.Text)
 	if _, known := x.kinds[q.Kind]; len(terms) == 0 || q.Kind != "" && !known {
-		return nil, 0
+		return nil
 	}
 	s := searches.Get().(*search)
 	defer func() {
@@ -79,13 +85,12 @@ func (x *Index) Search(q Query) (best []Hit, matches int) {
 
 	s.scoreRoughly()
 	dates := s.weighDates()
-	matches = s.pickCandidates()
+	s.pickCandidates()
 	s.ofTasks = zeroed(s.ofTasks, len(x.tasks))
 	for i := range terms {
 		s.scoreTerm(i)
 	}
-	best = s.best(dates)
-	return best, max(matches, len(best))
+	return s.best(dates)
 }
 
 func saturated(frequency, k1 float32) float32 { return frequency * (k1 + 1) / (frequency + k1) }
@@ -118,7 +123,7 @@ type weighedDate struct {
 
 // weighDates treats each date as a term that the memories of its time hold.
 func (s *search) weighDates() (dates []weighedDate) {
-	for _, periods := range datesIn(s.Dates, s.Now) {
+	for _, periods := range datesIn(s.Text, s.Now) {
 		s.touched = s.touched[:0]
 		for place := range s.entries {
 			if e := &s.entries[place]; !e.removed && within(e.at, periods) {
@@ -136,8 +141,8 @@ func (s *search) weighDates() (dates []weighedDate) {
 	return dates
 }
 
-// pickCandidates takes the roughly best memories with their neighbours, and counts the matches.
-func (s *search) pickCandidates() (matches int) {
+// pickCandidates takes the roughly best memories with their neighbours.
+func (s *search) pickCandidates() {
 	most, leading, bar := leastCandidates+s.Limit, s.touched[:0], float32(0)
 	trim := func() {
 		slices.SortFunc(leading, func(a, b int32) int { return cmp.Or(cmp.Compare(s.rough[b], s.rough[a]), cmp.Compare(b, a)) })
@@ -148,10 +153,9 @@ func (s *search) pickCandidates() (matches int) {
 		if s.Kind != "" && score > 0 && !s.isOfKind(place) {
 			continue
 		}
-		// A score is never negative, so this counts those above zero, without a branch to guess wrong.
-		matches += int(min(math.Float32bits(score), 1))
 		if score > bar {
-			if leading = append(leading, place); len(leading) == 2*most {
+			leading = append(leading, place)
+			if len(leading) == 2*most {
 				trim()
 				bar = s.rough[leading[most-1]]
 			}
@@ -166,7 +170,6 @@ func (s *search) pickCandidates() (matches int) {
 		}
 	}
 	s.touched = leading
-	return matches
 }
 
 func (s *search) admit(place int32) {
