@@ -47,11 +47,16 @@ func (u Unheard) IDs() []ID {
 	return ids
 }
 
-// Beyond returns the words that a text, such as a briefing, does not hold whole.
+// Beyond returns the words that a text, such as a briefing, does not hold whole. Words that read alike, such as two
+// answers "Yes", count as held only if the text has them as often, since it does not say which it has.
 func (u Unheard) Beyond(text string) Unheard {
+	times := map[string]int{}
+	for _, word := range u.Words {
+		times[word.Quote]++
+	}
 	var rest Unheard
 	for _, word := range u.Words {
-		if !strings.Contains(text+"\n", word.Quote+"\n") {
+		if strings.Count(text+"\n", word.Quote+"\n") < times[word.Quote] {
 			rest.Words = append(rest.Words, word)
 		}
 	}

@@ -158,6 +158,9 @@ func start(tx *store.Tx, by *store.Actor, in protocol.NewRun) (protocol.Run, err
 			return protocol.Run{}, protocol.Conflict.Errorf("this claim on task %d has a run already", t.Number)
 		}
 		run.Number = last.Number + 1
+		if err := repeatWords(tx, last); err != nil {
+			return protocol.Run{}, err
+		}
 	}
 	tx.Emit(by.Number, protocol.RunStarted, t.Number, protocol.RunChange{Run: run.Number, Harness: run.Harness})
 	return view(&tx.Reader, t, run), tx.SaveRun(run)

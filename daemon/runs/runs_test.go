@@ -148,3 +148,19 @@ func TestErasingReachesARun(t *testing.T) {
 	Contains(t, wholeLog(d.Operator, run.ref), "the code is")
 	Equal(t, "pieces of the bundle", Call(d.Operator, protocol.ChangesGet, protocol.ChangeQuery{ID: run.task.ID}).BundlePieces, 0)
 }
+
+func TestAPersonsWordsArrive_AgainAfterARunThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	agent, task := d.Worker("w"), d.Operator.NewTask("work")
+	Call(d.Operator, protocol.CommentsCreate, protocol.NewComment{Fence: protocol.Fence{ID: task.ID}, Content: "Mind the gap"})
+	for _, outcome := range []protocol.Outcome{protocol.OutcomeOutage, protocol.OutcomeStopped, protocol.OutcomeFailed, protocol.OutcomeWaiting} {
+		run := startRun(d, agent, task)
+		unheard := Call(agent, protocol.WordsUnheard, protocol.AwaitWords{Fence: run.task.Fence()})
+		Contains(t, unheard.Text(), "Mind the gap")
+		Call(agent, protocol.WordsHeard, protocol.HeardWords{Fence: run.task.Fence(), IDs: unheard.IDs()})
+		Call(agent, protocol.RunsFinish, ending(run.ref, outcome))
+	}
+	run := startRun(d, agent, task)
+	Equal(t, "after one that came to its end", Call(agent, protocol.WordsUnheard, protocol.AwaitWords{Fence: run.task.Fence()}).Text(), "")
+}
