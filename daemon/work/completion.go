@@ -39,7 +39,10 @@ func Complete(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Completi
 	if err := checkCompletion(&tx.Reader, by, t, in); err != nil {
 		return err
 	}
-	forReview := (t.Review || in.Review) && !by.IsPerson()
+	forReview, err := needsReview(&tx.Reader, by, t, in)
+	if err != nil {
+		return err
+	}
 	t.HandIn(by.Number, tx.Now, in.Evidence, forReview)
 	change := protocol.TaskChange{Generation: t.Generation, Evidence: t.Evidence, Untrusted: t.Untrusted()}
 	if forReview {
@@ -49,6 +52,19 @@ func Complete(tx *store.Tx, by *store.Actor, t *store.Task, in protocol.Completi
 		return err
 	}
 	return propagate(tx, by, t)
+}
+
+// needsReview also holds back a cited commit where landing is on, since the task's dependents would start from it.
+func needsReview(r *store.Reader, by *store.Actor, t *store.Task, in protocol.Completion) (bool, error) {
+	switch {
+	case by.IsPerson():
+		return false, nil
+	case t.Review || in.Review:
+		return true, nil
+	case slices.ContainsFunc(in.Evidence, func(e protocol.Evidence) bool { return e.Kind == protocol.EvidenceCommit }):
+		return ProjectLands(r, t.Project)
+	}
+	return false, nil
 }
 
 // checkCompletion says why the actor cannot complete an unfinished task now.
