@@ -52,6 +52,13 @@ func (j *job) attempt(working, saving context.Context) ending {
 		case len(j.saved.Unfinished) > 0:
 			return ending{protocol.OutcomeFailed, errors.New(strings.Join(j.saved.Unfinished, " "))}
 		}
+		reworded, err := j.noteRewording(saving)
+		if err != nil {
+			return j.refused(err)
+		}
+		if reworded {
+			continue
+		}
 		run, err := j.finishRun(saving, j.handInEnding())
 		switch {
 		case protocol.CodeOf(err) == protocol.UnheardWords: // a person spoke at the last moment
@@ -67,6 +74,18 @@ func (j *job) attempt(working, saving context.Context) ending {
 // cutShort reports whether a turn was stopped through no fault of its own. The next goes on, unless a budget is used up.
 func cutShort(failure error) bool {
 	return errors.Is(failure, errInterrupted) || errors.Is(failure, harness.ErrSpent)
+}
+
+// noteRewording reports whether the title or description of a person's task has changed since it last looked. No key can
+// change those, so a command cannot give itself turns without end.
+func (j *job) noteRewording(ctx context.Context) (bool, error) {
+	now, err := protocol.TasksGet.Call(ctx, j.site.patient, protocol.ByID{ID: j.task.ID})
+	if err != nil || now.Revision == j.task.Revision || now.CreatedByOperator == "" {
+		return false, err
+	}
+	reworded := now.Content != j.task.Content || now.Description != j.task.Description
+	j.task.Content, j.task.Description = now.Content, now.Description
+	return reworded, nil
 }
 
 // examine saves and checks the work, and returns what the command has to mend.

@@ -202,3 +202,14 @@ func TestOneHolder_FourWorkersFinishDependentTasksWhileTwoAreKilled(t *testing.T
 	Equal(t, "the base branch", s.git("rev-parse", "main"), base)
 	Equal(t, "the repository's own files", s.git("status", "--porcelain"), "")
 }
+
+func TestAPersonsWordsArrive_ATaskThatTheyRewordInMidRun(t *testing.T) {
+	s := newShop(t)
+	task, reached := s.Operator.NewTask("Paint it red"), s.gate("painting")
+	p := s.start(`if grep -q "Paint it blue"; then touch blue; else cat "$SCRATCH/painting"; fi`)
+	open := reached()
+	s.person("task", "edit", "1", "--text", "Paint it blue").exits(0)
+	open()
+	p.exits(0)
+	Contains(t, s.diff(task), "b/blue")
+}
