@@ -14,6 +14,16 @@ type conversation struct {
 	id   string
 	seen *protocol.Seen // nil until the model has had a briefing
 	file string         // keeps seen between runs
+	// owed are a person's words that count as heard, since a prompt has them, but that the model may not have had yet.
+	owed protocol.Unheard
+}
+
+func (c *conversation) owe(unheard protocol.Unheard) {
+	for _, word := range unheard.Words {
+		if !slices.Contains(c.owed.Words, word) {
+			c.owed.Words = append(c.owed.Words, word)
+		}
+	}
 }
 
 // resumable are the outcomes of a run whose conversation is sound, and whose runner has noted what the model has had.

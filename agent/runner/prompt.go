@@ -25,7 +25,8 @@ func (j *job) prompt(ctx context.Context, talk *conversation, feedback string) (
 	first := talk.seen == nil
 	talk.seen = &briefing.Seen
 
-	parts := []string{briefing.Text, unheard.Beyond(briefing.Text).Text()}
+	talk.owe(unheard)
+	parts := []string{briefing.Text, talk.owed.Beyond(briefing.Text).Text()}
 	if len(j.place.notes) > 0 && (first || !j.toldNotes) {
 		parts = append(parts, "## The state of the workspace\n"+bullets(j.place.notes, j.task.Untrusted()))
 		j.toldNotes = true

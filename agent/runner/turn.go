@@ -49,6 +49,8 @@ func (j *job) prompted(working context.Context, talk *conversation, feedback str
 	result, err := j.execute(working, run, prompt, talk.id)
 	if err != nil && wireUsage(result.Usage).Tokens() == 0 { // it may have been stopped before the model had the prompt
 		talk.seen = seenBefore
+	} else {
+		talk.owed = protocol.Unheard{}
 	}
 
 	j.progress.RunUsage = j.progress.Plus(wireUsage(result.Usage))

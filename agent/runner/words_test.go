@@ -3,6 +3,7 @@
 package runner_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -48,4 +49,34 @@ func TestACommandThatHasReadItsAnswerIsNotRunAgain(t *testing.T) {
 	Call(s.Operator, protocol.DecisionsAnswer, protocol.Answer{ID: s.Operator.Get(task.ID).Decisions[0].ID, Answer: "Frankfurt"})
 	Contains(t, p.exits(0), "Frankfurt", "task 1 in review")
 	Equal(t, "turns", s.read("turns"), "turn\n")
+}
+
+// longComments are more than a briefing has room for. It returns how each begins.
+func (s *shop) longComments(task protocol.Task) []string {
+	var starts []string
+	for i := range 40 {
+		starts = append(starts, fmt.Sprintf("Point %d:", i))
+		s.comment(task, starts[i]+strings.Repeat(" and so on", 490))
+	}
+	return starts
+}
+
+func TestAPersonsWordsArrive_AllOfThemThoughTheFirstRunMetAnOutage(t *testing.T) {
+	s := newShop(t)
+	starts := s.longComments(s.Operator.NewTask("work"))
+	Contains(t, s.start(`echo "Usage limit reached"; exit 1`).exits(1), "outage")
+	s.start(`cat > "$SCRATCH/prompt"`).exits(0)
+	Contains(t, s.read("prompt"), starts...)
+}
+
+func TestAPersonsWordsArrive_AllOfThemThoughTheFirstTurnWasInterrupted(t *testing.T) {
+	s := newShop(t)
+	task, reached := s.Operator.NewTask("work"), s.gate("starting")
+	starts := s.longComments(task)
+	p := s.start(`if mkdir "$SCRATCH/once"; then cat "$SCRATCH/starting"; fi; cat > "$SCRATCH/prompt"`)
+	open := reached()
+	defer open()
+	s.person("task", "interrupt", "1", "Read them all").exits(0)
+	p.exits(0)
+	Contains(t, s.read("prompt"), append(starts, "Read them all")...)
 }
