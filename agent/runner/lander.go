@@ -15,7 +15,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"delta/agent/runner/landing"
-	"delta/agent/runner/workspace"
 	"delta/protocol"
 )
 
@@ -270,7 +269,7 @@ func (l *Lander) merge(ctx context.Context, project protocol.ProjectSettings, ch
 
 func (s *Site) forLanding(change protocol.Change) landing.Change {
 	converted := landing.Change{
-		Task: change.TaskNumber, Run: change.Run, Branch: workspace.BranchOf(shortName(change.TaskNumber, change.TaskID)),
+		Task: change.TaskNumber, Run: change.Run, Branch: protocol.TaskBranch(change.TaskNumber, change.TaskID),
 		Base: change.Base, Head: change.Head, Digest: change.DiffDigest, Fetch: s.workOf(change, "").Fetch,
 	}
 	if accepted := change.Landing; accepted != nil {

@@ -37,7 +37,7 @@ func (p *place) leave() {
 	}
 }
 
-func (j *job) name() string { return shortName(j.task.Number, j.task.ID) }
+func (j *job) name() string { return protocol.WorkspaceName(j.task.Number, j.task.ID) }
 
 // enter readies all that the command needs.
 func (j *job) enter(ctx context.Context) (*place, error) {
@@ -170,11 +170,11 @@ func (j *job) workspaceRequest(ctx context.Context, p *place) workspace.Request 
 // requiredWork says what the workspace must hold of a finished task, or else why it holds nothing.
 func (j *job) requiredWork(ctx context.Context, required protocol.RequiredWork) (work []workspace.Work, note string) {
 	sameProject := required.ProjectID == j.task.ProjectID
-	onBranch := workspace.Work{Task: required.TaskNumber, Branch: workspace.BranchOf(shortName(required.TaskNumber, required.TaskID))}
+	onBranch := workspace.Work{Task: required.TaskNumber, Branch: protocol.TaskBranch(required.TaskNumber, required.TaskID)}
 	switch change := required.Change; {
-	case required.Discarded:
+	case required.Discarded && (len(required.Cited) == 0 || !sameProject):
 		return nil, "was never handed in, so it is not here; it stays on the branch " + onBranch.Branch
-	case change == nil && j.site.repository.HasBranch(ctx, onBranch.Branch):
+	case change == nil && !required.Discarded && j.site.repository.HasBranch(ctx, onBranch.Branch):
 		return []workspace.Work{onBranch}, ""
 	case change == nil && sameProject:
 		for _, commit := range required.Cited {

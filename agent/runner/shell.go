@@ -41,7 +41,7 @@ func (s *Site) visit(ctx context.Context, task protocol.Task) (*workspace.Worksp
 	if err != nil {
 		return nil, err
 	}
-	space, err := s.repository.Visit(ctx, shortName(task.Number, task.ID), policy)
+	space, err := s.repository.Visit(ctx, protocol.WorkspaceName(task.Number, task.ID), policy)
 	switch {
 	case errors.Is(err, workspace.ErrNoWorkspace):
 		return nil, protocol.NotFound.Errorf(

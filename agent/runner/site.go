@@ -180,9 +180,6 @@ func (s *Site) policy(project protocol.ProjectSettings, kind cacheKind) (sandbox
 	return policy, os.MkdirAll(cache, 0o700)
 }
 
-// shortName has part of the id, because another daemon's tasks have the same numbers.
-func shortName(number int64, id protocol.ID) string { return fmt.Sprintf("%d-%.8s", number, id) }
-
 // checkout is the person's own folder, whose settings for a harness apply in workspaces too.
 func (s *Site) checkout() string {
 	if s.repository == nil {

@@ -59,7 +59,7 @@ func (s *Site) sweepOnce(ctx context.Context) error {
 func (s *Site) finishedAt(ctx context.Context, name string) (time.Time, bool) {
 	number, _, _ := strings.Cut(name, "-")
 	task, err := protocol.TasksGet.Call(ctx, s.Daemon, protocol.ByID{ID: protocol.ID(number)})
-	if err != nil || !task.Completed || shortName(task.Number, task.ID) != name {
+	if err != nil || !task.Completed || protocol.WorkspaceName(task.Number, task.ID) != name {
 		return time.Time{}, false
 	}
 	return task.UpdatedAt.Time(), true

@@ -213,3 +213,30 @@ func TestAPersonsWordsArrive_ATaskThatTheyRewordInMidRun(t *testing.T) {
 	p.exits(0)
 	Contains(t, s.diff(task), "b/blue")
 }
+
+func TestWhatWasReviewedIsWhatLands_ADependentGetsNothingThatARunLeftOnItsBranch(t *testing.T) {
+	s := newShop(t)
+	first := s.Operator.NewTask("first")
+	s.Operator.NewTask("second", after(first))
+	held := s.worker.Claim(first)
+	Call(s.worker, protocol.RunsStart, protocol.NewRun{Fence: held.Fence(), Harness: "sh"})
+	s.git("checkout", "-b", branch(first))
+	s.commit("unreviewed", "")
+	s.git("checkout", "main")
+	Call(s.Operator, protocol.TasksComplete, protocol.Completion{Fence: protocol.Fence{ID: first.ID}})
+	s.start(`grep -q "never handed in"; test ! -f unreviewed`).exits(0)
+}
+
+func TestNoWorkIsLost_ADependentGetsWhatWasCitedAfterAFailedRun(t *testing.T) {
+	s := newShop(t)
+	first := s.Operator.NewTask("first")
+	s.Operator.NewTask("second", after(first))
+	s.start(`touch abandoned; exit 1`).exits(1)
+	s.git("checkout", "-b", "by-hand")
+	s.commit("finished", "")
+	s.git("checkout", "main")
+	cited := []protocol.Evidence{{Kind: protocol.EvidenceCommit, Ref: s.git("rev-parse", "by-hand")}}
+	held := s.worker.Claim(first)
+	Call(s.worker, protocol.TasksComplete, protocol.Completion{Fence: held.Fence(), Evidence: cited})
+	s.start(`test -f finished; test ! -f abandoned`).exits(0)
+}

@@ -35,7 +35,7 @@ func readProposal(r *store.Reader, landing store.Landing) (proposal, error) {
 	if err != nil {
 		return proposal{}, err
 	}
-	p := proposal{Landing: wire, branch: fmt.Sprintf("delta/%d-%.8s", wire.TaskNumber, wire.TaskID), github: repository.GitHub}
+	p := proposal{Landing: wire, branch: protocol.TaskBranch(wire.TaskNumber, wire.TaskID), github: repository.GitHub}
 	settings, err := r.ProjectSettings(landing.Project)
 	if settings != nil {
 		p.base, p.remotes = settings.Base, settings.Repository.Remotes

@@ -94,10 +94,13 @@ func workOf(r *store.Reader, t *store.Task) (protocol.RequiredWork, error) {
 		found.Change, err = ViewChange(r, t, change)
 		return found, err
 	}
-	if change != nil && !change.Empty() {
-		found.Discarded = true
-		return found, nil
+	last, err := r.Run(t.Number, 0)
+	if err != nil {
+		return found, err
 	}
+	// A run's work is on the task's branch before the daemon has it, and also if that never happened.
+	cutShort := last != nil && last.Outcome != protocol.OutcomeCompleted && last.Outcome != protocol.OutcomeInReview
+	found.Discarded = change != nil && !change.Empty() || cutShort && (change == nil || change.Run != last.Number)
 	for _, item := range t.Evidence {
 		if item.Kind == protocol.EvidenceCommit && protocol.CheckHash("", item.Ref) == nil {
 			found.Cited = append(found.Cited, item.Ref)

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"delta/agent/runner/git"
+	"delta/protocol"
 )
 
 var (
@@ -47,7 +48,7 @@ type Repository struct {
 }
 
 // BranchOf returns the branch of the workspace with a name.
-func BranchOf(name string) string { return "delta/" + name }
+func BranchOf(name string) string { return protocol.BranchPrefix + name }
 
 // Identify finds the repository that holds dir, which need have no branch or commit.
 func Identify(ctx context.Context, dir string) (Identity, error) {
