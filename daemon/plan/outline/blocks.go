@@ -11,8 +11,11 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Deeper quotes and lists are read as text, which keeps the time to parse in step with the size.
-const maxNesting = 32
+// The parser keeps a record for each line at each depth, so both are bounded. Deeper quotes and lists are read as text.
+const (
+	maxLines   = 100_000
+	maxNesting = 14
+)
 
 // document is Markdown, parsed into blocks. Lines are counted from 0.
 type document struct {

@@ -35,6 +35,8 @@ var (
 
 var noNames = []string{"", "-", "–", "—", "none", "nothing", "n/a", "(none)", "[]"}
 
+const maxFieldBytes = 20_000
+
 // A title is looked for among this many pieces of a list, as it may hold commas itself.
 const maxPiecesInTitle = 8
 
@@ -62,12 +64,18 @@ func fold(name string) string {
 
 // knowsAny reports whether a field starts with the name of a part, or says that there is none.
 func (n *names) knowsAny(f field) bool {
+	if len(f.value) > maxFieldBytes {
+		return false
+	}
 	pieces := separator().Split(f.value, 2)
 	return len(n.find(fold(f.value))) > 0 || len(n.find(fold(pieces[0]))) > 0 || f.value != "" && slices.Contains(noNames, fold(f.value))
 }
 
 // resolve returns all that a field names.
 func (n *names) resolve(f field) ([]reference, error) {
+	if len(f.value) > maxFieldBytes {
+		return nil, refuse(f.line, "this line has more than %d bytes; name the parts by position", maxFieldBytes)
+	}
 	// Each piece ends where a separator starts, and the last at the end.
 	ends := separator().FindAllStringIndex(f.value, protocol.MaxDependencies*maxPiecesInTitle)
 	ends = append(ends, []int{len(f.value), len(f.value)})

@@ -46,6 +46,9 @@ func refuse(line int, format string, args ...any) error {
 // Parse reads a plan. fallbackTitle is for one that has no title of its own. An error names the line that is wrong.
 func Parse(markdown, fallbackTitle string) (Outline, error) {
 	lines := splitLines(markdown)
+	if len(lines) > maxLines {
+		return Outline{}, protocol.Invalid.Errorf("the plan has %d lines; at most %d are allowed, so split it", len(lines), maxLines)
+	}
 	clearFence(lines)
 	matterTitle := clearFrontMatter(lines)
 	d := parseBlocks(lines)

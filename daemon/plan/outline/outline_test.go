@@ -75,20 +75,21 @@ func TestPlansAreReadAsWritten(t *testing.T) {
 
 func TestAMistakeNamesItsLine(t *testing.T) {
 	for markdown, want := range map[string]string{
-		"---\na: b\n---\n# T\n## A\nAfter: Z":      `line 6: this part comes after "Z"`,
-		"# T\n## A\nAfter: 3":                      `line 3: this part comes after "3"`,
-		"# T\n## A\nAfter: B\n## B\n\nAfter: A":    `line 6: this makes a cycle, in which each part waits for the next: "B" (line 4) → "A" (line 2) → "B"`,
-		"# T\n## A\nAfter: A":                      "line 3: this makes a cycle",
-		"# T\n## A\n## A\n## B\nAfter: A":          "line 5: \"A\" could be the part on line 2 or that on line 3",
-		"# T\n## A\nPriority: 10":                  "line 3: the priority",
-		"# T\n## A\n```\nx\n## B":                  "line 3: this code block or comment is never closed",
-		"# T\n## A\n# U\n## B":                     "line 3: this is a second title",
-		"# T\nAfter: A\n## A":                      "line 2: the whole plan",
-		"# T\n##\n":                                "line 2: the title is required",
-		"# T\nOnly words.":                         "has no parts",
-		"# T\n- [x] A":                             "is ticked",
-		"## A":                                     "has no title",
-		"# T\n## A\n" + strings.Repeat("x", 1<<17): "line 2: the description has",
+		"---\na: b\n---\n# T\n## A\nAfter: Z":        `line 6: this part comes after "Z"`,
+		"# T\n## A\nAfter: 3":                        `line 3: this part comes after "3"`,
+		"# T\n## A\nAfter: B\n## B\n\nAfter: A":      `line 6: this makes a cycle, in which each part waits for the next: "B" (line 4) → "A" (line 2) → "B"`,
+		"# T\n## A\nAfter: A":                        "line 3: this makes a cycle",
+		"# T\n## A\n## A\n## B\nAfter: A":            "line 5: \"A\" could be the part on line 2 or that on line 3",
+		"# T\n## A\nPriority: 10":                    "line 3: the priority",
+		"# T\n## A\n```\nx\n## B":                    "line 3: this code block or comment is never closed",
+		"# T\n## A\n# U\n## B":                       "line 3: this is a second title",
+		"# T\nAfter: A\n## A":                        "line 2: the whole plan",
+		"# T\n##\n":                                  "line 2: the title is required",
+		"- A" + strings.Repeat("\n", maxLines) + "B": "100001 lines",
+		"# T\nOnly words.":                           "has no parts",
+		"# T\n- [x] A":                               "is ticked",
+		"## A":                                       "has no title",
+		"# T\n## A\n" + strings.Repeat("x", 1<<17):   "line 2: the description has",
 	} {
 		if _, err := Parse(markdown, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", markdown, err, want)
