@@ -11,8 +11,8 @@ import (
 
 type remembering struct {
 	Text     string      `json:"text" jsonschema:"complete in itself"`
-	Kind     string      `json:"kind,omitzero" jsonschema:"such as fact, preference or outcome"`
-	Replaces protocol.ID `json:"replaces,omitzero" jsonschema:"id of a memory that this outdates"`
+	Kind     string      `json:"kind,omitzero"`
+	Replaces protocol.ID `json:"replaces,omitzero" jsonschema:"an outdated memory's id"`
 	onTask
 }
 
@@ -91,9 +91,9 @@ func (s *server) recall(ctx context.Context, in recalling) (string, error) {
 }
 
 type committing struct {
-	Notes      string `json:"notes" jsonschema:"what was done, and what came of it"`
-	Workflow   string `json:"workflow,omitzero" jsonschema:"a short name for this kind of work"`
-	Checkpoint string `json:"checkpoint,omitzero" jsonschema:"where the work stands"`
+	Notes      string `json:"notes"`
+	Workflow   string `json:"workflow,omitzero" jsonschema:"kind of work"`
+	Checkpoint string `json:"checkpoint,omitzero"`
 	onTask
 }
 

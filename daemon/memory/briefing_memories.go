@@ -35,7 +35,7 @@ func (b *briefer) focus() rank.Focus {
 	}
 	if !b.task.Conversation {
 		f.Title = b.task.Content
-		f.Body = b.task.Description + "\n" + b.task.HandoffNote
+		f.Body = protocol.Shorten(b.task.Description, protocol.MaxQuery) + "\n" + b.task.HandoffNote
 		f.Least = rank.Relevant / tieWeight
 	}
 	return f
