@@ -137,14 +137,18 @@ type Budget struct {
 
 // Use says how much of the limit is gone, such as "$5.02 of $5".
 func (b Budget) Use() string {
-	var used []string
+	var parts []string
 	if b.Limit.CostUSD != nil {
-		used = append(used, Dollars(*cmp.Or(b.Spent.CostUSD, new(0.0))))
+		cost := Dollars(*cmp.Or(b.Spent.CostUSD, new(0.0)))
+		if b.Spent.CostUSD == nil && b.Spent.Tokens() > 0 {
+			cost = "an unknown part"
+		}
+		parts = append(parts, cost+" of "+Limit{CostUSD: b.Limit.CostUSD}.Words())
 	}
 	if b.Limit.Tokens != nil {
-		used = append(used, TokenCount(b.Spent.Tokens()))
+		parts = append(parts, TokenCount(b.Spent.Tokens())+" of "+Limit{Tokens: b.Limit.Tokens}.Words())
 	}
-	return strings.Join(used, " and ") + " of " + b.Limit.Words()
+	return strings.Join(parts, ", ")
 }
 
 // Raised is a limit to offer: each figure that has been reached becomes twice what is used, rounded up.

@@ -18,6 +18,14 @@ func TestALimitIsReadAsPeopleWriteIt(t *testing.T) {
 	}
 }
 
+func TestABudgetsUseInventsNoPrice(t *testing.T) {
+	budget := protocol.Budget{Limit: protocol.Limit{CostUSD: new(5.0), Tokens: new(int64(2e6))}}
+	budget.Spent.InputTokens = new(int64(3000))
+	if got := budget.Use(); got != "an unknown part of $5, 3k of 2M tokens" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzALimitReadsBackTheSame(f *testing.F) {
 	f.Add("$12.345 or 1.25m tokens")
 	f.Fuzz(func(t *testing.T, text string) {

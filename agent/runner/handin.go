@@ -102,6 +102,9 @@ func (j *job) finishRun(ctx context.Context, end protocol.RunEnding) (protocol.R
 // finish ends a run that hands nothing in, and gives its task back.
 func (j *job) finish(ctx context.Context, ended ending) ending {
 	end := protocol.RunEnding{Outcome: ended.outcome, Detail: ended.detail(), Handoff: j.handoff(ended)}
+	if ended.outcome.Steered() { // which only the daemon may say, and has
+		end.Outcome = protocol.OutcomeLost
+	}
 	if ended.cause != nil {
 		j.log.note(fmt.Sprintf("the run ended as %s: %v", ended.outcome, ended.cause))
 	}

@@ -13,6 +13,7 @@ import (
 
 func (s *shop) outcomes(task protocol.Task) (outcomes []protocol.Outcome) {
 	for _, run := range s.runs(task) {
+		Equal(s.T, "whether its runner has ended the run", run.EndedAt != 0, true)
 		outcomes = append(outcomes, run.Outcome)
 	}
 	return outcomes
