@@ -115,7 +115,7 @@ func TestEachRoleIsShownOnlyItsTools(t *testing.T) {
 	d := Start(t)
 	tools, names := serve(t, d, d.Worker("api-1")).tools()
 	Equal(t, "a worker's tools", names,
-		"ask_human claim_task commit complete_task create_task forget get_task list_tasks recall release_task remember search_commits update_task")
+		"ask_human claim_task commit complete_task create_task forget get_task list_tasks propose_plan recall release_task remember search_commits update_task")
 	encoded, err := json.Marshal(tools)
 	Must(t, err)
 	t.Log(len(encoded), "bytes")
@@ -159,4 +159,15 @@ func checkPortable(t *testing.T, path string, value any) {
 		}
 		checkPortable(t, path+"."+name, property)
 	}
+}
+
+func TestAPlanIsProposedAndItsLongDescriptionReadInPages(t *testing.T) {
+	t.Parallel()
+	d := Start(t)
+	s := serve(t, d, d.Worker("planner"))
+	markdown := `# Coupons\n` + strings.Repeat("語", 8000) + `The end.\n## Table`
+	Contains(t, s.call("propose_plan", `{"markdown":"`+markdown+`"}`), "Created task 1.", "draft")
+	Contains(t, s.call("get_task", `{"task":"1"}`), "a draft", "8 more characters; call again with offset 8000")
+	Contains(t, s.call("get_task", `{"task":"1","offset":8000}`), "Description: The end.")
+	Contains(t, s.call("claim_task", `{}`), "No task is ready")
 }

@@ -21,6 +21,7 @@ func (s *server) workerTools() []tool {
 		newTool(ClaimTool, adds, "Lease a task and get its briefing. With no task, takes the most urgent one that fits.", s.claimTask),
 		newTool("create_task", adds, "Add a task; content is its title. Priority 1 is the most urgent, 4 the least. With review, a person must accept the result.",
 			s.createTask),
+		newTool("propose_plan", adds, planHelp, s.proposePlan),
 		newTool("update_task", adds, "Report on a task. Give any of: a state, a comment, facts, disputes, file reservations.", s.updateTask),
 		newTool("release_task", adds, "Give a task back to the queue unfinished.", s.releaseTask),
 		newTool("complete_task", adds, "Finish a task. Delta checks the evidence, and a person may review it.", s.completeTask),
@@ -44,7 +45,7 @@ func EverydayTools() []string {
 
 // onTask is the argument that names a task.
 type onTask struct {
-	Task protocol.ID `json:"task,omitzero" jsonschema:"number; default: the one you hold"`
+	Task protocol.ID `json:"task,omitzero" jsonschema:"default: yours"`
 }
 
 func (t onTask) ref() protocol.ID { return taskRef(t.Task) }
@@ -82,7 +83,7 @@ func (s *server) listTasks(ctx context.Context, in listing) (string, error) {
 	return text, nil
 }
 
-func (s *server) getTask(ctx context.Context, in onTask) (string, error) {
+func (s *server) getTask(ctx context.Context, in reading) (string, error) {
 	fence, err := s.claims.fence(in.ref())
 	if err != nil {
 		return "", err
@@ -92,7 +93,9 @@ func (s *server) getTask(ctx context.Context, in onTask) (string, error) {
 		return "", err
 	}
 	facts, err := protocol.ContextFacts.Call(ctx, s.Daemon, protocol.ByID{ID: task.ID})
-	return s.taskPage(task, facts), err
+	page, more := descriptionFrom(task.Description, in.Offset)
+	task.Description = page
+	return joined("\n", more, s.taskPage(task, facts)), err
 }
 
 type claiming struct {
@@ -155,14 +158,30 @@ func (s *server) createTask(ctx context.Context, in creation) (string, error) {
 	if parent := taskRef(in.DelegateFrom); parent != "" {
 		return s.delegate(ctx, parent, in.TaskFields)
 	}
-	request := protocol.NewTask{TaskFields: in.TaskFields, Under: s.claims.underlying()}
-	if request.Under != nil {
-		if err := s.refuseLaundering(ctx, request.Under.ID); err != nil {
-			return "", err
-		}
+	under, err := s.creatingUnder(ctx)
+	if err != nil {
+		return "", err
 	}
-	task, err := protocol.TasksCreate.Call(ctx, s.Daemon, request)
-	return said(err, "Created task %d.%s", task.Number, when(task.Untrusted(), " It is marked untrusted, because you have read text from outside."))
+	task, err := protocol.TasksCreate.Call(ctx, s.Daemon, protocol.NewTask{TaskFields: in.TaskFields, Under: under})
+	if err != nil {
+		return "", err
+	}
+	return created(task), nil
+}
+
+// creatingUnder returns the claim that a new task is made under, if any.
+func (s *server) creatingUnder(ctx context.Context) (*protocol.Fence, error) {
+	under := s.claims.underlying()
+	if under == nil {
+		return nil, nil
+	}
+	return under, s.refuseLaundering(ctx, under.ID)
+}
+
+func created(task protocol.Task) string {
+	return fmt.Sprintf("Created task %d.", task.Number) +
+		when(task.Stage == protocol.StageDraft, " It is a draft until a person approves it, and you cannot change it. Do not wait for it.") +
+		when(task.Untrusted(), " It is marked untrusted, because you have read text from outside.")
 }
 
 func (s *server) delegate(ctx context.Context, parent protocol.ID, fields protocol.TaskFields) (string, error) {

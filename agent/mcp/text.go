@@ -76,6 +76,7 @@ func (s *server) standing(t protocol.Task) string {
 }
 
 var hindrances = map[protocol.Stage]string{
+	protocol.StageDraft:   "a draft",
 	protocol.StageBlocked: "blocked",
 	protocol.StageAsking:  "waits for an answer",
 	protocol.StageParked:  "parked",
@@ -101,6 +102,7 @@ func (s *server) taskPage(t protocol.TaskDetail, facts []protocol.Fact) string {
 	return joined("\n",
 		field(fmt.Sprintf("Task %d (%s)", t.Number, s.standing(t.Task)), t.Content),
 		field("Description", string(t.Description)),
+		when(t.ParentTaskID != "", "It is a part of task "+string(t.ParentTaskID)+"."),
 		field("Labels", strings.Join(t.Labels, ", ")),
 		when(t.Review, "A person must accept the result."),
 		when(t.EvidencePolicy != "", "Completing it takes evidence other than command output."),

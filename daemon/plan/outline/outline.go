@@ -87,6 +87,7 @@ type reader struct {
 	names    *names
 	index    []int // of each part among those that are not ticked, or none
 	kept     int
+	links    int // that have been named so far, repeats too
 }
 
 func newReader(d *document, parts []*section) *reader {
@@ -110,7 +111,6 @@ func (r *reader) outline(plan *section, parts []*section) (Outline, error) {
 		return Outline{}, refuse(parent.afterLines[0]-1, "the whole plan cannot come after one of its parts; put this line under a part")
 	}
 	var items []Item
-	links := 0
 	for _, part := range parts {
 		if part.ticked {
 			continue
@@ -121,17 +121,15 @@ func (r *reader) outline(plan *section, parts []*section) (Outline, error) {
 		}
 		// What the whole plan comes after holds back the parts with which it starts.
 		if len(item.After) == 0 {
+			if err := r.countLinks(len(parent.AfterTasks), part.line); err != nil {
+				return Outline{}, err
+			}
 			for _, named := range parent.AfterTasks {
 				item.addTask(named)
 			}
 		}
-		waits := len(item.After) + len(item.AfterTasks)
-		if waits > protocol.MaxDependencies {
+		if len(item.After)+len(item.AfterTasks) > protocol.MaxDependencies {
 			return Outline{}, refuseTooMany(part.line)
-		}
-		links += waits
-		if links > maxLinks {
-			return Outline{}, refuse(part.line, "the plan has more than %d dependencies by here; name only the parts that come right before", maxLinks)
 		}
 		items = append(items, item)
 	}
@@ -165,6 +163,9 @@ func (r *reader) addAfter(item *Item, f field) error {
 	if err != nil {
 		return err
 	}
+	if err := r.countLinks(len(references), f.line); err != nil {
+		return err
+	}
 	for _, named := range references {
 		if named.part == none {
 			item.addTask(TaskReference{Number: named.task, Line: f.line + 1})
@@ -178,6 +179,14 @@ func (r *reader) addAfter(item *Item, f field) error {
 	}
 	if len(item.After)+len(item.AfterTasks) > protocol.MaxDependencies {
 		return refuseTooMany(f.line)
+	}
+	return nil
+}
+
+func (r *reader) countLinks(more, line int) error {
+	r.links += more
+	if r.links > maxLinks {
+		return refuse(line, "the plan has more than %d dependencies by here; name only the parts that come right before", maxLinks)
 	}
 	return nil
 }
