@@ -6,7 +6,7 @@ import (
 	"delta/protocol"
 )
 
-const planHelp = "Propose tasks for a person to approve. Markdown: # title, then a ## heading for each part, with an optional line After: titles."
+const planHelp = "Propose tasks for a person to approve: # title, a ## heading per part, under it After: titles."
 
 type proposal struct {
 	Markdown string      `json:"markdown"`

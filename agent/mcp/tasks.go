@@ -17,12 +17,12 @@ const (
 func (s *server) workerTools() []tool {
 	return []tool{
 		newTool("list_tasks", reads, "List tasks, most urgent first: yours, and those you could claim. Unfinished ones by default.", s.listTasks),
-		newTool("get_task", reads, "Read a task with its facts, questions and comments.", s.getTask),
+		newTool("get_task", reads, "Read a task, with facts, questions and comments.", s.getTask),
 		newTool(ClaimTool, adds, "Lease a task and get its briefing. With no task, takes the most urgent one that fits.", s.claimTask),
-		newTool("create_task", adds, "Add a task; content is its title. Priority 1 is the most urgent, 4 the least. With review, a person must accept the result.",
+		newTool("create_task", adds, "Add a task; content is its title. Priority is 1 (urgent) to 4. With review, a person must accept it.",
 			s.createTask),
 		newTool("propose_plan", adds, planHelp, s.proposePlan),
-		newTool("update_task", adds, "Report on a task. Give any of: a state, a comment, facts, disputes, file reservations.", s.updateTask),
+		newTool("update_task", adds, "Report on a task: a state, comment, facts, disputes or file reservations.", s.updateTask),
 		newTool("release_task", adds, "Give a task back to the queue unfinished.", s.releaseTask),
 		newTool("complete_task", adds, "Finish a task. Delta checks the evidence, and a person may review it.", s.completeTask),
 		newTool(AskTool, adds, "Ask a person, and wait. It can take many minutes: do not poll, and in a script set yield_time_ms to 1500000.", s.askHuman),
