@@ -34,6 +34,8 @@ type BriefingRequest struct {
 	// WaitMS bounds the wait for the agent's memories to be loaded, as after a restart. The briefing then draws on some
 	// of them, and says so. By default it waits for all.
 	WaitMS int `json:"wait_ms,omitzero"`
+	// SkipHeard leaves out of an update the answers and comments that have been acknowledged with [WordsHeard].
+	SkipHeard bool `json:"skip_heard,omitzero"`
 	// AgentID lets an operator see what that agent would get; by default, the one that works on the task.
 	AgentID ID `json:"agent_id,omitzero"`
 }

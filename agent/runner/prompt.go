@@ -18,7 +18,7 @@ func (j *job) prompt(ctx context.Context, talk *conversation, feedback string) (
 	if err != nil {
 		return "", err
 	}
-	briefing, err := protocol.TasksBriefing.Call(ctx, j.site.patient, protocol.BriefingRequest{ID: j.task.ID, MaxBytes: briefingBytes, WholeDescriptions: true, Seen: talk.seen})
+	briefing, err := protocol.TasksBriefing.Call(ctx, j.site.patient, protocol.BriefingRequest{ID: j.task.ID, MaxBytes: briefingBytes, WholeDescriptions: true, Seen: talk.seen, SkipHeard: true})
 	if err != nil {
 		return "", err
 	}

@@ -133,15 +133,22 @@ func (b *briefer) addPeople(r *store.Reader) error {
 		page.Entry
 		identity []any
 	}
+	isKnown, err := b.heardAlready(r)
+	if err != nil {
+		return err
+	}
 	var all []dated
 	decisions, err := r.TaskDecisions(b.task)
 	for _, d := range decisions {
-		if d.Status == protocol.Answered || d.Status == protocol.Pending && !b.alreadyKnows(d.AskedBy) {
+		if d.Status == protocol.Answered && !isKnown(d.ID) || d.Status == protocol.Pending && !b.alreadyKnows(d.AskedBy) {
 			all = append(all, dated{max(d.CreatedAt, d.AnsweredAt), b.decision(r, d), []any{d.ID, d.Status}})
 		}
 	}
 	leads := map[protocol.CommentKind]string{protocol.Remark: "Comment", protocol.RejectionNote: "Sent back in review", protocol.AcceptanceNote: "Accepted in review"}
 	for _, c := range b.comments {
+		if c.Kind != protocol.AcceptanceNote && isKnown(c.ID) { // an acceptance's note is never waited for
+			continue
+		}
 		if author := r.Actor(c.Actor); author.IsPerson() && c.Kind != protocol.AnswerGiven {
 			lead := leads[c.Kind]
 			if c.Lines != nil {
@@ -157,6 +164,15 @@ func (b *briefer) addPeople(r *store.Reader) error {
 		b.insist(s, entry.Entry, entry.identity...)
 	}
 	return err
+}
+
+// heardAlready returns a test for the answers and comments that the request asks to leave out.
+func (b *briefer) heardAlready(r *store.Reader) (func(protocol.ID) bool, error) {
+	if !b.isUpdate || !b.in.SkipHeard {
+		return func(protocol.ID) bool { return false }, nil
+	}
+	unheard, err := r.Unheard(b.task.Number)
+	return func(id protocol.ID) bool { return !slices.Contains(unheard, id) }, err
 }
 
 // decision keeps the asker's words apart from the person's, which always come last.
