@@ -79,7 +79,7 @@ func (d *Daemon) wireTrust() error {
 	links.Bind(d.api)
 	d.lead(notify.Bind(d.api, links))
 
-	checker, err := evidence.Bind(d.api, d.config.GitHubAPI, d.config.GitHubToken)
+	checker, err := evidence.Bind(d.api, string(d.config.Home), d.config.GitHubAPI, d.config.GitHubToken)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ package evidence
 import (
 	"bytes"
 	"context"
+	"path/filepath"
 
 	"delta/daemon/api"
 	"delta/daemon/runs"
@@ -21,15 +22,21 @@ import (
 type Checker struct {
 	db     *store.DB
 	github *gitHub
+	home   string
 }
 
 // Bind serves the settings, diffs and requests to check again.
-func Bind(s *api.Server, gitHubAPI, gitHubToken string) (*Checker, error) {
+func Bind(s *api.Server, home, gitHubAPI, gitHubToken string) (*Checker, error) {
 	github, err := newGitHub(gitHubAPI, gitHubToken, s.DB.Clock)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{db: s.DB, github: github}
+	home, err = filepath.Abs(home)
+	if err != nil {
+		return nil, err
+	}
+	removeOldScratches(home)
+	c := &Checker{db: s.DB, github: github, home: home}
 	api.Read(s, protocol.EvidenceGetSettings, func(r *store.Reader, _ *store.Actor, _ protocol.None) (protocol.EvidenceSettings, error) {
 		return settings(r)
 	})
@@ -84,7 +91,7 @@ func (c *Checker) diff(ctx context.Context, _ *api.Call, in protocol.DiffQuery) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout+lookupTimeout)
 	defer cancel()
-	scratches := newScratches(ctx)
+	scratches := newScratches(ctx, c.home)
 	defer scratches.remove()
 	return lookup{repository: repository, github: c.github, scratches: scratches}.diff(ctx, item)
 }

@@ -68,7 +68,7 @@ func (c *Checker) checkDue(ctx context.Context) (next protocol.Time, err error) 
 	var round errgroup.Group
 	round.SetLimit(checksAtOnce)
 	now := c.db.Clock.Now()
-	scratches := newScratches(ctx)
+	scratches := newScratches(ctx, c.home)
 	defer scratches.remove()
 	for _, check := range checks {
 		if check.DueAt <= now {

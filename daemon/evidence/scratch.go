@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -84,13 +85,14 @@ func (s *scratch) fetchAll(ctx context.Context, remotes []string) error {
 // scratches lets the lookups of one round share a scratch repository, and so one fetch, for each project.
 type scratches struct {
 	round context.Context
+	home  string
 
 	mu   sync.Mutex
 	open map[string]*scratch
 }
 
-func newScratches(round context.Context) *scratches {
-	return &scratches{round: round, open: map[string]*scratch{}}
+func newScratches(round context.Context, home string) *scratches {
+	return &scratches{round: round, home: home, open: map[string]*scratch{}}
 }
 
 func (all *scratches) of(ctx context.Context, repository store.Repository) (*scratch, error) {
@@ -100,7 +102,7 @@ func (all *scratches) of(ctx context.Context, repository store.Repository) (*scr
 	if s := all.open[key]; s != nil {
 		return s, nil
 	}
-	folder, err := os.MkdirTemp("", "delta-evidence-")
+	folder, err := os.MkdirTemp(all.home, scratchPrefix)
 	if err != nil {
 		return nil, unreachable("the daemon cannot make a temporary folder")
 	}
@@ -117,6 +119,18 @@ func (all *scratches) of(ctx context.Context, repository store.Repository) (*scr
 // remove is called once the round's lookups have ended.
 func (all *scratches) remove() {
 	for _, s := range all.open {
-		_ = os.RemoveAll(s.folder) // it is in the temporary folder, which the system clears
+		_ = os.RemoveAll(s.folder) // the next start tries again
+	}
+}
+
+const scratchPrefix = "delta-evidence-"
+
+// removeOldScratches removes those that a killed daemon left. No other daemon has this home.
+func removeOldScratches(home string) {
+	entries, _ := os.ReadDir(home)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), scratchPrefix) {
+			_ = os.RemoveAll(filepath.Join(home, entry.Name()))
+		}
 	}
 }
