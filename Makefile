@@ -41,6 +41,8 @@ test: ## run all tests, and the daemon's again on PostgreSQL if it is installed
 soak: ## run the long tests of crashes and load
 	DELTA_SOAK=1 go test -p 1 -count=1 -timeout=0 -v ./daemon ./soak -run 'OddInput|Linearizable|Acknowledged|TenTimes'
 	DELTA_SOAK=1 go run ./store/pgcluster/with go test -count=1 -timeout=0 -v ./soak -run Linearizable
+	DELTA_SOAK=1 go test -count=1 -timeout=0 -v ./soak -run ANightsWork
+	DELTA_SOAK=1 go run ./store/pgcluster/with go test -count=1 -timeout=0 -v ./soak -run ANightsWork
 	DELTA_SOAK=1 go test -count=1 -timeout=0 -v ./soak -run SteadyLoad
 
 lint: ## check formatting, and run go vet and golangci-lint

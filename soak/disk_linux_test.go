@@ -12,13 +12,18 @@ import (
 	"delta/protocol"
 )
 
+func mountSmallDisk(t *testing.T, folder string, mebibytes int) {
+	err := syscall.Mount("tmpfs", folder, "tmpfs", 0, fmt.Sprintf("size=%dm,mode=0700", mebibytes))
+	if err != nil {
+		t.Skipf("needs the right to mount a small disk: %v", err)
+	}
+	t.Cleanup(func() { Must(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
+}
+
 func TestAcknowledgedMeansKept_OnAFullDisk(t *testing.T) {
 	t.Parallel()
 	home := NewHome(t)
-	if err := syscall.Mount("tmpfs", string(home), "tmpfs", 0, "size=12m,mode=0700"); err != nil {
-		t.Skipf("needs the right to mount a small disk: %v", err)
-	}
-	t.Cleanup(func() { Must(t, syscall.Unmount(string(home), syscall.MNT_DETACH)) })
+	mountSmallDisk(t, string(home), 12)
 	ballast := home.Path("ballast")
 	Must(t, os.WriteFile(ballast, make([]byte, 8<<20), 0o600))
 	p := newProcess(t, home)

@@ -1,5 +1,5 @@
 // Package soak_test subjects the daemon to faults. With DELTA_SOAK=1 (make soak) the tests run at full size; otherwise
-// they run a quick version.
+// they run a quick version, if they have one.
 package soak_test
 
 import (
