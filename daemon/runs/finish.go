@@ -30,14 +30,14 @@ func finish(tx *store.Tx, by *store.Actor, in protocol.RunEnding) (protocol.Run,
 	if err != nil {
 		return protocol.Run{}, err
 	}
-	if err := memory.EndRun(tx, by, t, run); err != nil {
-		return protocol.Run{}, err
-	}
 	if err := trackOutage(tx, run); err != nil {
 		return protocol.Run{}, err
 	}
 	tx.Emit(by.Number, protocol.RunFinished, t.Number, protocol.RunChange{Run: run.Number, Outcome: run.Outcome})
 	if err := saveProgress(tx, t, run, in.RunProgress); err != nil {
+		return protocol.Run{}, err
+	}
+	if err := memory.EndRun(tx, by, t, run); err != nil {
 		return protocol.Run{}, err
 	}
 	return view(&tx.Reader, t, run), nil
