@@ -2,6 +2,7 @@ package memory
 
 import (
 	"slices"
+	"sync"
 
 	"delta/daemon/words"
 )
@@ -27,11 +28,16 @@ func wordsOf(text string, splitter *words.Splitter) wordSet {
 	return slices.Compact(set)
 }
 
+func (s wordSet) has(word string) bool {
+	_, ok := slices.BinarySearch(s, word)
+	return ok
+}
+
 // likeness is the Jaccard index.
 func (s wordSet) likeness(other wordSet) float64 {
 	shared := 0
 	for _, word := range s {
-		if _, ok := slices.BinarySearch(other, word); ok {
+		if other.has(word) {
 			shared++
 		}
 	}
@@ -57,20 +63,28 @@ func (b belief) isNewerThan(other belief) bool {
 	return b.OccurredAt > other.OccurredAt || b.OccurredAt == other.OccurredAt && b.Number > other.Number
 }
 
+// aloneHolds reports whether b has one of the words that were asked about, and other lacks it.
+func (b belief) aloneHolds(asked wordSet, other belief) bool {
+	return slices.ContainsFunc(b.words, func(word string) bool { return asked.has(word) && !other.words.has(word) })
+}
+
 // chooseBeliefs takes up to most of the ranked memories, and counts the near-duplicates that it passed over. The newest
-// of those takes their one place, and a newer rival goes before an older.
-func chooseBeliefs(ranked []scored, most int) ([]scored, int) {
+// of those takes their one place, unless the topic names what sets an older one apart. A newer rival goes before an older.
+func chooseBeliefs(ranked []scored, topic string, most int) ([]scored, int) {
 	var splitter words.Splitter
+	asked := sync.OnceValue(func() wordSet { return wordsOf(topic, &splitter) })
 	var beliefs []belief
 	duplicates := 0
 	for _, m := range ranked {
 		next := belief{m, wordsOf(m.Text, &splitter)}
 		same := slices.IndexFunc(beliefs, func(b belief) bool { return next.likeness(b) >= duplicateFrom })
-		if same >= 0 {
+		if same >= 0 && !next.isNewerThan(beliefs[same]) {
 			duplicates++
-			if next.isNewerThan(beliefs[same]) {
-				beliefs[same] = next
-			}
+			continue
+		}
+		if same >= 0 && !beliefs[same].aloneHolds(asked(), next) {
+			duplicates++
+			beliefs[same] = next
 			continue
 		}
 		if len(beliefs) == most {

@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -66,6 +67,12 @@ func TestNearDuplicatesTakeOnePlace(t *testing.T) {
 	briefing := author.next("Seed the staging database").brief(protocol.BriefingRequest{})
 	Equal(t, "shown", texts(briefing.Memories), []string{newest.Text})
 	Equal(t, "left out", briefing.LeftOut, 0)
+
+	const report = "Nightly import %d copied orders, refunds, invoices, customers and stock without a warning"
+	for night := range 4 {
+		author.remember(fmt.Sprintf(report, 70+night))
+	}
+	Equal(t, "one that is asked for", author.next("Audit nightly import 71").briefed(""), []string{fmt.Sprintf(report, 73), fmt.Sprintf(report, 71)})
 }
 
 func TestASendBackReachesLaterSimilarTasksAsThePersonsWords(t *testing.T) {

@@ -56,7 +56,8 @@ func (b *briefer) addMemories(r *store.Reader, found relevance) error {
 	relevant := len(weighed) + found.more
 	weighed = slices.DeleteFunc(weighed, func(m scored) bool { return len(m.Text) > b.in.MaxBytes })
 	slices.SortFunc(weighed, func(x, y scored) int { return x.hit.Compare(y.hit) })
-	chosen, duplicates := chooseBeliefs(weighed, briefedMemories)
+	focus := b.focus()
+	chosen, duplicates := chooseBeliefs(weighed, focus.Title+"\n"+focus.Body+"\n"+focus.Message, briefedMemories)
 
 	s := b.section(page.Section{Heading: "Your memories, most relevant first", One: "memory", Many: "memories", Percent: 25})
 	if !b.isUpdate {
