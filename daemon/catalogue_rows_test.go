@@ -97,6 +97,8 @@ var rows = map[string]row{
 	"fleet.attention": {allowed: "whcao"},
 	"stats":           {allowed: "whcao"},
 	"usage":           {allowed: "whcao"},
+	"report.get":      {allowed: "o"},
+	"report.attend":   {allowed: "o"},
 	"inbox.list":      {allowed: "o"},
 	"activity.get":    {allowed: "o"},
 

@@ -27,6 +27,7 @@ import (
 	"delta/daemon/plan"
 	"delta/daemon/project"
 	"delta/daemon/recurrence"
+	"delta/daemon/report"
 	"delta/daemon/reservation"
 	"delta/daemon/runs"
 	"delta/daemon/stream"
@@ -37,13 +38,15 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
-	work.BindInbox(d.api, work.Inbox, work.DraftInbox, decision.Inbox, runs.Inbox, runs.BudgetInbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
+	inbox := work.BindInbox(d.api, work.Inbox, work.DraftInbox, decision.Inbox, runs.Inbox, runs.BudgetInbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
+	reporter := report.Reporter{Inbox: inbox}
+	reporter.Bind(d.api)
 	d.wireWork()
 	d.wireStaging()
 	d.wireAutomation()
 	d.wireMaintenance()
 	d.wireMemory()
-	return d.wireTrust()
+	return d.wireTrust(reporter)
 }
 
 func (d *Daemon) wireWork() {
@@ -68,7 +71,7 @@ func (d *Daemon) wireStaging() {
 	d.lead(stager.Cleanup())
 }
 
-func (d *Daemon) wireTrust() error {
+func (d *Daemon) wireTrust(reporter report.Reporter) error {
 	facts.Bind(d.api)
 	output := runs.BindOutput(d.api)
 	d.everywhere = append(d.everywhere, output.Run)
@@ -77,7 +80,9 @@ func (d *Daemon) wireTrust() error {
 
 	links := decision.Links{PublicURL: d.PublicURL()}
 	links.Bind(d.api)
-	d.lead(notify.Bind(d.api, links))
+	notices := notify.Bind(d.api, links, reporter)
+	d.lead(notices)
+	d.lead(notices.DailyReports())
 
 	checker, err := evidence.Bind(d.api, string(d.config.Home), d.config.GitHubAPI, d.config.GitHubToken)
 	if err != nil {

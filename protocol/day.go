@@ -41,3 +41,13 @@ func (d Day) Start() Time {
 	}
 	return At(midnight)
 }
+
+// TimeOfDay is the layout of a time such as 08:30.
+const TimeOfDay = "15:04"
+
+// At is the moment when the day's clocks show a valid [TimeOfDay]. One that they skip is moved by the length of the skip.
+func (d Day) At(timeOfDay string) Time {
+	clock, _ := time.Parse(TimeOfDay, timeOfDay)
+	moment := At(time.Date(d.year, d.month, d.day, clock.Hour(), clock.Minute(), 0, 0, d.zone))
+	return max(moment, d.Start())
+}

@@ -79,6 +79,9 @@ func (t EventType) Subject() string {
 	return subject
 }
 
+// IsSignIn reports whether the event only says that an operator signed in or out.
+func (t EventType) IsSignIn() bool { return t == OperatorSignedIn || t == OperatorSignedOut }
+
 // Audience is who may see an event. Operators see all.
 type Audience int
 
@@ -180,6 +183,8 @@ type EventFilter struct {
 	Latest bool  `json:"latest,omitzero"` // the last Limit events that match, not the first
 	TaskID ID    `json:"task_id,omitzero"`
 	Limit  int   `json:"limit,omitzero"`
+	// NoSignIns leaves out operators' signing in and out.
+	NoSignIns bool `json:"no_sign_ins,omitzero"`
 }
 
 // Validate implements [Validator].

@@ -1,6 +1,10 @@
 package store
 
-import "delta/protocol"
+import (
+	"fmt"
+
+	"delta/protocol"
+)
 
 // Destination is an outbound webhook or a notification channel, with how far it has been served.
 type Destination struct {
@@ -19,6 +23,23 @@ type Destination struct {
 	Active      bool
 	SentThrough int64 // no event up to this one is still owed
 	Trouble     Trouble
+	Daily       DailyReport
+}
+
+// DailyReport says when a channel gets its report. Its zero value is never.
+type DailyReport struct {
+	Minute  int // of the day
+	Due     protocol.Time
+	Last    protocol.Time // when one was last due
+	Covered protocol.Time // the channel has had all up to here
+}
+
+// At is the report's time of day, or empty.
+func (d DailyReport) At() string {
+	if d.Due == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%02d:%02d", d.Minute/60, d.Minute%60)
 }
 
 // Trouble describes a run of failed deliveries. Its zero value is none.
@@ -33,11 +54,12 @@ type Trouble struct {
 func (d *Destination) IsChannel() bool { return d.Kind != "" }
 
 const destinationColumns = "id, kind, name, url, secret, owner, locked, events, projects, created_at, revision, " +
-	"active, sent_through, failures, failing_since, retry_at, last_error"
+	"active, sent_through, failures, failing_since, retry_at, last_error, report_minute, report_due, report_last, report_covered"
 
 func (d *Destination) fields() []any {
 	return []any{&d.ID, &d.Kind, &d.Name, &d.URL, &d.Secret, &d.Owner, &d.Locked, asJSON(&d.Events), asJSON(&d.Projects), &d.CreatedAt, &d.Revision,
-		&d.Active, &d.SentThrough, &d.Trouble.Failures, &d.Trouble.Since, &d.Trouble.RetryAt, &d.Trouble.LastError}
+		&d.Active, &d.SentThrough, &d.Trouble.Failures, &d.Trouble.Since, &d.Trouble.RetryAt, &d.Trouble.LastError,
+		&d.Daily.Minute, &d.Daily.Due, &d.Daily.Last, &d.Daily.Covered}
 }
 
 // Destinations returns all webhooks and channels, oldest first.
@@ -52,11 +74,7 @@ func (r *Reader) Destination(id protocol.ID) (*Destination, error) {
 
 // SaveDestination stores a new or changed destination.
 func (tx *Tx) SaveDestination(d *Destination) error {
-	fields := d.fields()
-	return tx.exec("INSERT INTO destinations ("+destinationColumns+") VALUES ("+marks(len(fields))+`) ON CONFLICT (id) DO UPDATE SET
-		url = excluded.url, secret = excluded.secret, owner = excluded.owner, locked = excluded.locked, events = excluded.events,
-		projects = excluded.projects, revision = excluded.revision, active = excluded.active, sent_through = excluded.sent_through,
-		failures = excluded.failures, failing_since = excluded.failing_since, retry_at = excluded.retry_at, last_error = excluded.last_error`, fields...)
+	return tx.upsert("destinations", destinationColumns, "id", d.fields())
 }
 
 // DeleteDestination removes a destination and its log, and ends the answer links that it was sent.

@@ -14,7 +14,8 @@ import (
 // root is the model that Bubble Tea runs.
 type root struct {
 	*host
-	painter painter
+	painter    painter
+	attendance attendance
 
 	width, height int
 	filter        textinput.Model // focused while the person types a filter
@@ -36,6 +37,7 @@ func (r *root) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		r.width = m.Width
 		r.height = m.Height
 	case tea.KeyMsg:
+		r.noteKey()
 		r.handleKeys(m)
 	case tea.MouseMsg:
 		r.handleMouse(m)
@@ -65,6 +67,7 @@ func (r *root) signedIn() bool { return r.session.State() != data.NotStarted }
 // afterMessage lets all that is on screen ask for its data, and hands over the commands.
 func (r *root) afterMessage() tea.Cmd {
 	if r.signedIn() {
+		r.attendOnOpening()
 		r.load()
 		r.loop.WakeAt(time.Now().Truncate(time.Second).Add(time.Second)) // countdowns and ages
 	}

@@ -15,22 +15,24 @@ import (
 
 func eventsCommand(a *app) (cmd *cobra.Command) {
 	var filter protocol.EventFilter
-	var follow bool
+	var follow, signIns bool
 	cmd = command("events [TASK]", "Print the history, and follow it; --json prints an event a line", func(ctx context.Context, args []string) error {
 		filter.TaskID = protocol.ID(optional(args, 0))
 		filter.Latest = !cmd.Flags().Changed("after")
 		if err := protocol.CheckRange("--last", filter.Limit, 1, protocol.MaxPage); err != nil {
 			return err
 		}
+		filter.NoSignIns = !signIns && !a.json
 		last, err := a.printHistory(ctx, filter)
 		if err != nil || !follow {
 			return err
 		}
-		return a.followEvents(ctx, filter.TaskID, last)
+		return a.followEvents(ctx, filter, last)
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing events as they happen, across restarts of the daemon")
 	cmd.Flags().IntVarP(&filter.Limit, "last", "n", 20, "print the last `N` events")
 	cmd.Flags().Int64Var(&filter.After, "after", 0, "print all events after this `seq` instead")
+	cmd.Flags().BoolVar(&signIns, "sign-ins", false, "print operators' sign-ins too; --json always does")
 	cmd.MarkFlagsMutuallyExclusive("last", "after")
 	return cmd
 }
@@ -57,7 +59,8 @@ func (a *app) printHistory(ctx context.Context, filter protocol.EventFilter) (in
 	}
 }
 
-func (a *app) followEvents(ctx context.Context, task protocol.ID, after int64) error {
+func (a *app) followEvents(ctx context.Context, filter protocol.EventFilter, after int64) error {
+	task := filter.TaskID
 	daemon, err := a.client(ctx, protocol.Worker)
 	if err != nil {
 		return err
@@ -69,6 +72,9 @@ func (a *app) followEvents(ctx context.Context, task protocol.ID, after int64) e
 		After: &after,
 		Events: func(events []protocol.Event) {
 			for _, event := range events {
+				if filter.NoSignIns && event.Type.IsSignIn() {
+					continue
+				}
 				if task != "" && task != event.TaskID && task != protocol.TaskNumber(event.TaskNumber) {
 					continue
 				}

@@ -12,11 +12,13 @@ import (
 
 func inboxCommand(a *app) *cobra.Command {
 	return command("inbox", "List what needs a person, most urgent first", func(ctx context.Context, _ []string) error {
-		return call(ctx, a, protocol.InboxList, protocol.None{}, func(items []protocol.InboxItem) {
-			printTable(items, "Nothing needs you.", "KIND|TASK|AGENT|SINCE|WHAT", func(item protocol.InboxItem) []any {
-				return []any{item.Kind, unlessZero(item.TaskNumber), item.Agent, item.Since, marked(item.Title, item.Untrusted)}
-			})
-		})
+		return call(ctx, a, protocol.InboxList, protocol.None{}, printInbox)
+	})
+}
+
+func printInbox(items []protocol.InboxItem) {
+	printTable(items, "Nothing needs you.", "KIND|TASK|AGENT|SINCE|WHAT", func(item protocol.InboxItem) []any {
+		return []any{item.Kind, unlessZero(item.TaskNumber), item.Agent, item.Since, marked(item.Title, item.Untrusted)}
 	})
 }
 

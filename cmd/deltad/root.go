@@ -18,7 +18,7 @@ func (a *app) sections() []section {
 		{"The daemon:", []*cobra.Command{serveCommand(a), startCommand(a), stopCommand(a), statusCommand(a), serviceCommand(a), versionCommand(a)}},
 		{"Work:", []*cobra.Command{
 			taskCommand(a), planCommand(a), decisionCommand(a), factCommand(a), memoryCommand(a), noteCommand(a), evidenceCommand(a), whyCommand(a), reservationCommand(a), projectCommand(a),
-			inboxCommand(a), attentionCommand(a), statsCommand(a), costCommand(a), budgetCommand(a), eventsCommand(a), pauseCommand(a), resumeCommand(a),
+			inboxCommand(a), reportCommand(a), attentionCommand(a), statsCommand(a), costCommand(a), budgetCommand(a), eventsCommand(a), pauseCommand(a), resumeCommand(a),
 		}},
 		{"Ways in for agents:", []*cobra.Command{initCommand(a), runCommand(a), runnerCommand(a), landCommand(a), connectCommand(a), mcpCommand(a), hookCommand(a)}},
 		{"Who may call:", []*cobra.Command{agentCommand(a), operatorCommand(a), refusalCommand(a)}},

@@ -13,6 +13,7 @@ import (
 func viewChannel(r *store.Reader, d *store.Destination) protocol.Channel {
 	return protocol.Channel{
 		ID: d.ID, Name: d.Name, Kind: d.Kind, Host: origin(d), Operator: r.Actor(d.Owner).Name, Projects: d.Projects,
+		Reviews: slices.Contains(d.Events, protocol.TaskHandedIn), ReportAt: protocol.Text(d.Daily.At()),
 		DeliveryState: wireState(d), CreatedAt: d.CreatedAt,
 	}
 }
@@ -22,7 +23,7 @@ func listChannels(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.
 	return work.Each(destinations, func(d store.Destination) protocol.Channel { return viewChannel(r, &d) }), err
 }
 
-func createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (channel protocol.Channel, err error) {
+func (s *Service) createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (channel protocol.Channel, err error) {
 	d := &store.Destination{Kind: in.Kind, Name: strings.TrimSpace(in.Name), URL: in.URL, Secret: in.Secret, Events: []protocol.EventType{protocol.DecisionAsked}}
 	if _, err := channels.find(&tx.Reader, protocol.ID(d.Name)); protocol.CodeOf(err) != protocol.NotFound {
 		return channel, cmp.Or(err, error(protocol.NameTaken.Errorf("there is already a channel %q; choose another name", d.Name)))
@@ -43,6 +44,8 @@ func createChannel(tx *store.Tx, by *store.Actor, in protocol.NewChannel) (chann
 	if err := setProjects(tx, d, in.Projects); err != nil {
 		return channel, err
 	}
+	setWanted(d, protocol.TaskHandedIn, in.Reviews)
+	s.scheduleReport(d, in.ReportAt, tx.Now)
 	err = channels.add(tx, by, d)
 	channel = viewChannel(&tx.Reader, d)
 	if d.Kind == protocol.WebhookChannel {
@@ -68,7 +71,7 @@ func setProjects(tx *store.Tx, d *store.Destination, refs []protocol.ID) error {
 	return nil
 }
 
-func updateChannel(tx *store.Tx, by *store.Actor, in protocol.ChannelEdit) (protocol.Channel, error) {
+func (s *Service) updateChannel(tx *store.Tx, by *store.Actor, in protocol.ChannelEdit) (protocol.Channel, error) {
 	d, err := channels.find(&tx.Reader, in.ID)
 	if err != nil {
 		return protocol.Channel{}, err
@@ -77,6 +80,12 @@ func updateChannel(tx *store.Tx, by *store.Actor, in protocol.ChannelEdit) (prot
 		if err := setProjects(tx, d, in.Projects.Value); err != nil {
 			return protocol.Channel{}, err
 		}
+	}
+	if in.Reviews != nil {
+		setWanted(d, protocol.TaskHandedIn, *in.Reviews)
+	}
+	if in.ReportAt.Set && in.ReportAt.Value != d.Daily.At() {
+		s.scheduleReport(d, in.ReportAt.Value, tx.Now)
 	}
 	err = channels.update(tx, by, d, in.Active)
 	return viewChannel(&tx.Reader, d), err
@@ -93,7 +102,7 @@ func (s *Service) questionMessage(tx *store.Tx, d *store.Destination, e *store.E
 		return nil, err
 	}
 	t, err := tx.Task(question.Task)
-	if err != nil || len(d.Projects) > 0 && !slices.Contains(d.Projects, t.Project) {
+	if err != nil || !wantsProject(d, t.Project) {
 		return nil, err
 	}
 	operator := tx.Actor(d.Owner)

@@ -175,7 +175,7 @@ func (c *courier) attempt(ctx context.Context, e *store.Event) ([]attempt, error
 }
 
 func (c *courier) compose(ctx context.Context, e *store.Event, reduced bool) (*message, error) {
-	if c.to.IsChannel() {
+	if c.to.IsChannel() && e.Type == protocol.DecisionAsked {
 		return store.Writing(ctx, c.db, func(tx *store.Tx) (*message, error) {
 			d, err := c.current(tx)
 			if d == nil {
@@ -184,7 +184,15 @@ func (c *courier) compose(ctx context.Context, e *store.Event, reduced bool) (*m
 			return c.questionMessage(tx, d, e, reduced)
 		})
 	}
-	return store.Reading(ctx, c.db, func(r *store.Reader) (*message, error) { return eventMessage(r, &c.to, e, reduced) })
+	return store.Reading(ctx, c.db, func(r *store.Reader) (*message, error) {
+		switch {
+		case !c.to.IsChannel():
+			return eventMessage(r, &c.to, e, reduced)
+		case e.Type == protocol.ChannelReportDue:
+			return c.reportMessage(r, c.to.ID, e, reduced)
+		}
+		return c.reviewMessage(r, &c.to, e, reduced)
+	})
 }
 
 func (c *courier) passOver(ctx context.Context, seq int64) error {
@@ -228,6 +236,9 @@ func (c *courier) change(ctx context.Context, edit func(*store.Tx, *store.Destin
 func note(tx *store.Tx, d *store.Destination, e *store.Event, outcome result) {
 	failures := d.Trouble.Failures
 	if outcome.problem == "" {
+		if e.Type == protocol.ChannelReportDue {
+			d.Daily.Covered = e.At
+		}
 		d.SentThrough = e.Seq
 		d.Trouble = (store.Trouble{})
 		if failures > 0 {

@@ -48,8 +48,13 @@ func signedMessage(r *store.Reader, d *store.Destination, event protocol.EventTy
 
 func (s *Service) noticeMessage(r *store.Reader, d *store.Destination, notice protocol.Notice) (*message, error) {
 	heading, text := "A test from Delta", "Questions for "+r.Actor(d.Owner).Name+" will come here, with links to "+s.links.PublicURL
-	if notice.Decision != nil {
+	switch {
+	case notice.Decision != nil:
 		heading, text = fmt.Sprint("A question on task ", notice.Decision.TaskNumber), describe(notice)
+	case notice.Review != nil:
+		heading, text = fmt.Sprintf("Task %d waits for review", notice.Review.TaskNumber), describeReview(notice.Review)
+	case notice.Report != nil:
+		heading, text = "Delta's daily report", describeReport(notice.Report, s.db.Zone)
 	}
 	switch d.Kind {
 	case protocol.NtfyChannel:

@@ -1,4 +1,4 @@
-// Package notify sends things out of the daemon: task events to webhooks, and questions to people's channels.
+// Package notify sends things out of the daemon: task events to webhooks, and questions and reports to people's channels.
 //
 // Both are destinations, each with its own place in the event log and its own courier, so that nothing is lost in a
 // restart and a slow receiver delays no other.
@@ -9,20 +9,22 @@ import (
 
 	"delta/daemon/api"
 	"delta/daemon/decision"
+	"delta/daemon/report"
 	"delta/protocol"
 	"delta/store"
 )
 
 // Service manages webhooks and channels, and serves them when it is run.
 type Service struct {
-	db     *store.DB
-	links  decision.Links
-	sender sender
+	db       *store.DB
+	links    decision.Links
+	reporter report.Reporter
+	sender   sender
 }
 
 // Bind serves webhooks and channels.
-func Bind(s *api.Server, links decision.Links) *Service {
-	service := &Service{db: s.DB, links: links, sender: newSender()}
+func Bind(s *api.Server, links decision.Links, reporter report.Reporter) *Service {
+	service := &Service{db: s.DB, links: links, reporter: reporter, sender: newSender()}
 	api.Read(s, protocol.WebhooksList, listWebhooks)
 	api.Write(s, protocol.WebhooksCreate, createWebhook)
 	api.Write(s, protocol.WebhooksUpdate, updateWebhook)
@@ -30,8 +32,8 @@ func Bind(s *api.Server, links decision.Links) *Service {
 	api.Read(s, protocol.WebhooksDeliveries, webhooks.deliveries)
 
 	api.Read(s, protocol.ChannelsList, listChannels)
-	api.Write(s, protocol.ChannelsCreate, createChannel)
-	api.Write(s, protocol.ChannelsUpdate, updateChannel)
+	api.Write(s, protocol.ChannelsCreate, service.createChannel)
+	api.Write(s, protocol.ChannelsUpdate, service.updateChannel)
 	api.Write(s, protocol.ChannelsDelete, channels.remove)
 	api.Read(s, protocol.ChannelsDeliveries, channels.deliveries)
 	api.Handle(s, protocol.ChannelsTest, service.tester(channels))

@@ -108,6 +108,7 @@ var enums = map[string][]any{
 		"channel.disabled",
 		"channel.failing",
 		"channel.recovered",
+		"channel.report_due",
 		"channel.test",
 		"channel.updated",
 		"claims.paused",

@@ -41,6 +41,9 @@ func (l eventLog) list(ctx context.Context, call *api.Call, in protocol.EventFil
 		if err != nil {
 			return nil, err
 		}
+		if in.NoSignIns {
+			visible = slices.DeleteFunc(slices.Clone(visible), func(e *store.Event) bool { return e.Type.IsSignIn() })
+		}
 		for _, e := range visible[:min(len(visible), limit-len(shown))] {
 			shown = append(shown, l.db.Directory().Event(e))
 		}

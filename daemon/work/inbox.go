@@ -14,12 +14,14 @@ type InboxSource func(*store.Reader) ([]protocol.InboxItem, error)
 
 type inboxSources []InboxSource
 
-// BindInbox serves what needs a person, gathered from the parts of the daemon that know.
-func BindInbox(s *api.Server, sources ...InboxSource) {
-	api.Read(s, protocol.InboxList, inboxSources(sources).list)
+// BindInbox serves what needs a person, gathered from the parts of the daemon that know. It returns the whole as one source.
+func BindInbox(s *api.Server, sources ...InboxSource) InboxSource {
+	whole := inboxSources(sources).list
+	api.Read(s, protocol.InboxList, func(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.InboxItem, error) { return whole(r) })
+	return whole
 }
 
-func (sources inboxSources) list(r *store.Reader, _ *store.Actor, _ protocol.None) ([]protocol.InboxItem, error) {
+func (sources inboxSources) list(r *store.Reader) ([]protocol.InboxItem, error) {
 	var items []protocol.InboxItem
 	for _, source := range sources {
 		more, err := source(r)

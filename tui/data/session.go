@@ -26,6 +26,8 @@ type Session struct {
 	Directory Directory
 	Stats     Stats
 	Task      TaskCache
+	// AwaySince is when the person's last long absence began, if this console saw them come back.
+	AwaySince protocol.Time
 
 	config Config
 	loop   *loop.Loop

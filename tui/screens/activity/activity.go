@@ -45,10 +45,10 @@ func New(host screen.Host) *screen.Screen {
 			text, _ := protocol.Marshal(e) // it was just decoded
 			return string(text)
 		},
-		SearchHint: "words in the type, actor or data  -word leaves a type out  #41",
+		SearchHint: "words in the type, actor or data  -word leaves a type out  #41  sign",
 	})
 	m := &model{List: list, host: host, session: host.Session()}
-	return &screen.Screen{Name: "Activity", Sections: []screen.Section{m}}
+	return &screen.Screen{Name: "Activity", Sections: []screen.Section{m, NewReport(host)}}
 }
 
 func (m *model) following() bool { return m.pausedAt == 0 }

@@ -14,6 +14,7 @@ type search struct {
 	task    protocol.ID
 	words   []string
 	without []string // in the type
+	signIns bool     // they are shown only to a search that names them
 }
 
 func parseSearch(typed string) search {
@@ -26,12 +27,16 @@ func parseSearch(typed string) search {
 			s.without = append(s.without, word[1:])
 		default:
 			s.words = append(s.words, word)
+			s.signIns = s.signIns || strings.Contains(word, "sign")
 		}
 	}
 	return s
 }
 
 func (s search) matches(e *protocol.Event) bool {
+	if e.Type.IsSignIn() && !s.signIns {
+		return false
+	}
 	if s.task != "" && s.task != protocol.TaskNumber(e.TaskNumber) {
 		return false
 	}
@@ -64,7 +69,7 @@ func (s search) read(ctx context.Context, daemon protocol.Invoker, before int64,
 		if len(s.words) == 0 && len(s.without) == 0 { // every event will match
 			limit = min(limit, wanted-len(found))
 		}
-		page, err := protocol.EventsList.Call(ctx, daemon, protocol.EventFilter{Latest: true, Before: before, TaskID: s.task, Limit: limit})
+		page, err := protocol.EventsList.Call(ctx, daemon, protocol.EventFilter{Latest: true, Before: before, TaskID: s.task, Limit: limit, NoSignIns: !s.signIns})
 		if err != nil {
 			return nil, err
 		}

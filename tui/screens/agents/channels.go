@@ -61,6 +61,7 @@ func (m *channels) Preview(p *look.Page) look.Line {
 	p.Gap()
 	p.Field("Sends to", look.Plain.Textf("%s at %s", channel.Kind, channel.Host))
 	p.Field("Answers as", look.Person(channel.Operator))
+	p.Field("Gets", look.Plain.Text(channel.Gets()))
 	p.Field("Projects", look.Plain.Text(cmp.Or(m.projectNames(channel), "all")))
 	render.DeliveryState(p, s, channel.DeliveryState)
 	render.Deliveries(p, s, &m.deliveries)
@@ -77,7 +78,7 @@ func (m *channels) Actions() []widget.Action {
 		widget.WriteKey("n", "add", m.add),
 		manage.SendTest(m.host, protocol.ChannelsTest, channel.ID),
 		manage.Switch(m.host, channel.Active, protocol.ChannelsUpdate, protocol.ChannelEdit{ID: channel.ID, Active: new(!channel.Active)}),
-		widget.RowWriteKey("e", "projects", func() { m.setProjects(channel) }),
+		widget.RowWriteKey("e", "edit", func() { m.edit(channel) }),
 		manage.Remove(m.host, manage.Removal{
 			Kind: "channel", Name: channel.Name, Op: protocol.ChannelsDelete, ID: channel.ID,
 			Consequence: "The answer links that it was sent stop working.",
@@ -89,13 +90,20 @@ func projectsField(names string) *widget.Field {
 	return widget.LineField("Projects", names, "all, or some names")
 }
 
-func (m *channels) setProjects(channel protocol.Channel) {
+func (m *channels) edit(channel protocol.Channel) {
 	projects := projectsField(m.projectNames(channel))
+	reviews := widget.SwitchField("Reviews", channel.Reviews)
+	reportAt := widget.LineField("Daily report", string(channel.ReportAt), "none, or a time such as 08:00")
 	submit := func() data.Job {
-		edit := protocol.ChannelEdit{ID: channel.ID, Projects: protocol.Set(widget.Items[protocol.ID](projects))}
+		edit := protocol.ChannelEdit{
+			ID:       channel.ID,
+			Projects: widget.Edited(projects, widget.Items[protocol.ID](projects)),
+			Reviews:  new(reviews.On()),
+			ReportAt: widget.Edited(reportAt, reportAt.Text()),
+		}
 		return data.Write(protocol.ChannelsUpdate, edit, "Saved the channel")
 	}
-	m.host.Open(&widget.Form{Title: "Projects of the channel", Verb: "save", Fields: []*widget.Field{projects}, Submit: submit})
+	m.host.Open(&widget.Form{Title: "What the channel gets", Verb: "save", Fields: []*widget.Field{projects, reviews, reportAt}, Submit: submit})
 }
 
 func (m *channels) add() {
