@@ -78,7 +78,7 @@ func TestWhatWasReviewedIsWhatLands_AndDependentsWaitForIt(t *testing.T) {
 	s.init("--check", countedCheck)
 	first := s.Operator.NewTask("Add the first part", inShop)
 	second := s.Operator.NewTask("second", inShop, after(first))
-	Contains(t, s.start(`echo one > first`, "--trust-exit").exits(0), "task 1 in review")
+	Contains(t, s.start(`deltad memory add "Parts are numbered"; deltad memory recall parts; echo one > first`, "--trust-exit").exits(0), "task 1 in review")
 	head := s.change(first).Head
 
 	s.git("checkout", branch(first))
@@ -92,7 +92,8 @@ func TestWhatWasReviewedIsWhatLands_AndDependentsWaitForIt(t *testing.T) {
 	Contains(t, s.land(), "Task 1 landed as")
 	Equal(t, "main", s.onMain(), []string{"first"})
 	Contains(t, s.git("log", "-1", "main"), "Add the first part", "shop-runner", OperatorName)
-	Contains(t, s.person("why", "first:1").exits(0), "Task 1: Add the first part", "shop-runner", "the operator "+OperatorName)
+	Contains(t, s.person("why", "first:1").exits(0), "Task 1: Add the first part", "shop-runner", "the operator "+OperatorName,
+		"Memories that it read", "Parts are numbered")
 	Contains(t, s.start(`test ! -f smuggled; cat first`).exits(0), "one\n", "task 2 in review")
 	Contains(t, s.land(), "Nothing is waiting")
 }
