@@ -23,6 +23,7 @@ const (
 // causeFaults follows the agents' pace, so that a slow machine gets as many faults as a fast one.
 func (n *night) causeFaults(random *rand.Rand, morning <-chan struct{}) {
 	kills := []func(*rand.Rand){n.killRunner, n.killCommand, n.killDaemon}
+	random.Shuffle(len(kills), func(i, j int) { kills[i], kills[j] = kills[j], kills[i] })
 	once := []func(){n.fillDisk, n.runDry}
 	for done := 0; n.awaitStarts(2+random.IntN(5), morning); {
 		time.Sleep(time.Duration(random.IntN(3000)) * time.Millisecond)
@@ -31,7 +32,8 @@ func (n *night) causeFaults(random *rand.Rand, morning <-chan struct{}) {
 			done++
 			continue
 		}
-		kills[random.IntN(len(kills))](random)
+		kills[0](random)
+		kills = append(kills[1:], kills[0])
 	}
 }
 
@@ -68,8 +70,8 @@ func (n *night) killDaemon(random *rand.Rand) {
 
 // killCommand waits a little for an agent, if none is at work.
 func (n *night) killCommand(random *rand.Rand) {
-	for range 50 {
-		agents := slices.DeleteFunc(descendants(), func(d descendant) bool { return !slices.Equal(d.args, n.agent()) })
+	for range 150 {
+		agents := slices.DeleteFunc(descendants(), func(d descendant) bool { return !slices.Equal(d.args[1:], n.agent()[1:]) })
 		if len(agents) > 0 && syscall.Kill(agents[random.IntN(len(agents))].pid, syscall.SIGKILL) == nil {
 			n.tally.add("commands killed")
 			return

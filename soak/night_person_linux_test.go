@@ -133,6 +133,9 @@ func (p *person) comment(ctx context.Context) error {
 		return err
 	}
 	to := p.partOf(held.Items[p.random.IntN(len(held.Items))].ID)
+	if len(to.words) >= 2 { // each costs a turn, so on a slow machine there would be no end
+		return nil
+	}
 	word := p.word(to)
 	_, err = protocol.CommentsCreate.Call(ctx, p.operator, protocol.NewComment{Fence: protocol.Fence{ID: to.task.ID}, Content: word})
 	if err != nil {
