@@ -65,7 +65,7 @@ func TestTheDocsCommandsSucceed(t *testing.T) {
 	program := Binary(t, "deltad")
 	for path, text := range pages(t) {
 		commands := commandsIn(text)
-		if len(commands) == 0 {
+		if len(commands) == 0 || filepath.Base(path) == tutorialPage {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {

@@ -4,6 +4,7 @@ package harness_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -129,7 +130,7 @@ func (s *shop) comment(text string) func() {
 }
 
 func (s *shop) workspaceFile(name string) string {
-	return filepath.Join(s.repository+".worktrees", "1-"+string(s.task.ID[:8]), name)
+	return filepath.Join(s.repository+".worktrees", fmt.Sprintf("%d-%.8s", s.task.Number, s.task.ID), name)
 }
 
 func TestEachHarnessGoesFromATaskToReview(t *testing.T) {
