@@ -30,7 +30,8 @@ func TestTheStoryPlaysToItsEndAndLeavesNothing(t *testing.T) {
 		"parked", "checked the commit: confirmed", "checked the commit: contradicted", "sent it back", "disputes a fact",
 		"answers: Drop it now", "signed CI failure", "routed it by a rule to "+onCall, "accepted: CI failed",
 		"back from "+crasher, "answers: Approve", "completed: Release 2.14", "completed: Add guest checkout",
-		"lib/coupon.sh:5: On a 9 euro order", "accepted: Take coupons", "landed it on main")
+		"lib/coupon.sh:5: On a 9 euro order", "accepted: Take coupons", "landed it on main",
+		"put it on hold", "planned: Gift cards", "accepted: Raise the price of shipping", "accepted: Explain cards", "completed: Gift cards")
 	Must(t, err)
 	Equal(t, "times that the release was built", strings.Count(told.String(), "finished the step build"), 1)
 

@@ -13,7 +13,7 @@ import (
 	"delta/protocol/client"
 )
 
-const narrationLimit = time.Minute
+const narrationLimit = 3 * time.Minute
 
 var errStoryOver = errors.New("the story is over")
 
@@ -96,6 +96,10 @@ func (n narrator) act(ctx context.Context, e protocol.Event, task protocol.Task)
 	case protocol.DecisionAsked:
 		question := data[protocol.DecisionChange](e)
 		return do(ctx, n.operator, protocol.DecisionsAnswer, protocol.Answer{ID: question.ID, Answer: question.Options[0]})
+	case protocol.TaskDrafted:
+		if task.ParentTaskID == "" {
+			return do(ctx, n.operator, protocol.PlansApprove, protocol.Approval{ID: task.ID})
+		}
 	case protocol.TaskParked:
 		return do(ctx, n.operator, protocol.TasksUnpark, protocol.ByID{ID: task.ID})
 	case protocol.TaskHandedIn:
@@ -132,7 +136,12 @@ func describe(e protocol.Event, task protocol.Task) string {
 		return fmt.Sprintf("took %q back from %s, which had crashed in %s", task.Content, change.Agent, change.Note)
 	case protocol.WorkflowCheckpointed:
 		return "finished the step " + data[protocol.WorkflowChange](e).Step
+	case protocol.TaskDrafted:
+		return "planned: " + task.Content
 	case protocol.TaskParked:
+		if e.Actor.Kind == protocol.ByOperator {
+			return "put it on hold: " + task.Content
+		}
 		return fmt.Sprintf("failed %d times, so the task is parked: %s", change.Failures, task.Content)
 	case protocol.TaskUnparked:
 		return "let it go on"

@@ -45,7 +45,10 @@ func (s *stage) openStorefront(ctx context.Context) error {
 	if err := do(ctx, s.operator, protocol.TasksReview, verdict); err != nil {
 		return err
 	}
-	return runner.Run(ctx, s.storefrontRunner())
+	if err := runner.Run(ctx, s.storefrontRunner()); err != nil {
+		return err
+	}
+	return s.steerStorefront(ctx)
 }
 
 func (s *stage) storefrontPath(name string) string { return s.home.Path(storefront, name) }

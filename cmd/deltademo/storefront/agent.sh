@@ -12,9 +12,10 @@ elif grep -qs 'echo 1500' lib/coupon.sh; then
 	subject="Never discount more than the order"
 	summary="A coupon now takes off at most what the goods cost, as you asked. A test covers a 9 euro order with WELCOME."
 else
-	echo "- Task $DELTA_TASK_ID, run $DELTA_RUN" >>NOTES.md
+	mkdir -p notes
+	echo "Run $DELTA_RUN was here." >>"notes/$DELTA_TASK_ID.md"
 	subject="Note the request"
-	summary="This agent is a script, so it only added a line to NOTES.md."
+	summary="This agent is a script, so it only left a note."
 fi
 
 git add --all
