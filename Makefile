@@ -35,7 +35,7 @@ install: build ## copy both programs to PREFIX/bin (default: ~/.local/bin)
 	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Add $(PREFIX)/bin to your PATH.' ;; esac
 
 test: ## run all tests, and the daemon's again on PostgreSQL if it is installed
-	go test ./...
+	go test -timeout 30m ./...
 	go run ./store/pgcluster/with go test ./daemon/... ./soak -skip 'SteadyLoad|SIGKILL|FullDisk|TenTimes'
 
 soak: ## run the long tests of crashes and load

@@ -66,10 +66,14 @@ func walkPastHostileText(p person) {
 	}
 	p.types("3g", "Task #1", "Held by")
 	p.types("e", "Edit #1")
+	p.gotOnlyTheConsolesOwnSequences()
+}
 
+func (p person) gotOnlyTheConsolesOwnSequences() {
+	p.t.Helper()
 	// All that the console itself sends: styles, its own cursor and erasures, modes, and its title.
 	own := regexp.MustCompile(`\x1b\[(0|1|3|7|([13];)?[34]8;2;[\d;]+)m|\x1b\[(\d*;?H|\d*[AD]|2?K|J)|\x1b\[\?\d+[hl]|\x1b\]2;(\(\d\) )?Delta\a|[\r\n]`)
 	_, frames, _ := strings.Cut(p.Received(), "Inbox")
 	frames = frames[:strings.LastIndex(frames, "\n")]
-	Equal(t, "what else was sent", regexp.MustCompile(`[\p{Cc}\p{Cf}].{0,12}`).FindString(own.ReplaceAllString(frames, "")), "")
+	Equal(p.t, "what else was sent", regexp.MustCompile(`[\p{Cc}\p{Cf}].{0,12}`).FindString(own.ReplaceAllString(frames, "")), "")
 }

@@ -47,6 +47,7 @@ func TestEverySectionLoadsAndFits(t *testing.T) {
 					p.types(tab)
 				}
 			}
+			p.gotOnlyTheConsolesOwnSequences()
 		})
 	}
 }

@@ -67,19 +67,26 @@ func TestEveryFieldOfANewTaskIsSavedAndShown(t *testing.T) {
 	}
 }
 
-func TestEveryTextFieldIsLimitedWhenSetAndWhenEdited(t *testing.T) {
+func TestEveryTextAndNumberFieldIsLimitedWhenSetAndWhenEdited(t *testing.T) {
 	t.Parallel()
 	d := Start(t)
 	plain := protocol.NewTask{TaskFields: protocol.TaskFields{Content: "old"}}
 	edit := protocol.TaskEdit{Fence: protocol.Fence{ID: d.Operator.NewTask("old").ID}}
 	tooLong := strconv.Quote(strings.Repeat("x", protocol.MaxDescription+1))
+	const tooLow = "-2000000000"
+	excessive := map[reflect.Kind]string{reflect.String: tooLong, reflect.Int: tooLow, reflect.Int64: tooLow, reflect.Float64: tooLow}
 	for field := range reflect.TypeFor[protocol.TaskFields]().Fields() {
-		if field.Type.Kind() != reflect.String {
+		kind := field.Type.Kind()
+		if kind == reflect.Pointer {
+			kind = field.Type.Elem().Kind()
+		}
+		value, limited := excessive[kind]
+		if !limited {
 			continue
 		}
-		Refused(d.Operator, protocol.TasksCreate, withField(t, plain, jsonName(field), tooLong), protocol.Invalid)
+		Refused(d.Operator, protocol.TasksCreate, withField(t, plain, jsonName(field), value), protocol.Invalid)
 		if _, editable := reflect.TypeOf(edit).FieldByName(field.Name); editable {
-			Refused(d.Operator, protocol.TasksUpdate, withField(t, edit, jsonName(field), tooLong), protocol.Invalid)
+			Refused(d.Operator, protocol.TasksUpdate, withField(t, edit, jsonName(field), value), protocol.Invalid)
 		}
 	}
 }
