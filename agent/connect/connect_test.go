@@ -59,7 +59,7 @@ func TestEachHarnessGetsItsOwnFormat(t *testing.T) {
 		{hook.Claude, ".claude/settings.local.json", "hooks.PostToolUse", `[{"hooks":[{` + handler("claude", "5") + `}]}]`},
 		{hook.Claude, ".claude/settings.local.json", "hooks.Stop.1.hooks.0",
 			`{"type":"command","command":"` + call("claude") + ` --wake","timeout":86400,"asyncRewake":true}`},
-		{hook.Claude, ".claude/settings.local.json", "permissions.allow.#", "12"},
+		{hook.Claude, ".claude/settings.local.json", "permissions.allow.#", "14"},
 		{hook.Codex, ".codex/hooks.json", "hooks.@keys", `["PreToolUse","PostToolUse","Stop","SessionStart","UserPromptSubmit"]`},
 		{hook.Gemini, ".gemini/settings.json", "mcpServers.delta", `{` + server + `]}`},
 		{hook.Gemini, ".gemini/settings.json", "hooks.BeforeTool", `[{"matcher":"write_file|replace","hooks":[{` + handler("gemini", "5000") + `}]}]`},
@@ -324,7 +324,7 @@ func TestOneBadFileChangesNothing(t *testing.T) {
 
 func TestGeminiTrustsTheWholeServerOnlyForAWorker(t *testing.T) {
 	u := user{Start(t), t.TempDir()}
-	for role, want := range map[string]string{"worker": "[true]", "admin": "[12]"} {
+	for role, want := range map[string]string{"worker": "[true]", "admin": "[14]"} {
 		project := t.TempDir()
 		u.deltad(project, Passphrase, "connect", "gemini", "--project", "--name", "a-"+role, "--role", role)
 		Equal(t, role, gjson.Get(read(t, filepath.Join(project, ".gemini/settings.json")), "[mcpServers.delta.trust,tools.allowed.#]").Raw, want)

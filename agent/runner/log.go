@@ -165,11 +165,13 @@ func (l *runLog) show(ctx context.Context) {
 func (l *runLog) end(most int) string {
 	l.mu.Lock()
 	text := l.recent
-	if len(l.unsent) <= 2*longestLine {
-		text += readable(string(l.unsent))
+	skipped := max(len(l.unsent)-2*longestLine, 0)
+	if skipped > 0 {
+		text = ""
 	}
+	unsent := string(l.unsent[skipped:])
 	l.mu.Unlock()
-	return lastCharacters(strings.TrimSpace(text), most)
+	return lastCharacters(strings.TrimSpace(text+readable(unsent)), most)
 }
 
 func lastCharacters(text string, most int) string {

@@ -43,3 +43,13 @@ func TestALogLosesNothingAndLeaksNoKeyHoweverItIsCut(t *testing.T) {
 		}
 	})
 }
+
+func TestALogsEndIsItsLastOutputHoweverMuchIsUnsent(t *testing.T) {
+	log := newRunLog(&Site{}, protocol.RunRef{}, protocol.Fence{})
+	_, _ = log.Write([]byte("sent\n"))
+	log.take(false)
+	_, _ = log.Write([]byte(strings.Repeat("unsent\n", longestLine) + "the cause"))
+	if end := log.end(protocol.MaxNote); !strings.HasSuffix(end, "unsent\nthe cause") {
+		t.Fatalf("the end is %q", end)
+	}
+}

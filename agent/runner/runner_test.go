@@ -68,6 +68,14 @@ func TestOutsideGitTheCurrentFolderIsWritable(t *testing.T) {
 	Equal(t, "the result", exists(filepath.Join(s.repository, "result")), true)
 }
 
+func TestTheHomeFolderIsRefusedBeforeATaskIsClaimed(t *testing.T) {
+	s := newShop(t)
+	task := s.Operator.NewTask("work")
+	s.repository = filepath.Join(filepath.Dir(s.repository), "home")
+	Contains(t, s.start(`true`).exits(1), "a folder of its own")
+	Equal(t, "claims", s.Operator.Get(task.ID).ClaimGeneration, 0)
+}
+
 func TestCompletingUnderTheRunnerGoesThroughItsHandIn(t *testing.T) {
 	s := newShop(t)
 	task := s.Operator.NewTask("work")

@@ -92,7 +92,12 @@ func (s *Site) checkSandbox(ctx context.Context) error {
 	if s.NoSandbox {
 		return nil
 	}
-	return sandbox.Check(ctx)
+	if err := sandbox.Check(ctx); err != nil || s.identity.GitDir != "" {
+		return err
+	}
+	// Outside git, commands work in the folder itself, which the sandbox may refuse.
+	policy := sandbox.Policy{Dir: s.Dir, Hidden: s.Hidden}
+	return policy.Run(ctx, sandbox.Command{Args: []string{"true"}})
 }
 
 func (s *Site) meetDaemon(ctx context.Context) error {
