@@ -14,7 +14,9 @@ import (
 	"delta/protocol/client"
 )
 
-func init() { suites = append(suites, suite{"batched", measureBatches}, suite{"sustained", measureSustained}) }
+func init() {
+	suites = append(suites, suite{"batched", measureBatches}, suite{"sustained", measureSustained})
+}
 
 const batchSize = 20
 

@@ -79,11 +79,11 @@ func (r *Reader) Lineage(t *Task) ([]int64, error) {
 // Spend raises a run's usage to what has been reported, and books the difference to this quarter of an hour, to the task
 // and to its ancestors. No figure ever falls, or a key could lift a budget. The caller saves the run.
 func (tx *Tx) Spend(t *Task, run *Run, reported Usage) (grew bool, err error) {
-	before := run.Usage.Spent()
+	before := run.Spent()
 	run.InputTokens = max(run.InputTokens, reported.InputTokens)
 	run.OutputTokens = max(run.OutputTokens, reported.OutputTokens)
 	run.Microdollars = max(run.Microdollars, reported.Microdollars)
-	after := run.Usage.Spent()
+	after := run.Spent()
 	if after == before {
 		return false, nil
 	}
@@ -153,7 +153,7 @@ func (r *Reader) Spending(q SpendingQuery) ([]Spending, error) {
 	c.add("quarter BETWEEN ? AND ?", int64(quarterOf(q.Since)), int64(quarterOf(q.Until-1)))
 	c.addIf(q.Project != "", "project = ?", q.Project)
 	key, field := spendingKey(q.By)
-	fields := func(s *Spending) []any { return append([]any{field(s)}, s.Spent.fields()...) }
+	fields := func(s *Spending) []any { return append([]any{field(s)}, s.fields()...) }
 	sums, err := all(r, fields, "SELECT "+key+`, CAST(sum(input_tokens) AS BIGINT), CAST(sum(output_tokens) AS BIGINT), CAST(sum(microdollars) AS BIGINT),
 		CAST(sum((1 - priced) * (input_tokens + output_tokens)) AS BIGINT), max(priced) FROM spending`+c.where()+" GROUP BY 1 ORDER BY 1", c.args...)
 	if err != nil || q.By != protocol.PerDay {

@@ -129,7 +129,7 @@ func TestTheLogFollowsPausesAndFilters(t *testing.T) {
 	p.types("/created before" + enter)
 	p.isOn("Before the pause")
 	p.types("/" + wipe + "-task" + enter)
-	p.isOn("operator signed in")
+	p.isOn("operator created")
 	p.types("V", "The chain is intact")
 }
 

@@ -27,7 +27,7 @@ func TestAChannelIsAddedTestedAndRemoved(t *testing.T) {
 	phone.Status.Store(http.StatusBadGateway)
 	p.types("t", "was not delivered", "HTTP 502")
 
-	p.types("e"+"api"+enter, "Saved the channel", "Projects    api")
+	p.types("e"+"api"+enter+enter+enter, "Saved the channel", "Projects    api")
 	p.types("D", "Remove the channel?", "phone")
 	p.types("y", "Removed the channel", "Questions reach you only here")
 	Equal(t, "the channels", len(Call(d.Operator, protocol.ChannelsList, protocol.None{})), 0)

@@ -115,7 +115,14 @@ func TestAVerdictFallsOnlyOnWhatWasShownAndARefusalKeepsTheDrafts(t *testing.T) 
 	p.types("b"+enter, "Send back · #1", "read it again")
 	p.leaves("Send back · #1")
 	Equal(t, "the status", s.Operator.Get(task.ID).Status, protocol.InReview)
-	p.types("r", "Steal", "┃ Why 100?")
+	// The console may have caught up only with the send-back, and is then out of date once more.
+	p.until(func() bool {
+		if strings.Contains(p.Text(), "out of date") {
+			Must(t, p.Type("r"))
+		}
+		return strings.Contains(p.Text(), "Steal")
+	})
+	p.sees("┃ Why 100?")
 }
 
 func TestFailedWorkHasNoGreenMark(t *testing.T) {

@@ -90,9 +90,10 @@ func drawLanes(lanes []int64, own int, joins, ends func(from int64) bool) []rune
 	var row []rune
 	for lane, from := range lanes {
 		side := 1 // between the ends of the line across
-		if lane == left {
+		switch lane {
+		case left:
 			side = 0
-		} else if lane == right {
+		case right:
 			side = 2
 		}
 		gap := ' '
