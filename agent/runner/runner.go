@@ -142,7 +142,8 @@ func (r *runner) serve(ctx context.Context) error {
 		return r.work(ctx, task).err()
 	}
 	var pauses pauses
-	for {
+	// A claim that is sent after the stop would be granted with nobody to hear of it, and expire as a failure.
+	for ctx.Err() == nil {
 		demand := r.Demand
 		demand.Avoid = r.failures.toAvoid()
 		task, err := lease.Next(ctx, r.site.patient, demand)
@@ -156,9 +157,9 @@ func (r *runner) serve(ctx context.Context) error {
 		select {
 		case <-time.After(pauses.after(ended.outcome)):
 		case <-ctx.Done():
-			return nil
 		}
 	}
+	return nil
 }
 
 func (r *runner) report(task protocol.Task, outcome protocol.Outcome, detail string) {

@@ -158,6 +158,24 @@ func TestNoWorkIsLost_StoppingTheRunnerSavesTheWorkAndGivesTheTaskBack(t *testin
 	}
 }
 
+func TestAStoppedLoopClaimsNothingMore(t *testing.T) {
+	s := newShop(t)
+	const jobs = 6
+	var tasks []protocol.Task
+	for range jobs {
+		tasks = append(tasks, s.Operator.NewTask("work"))
+	}
+	p := s.start(`echo working; sleep 600`, "--loop", "--jobs", fmt.Sprint(jobs))
+	for _, task := range tasks {
+		p.prints(fmt.Sprintf("[%d] working", task.Number))
+	}
+	p.stop()
+	for _, task := range tasks {
+		stopped := s.Operator.Get(task.ID)
+		Equal(t, "status and claims", fmt.Sprint(stopped.Status, stopped.ClaimGeneration), "open1")
+	}
+}
+
 func TestAClosedPipeGivesTheTaskBack(t *testing.T) {
 	s := newShop(t)
 	task := s.Operator.NewTask("work")

@@ -9,17 +9,4 @@ INSERT INTO events (task_id, type, actor, data)
 SELECT id, 'task.created', :client_id, jsonb_build_object('content', content) FROM t;
 
 -- repeat
-WITH done AS (
-    UPDATE tasks SET status = 'completed', completed_at = now(), lease_expires_at = NULL
-    WHERE id = :claimed AND claimed_by = :client_id RETURNING id
-), next AS (
-    UPDATE tasks SET status = 'claimed', claimed_by = :client_id, lease_expires_at = now() + interval '300 seconds'
-    WHERE id = (SELECT id FROM tasks WHERE status = 'open' ORDER BY priority DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED)
-    RETURNING id, lease_expires_at
-), recorded AS (
-    INSERT INTO events (task_id, type, actor, data)
-    SELECT id, 'task.completed', :client_id::int, '{}'::jsonb FROM done
-    UNION ALL
-    SELECT id, 'task.claimed', :client_id::int, jsonb_build_object('lease_expires_at', lease_expires_at) FROM next
-)
-SELECT id AS claimed FROM next \gset
+SELECT complete_and_claim(:claimed, :client_id) AS claimed \gset
