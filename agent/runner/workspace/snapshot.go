@@ -183,6 +183,11 @@ func (w *Workspace) stage(ctx context.Context, staging git.Git, at string, befor
 		}
 	}
 	if len(before.blobs) > 0 {
+		// Git doubts the files that were checked out in the same second as the index was written. add would store each
+		// again, since it cannot touch the borrowed copy; a refresh only reads them.
+		if err := staging.Do(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"); err != nil {
+			return nil, err
+		}
 		_, err := staging.Feed(ctx, git.Terminated(pathspecs, "\x00"), "add", "--update", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
 		if err != nil {
 			return nil, err
