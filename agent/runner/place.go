@@ -135,6 +135,9 @@ func (j *job) enterWorkspace(ctx context.Context, p *place) error {
 	if !space.Fresh {
 		return nil
 	}
+	if j.project.Setup == "" {
+		return space.NeedsNoSetup(ctx)
+	}
 	err = j.site.setUp(ctx, j.project, space.Policy, j.log)
 	switch {
 	case err == nil:

@@ -10,7 +10,12 @@ import (
 )
 
 // SetupDone records that the workspace is set up. The files that the setup made or changed are not a run's work.
-func (w *Workspace) SetupDone(ctx context.Context) error {
+func (w *Workspace) SetupDone(ctx context.Context) error { return w.markSetUp(ctx, true) }
+
+// NeedsNoSetup is [Workspace.SetupDone] where no command ran. It spares reading every file of a new checkout.
+func (w *Workspace) NeedsNoSetup(ctx context.Context) error { return w.markSetUp(ctx, false) }
+
+func (w *Workspace) markSetUp(ctx context.Context, commandRan bool) error {
 	w.busy.Lock()
 	defer w.busy.Unlock()
 	ignored, err := w.listIgnored(ctx)
@@ -21,7 +26,7 @@ func (w *Workspace) SetupDone(ctx context.Context) error {
 		return err
 	}
 	// Only while a conflict is left over from an earlier run can an untracked file be that run's.
-	if !w.record.Resolving || len(w.record.Saved) == 0 {
+	if commandRan && (!w.record.Resolving || len(w.record.Saved) == 0) {
 		if err := w.noteSetupFiles(ctx); err != nil {
 			return err
 		}
