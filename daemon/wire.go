@@ -38,6 +38,7 @@ import (
 // wire binds every operation, and lists the background work.
 func (d *Daemon) wire() error {
 	d.api = api.New(d.db, d.config.Log, api.Limits{CallsPerSecond: d.config.CallsPerSecond, Connections: d.config.ConnectionsPerKey})
+	d.api.BehindProxy = d.config.BehindProxy
 	inbox := work.BindInbox(d.api, work.Inbox, work.DraftInbox, decision.Inbox, runs.Inbox, runs.BudgetInbox, landing.Inbox, evidence.Inbox, facts.Inbox, automation.Inbox, notify.Inbox, access.RefusalInbox, access.Inbox)
 	reporter := report.Reporter{Inbox: inbox}
 	reporter.Bind(d.api)

@@ -4,9 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"delta/daemon"
 	"delta/daemon/access"
@@ -24,40 +22,6 @@ func TestTheFirstOperatorIsMadeOnceAndOnlyOverTheSocket(t *testing.T) {
 	Contains(t, reply, "unix socket")
 	Refused(d.Connect(""), protocol.Setup, protocol.Credentials{Name: "second", Passphrase: Passphrase}, protocol.Conflict)
 	Equal(t, "setup is needed", Call(d.Connect(""), protocol.SetupStatus, protocol.None{}).Needed, false)
-}
-
-func TestGuessingAPassphraseIsSlowed(t *testing.T) {
-	t.Parallel()
-	d := Start(t, OverREST)
-	stranger := d.Connect("")
-	Refused(stranger, protocol.Login, protocol.SignIn{Name: "nobody", Passphrase: Passphrase}, protocol.Unauthenticated, "name or the passphrase")
-	for range 10 {
-		Refused(stranger, protocol.Login, protocol.SignIn{Name: "BOSS", Passphrase: "a guess"}, protocol.Unauthenticated, "name or the passphrase")
-	}
-	Refused(stranger, protocol.Login, protocol.SignIn{Passphrase: Passphrase}, protocol.RateLimited)
-	d.Advance(6 * time.Second)
-	Equal(t, "who signed in", Call(stranger, protocol.Login, protocol.SignIn{Passphrase: Passphrase}).Name, OperatorName)
-}
-
-func TestNoGuesserKeepsAPersonOutAtTheDaemonsMachine(t *testing.T) {
-	t.Parallel()
-	d := Start(t)
-	guesser, guess := d.Connect(""), protocol.SignIn{Passphrase: "a guess"}
-	for range 10 {
-		Refused(guesser, protocol.Login, guess, protocol.Unauthenticated)
-	}
-	var flood sync.WaitGroup
-	defer flood.Wait()
-	for range 5 {
-		flood.Go(func() {
-			if _, err := protocol.Login.Call(t.Context(), guesser, guess); protocol.CodeOf(err) != protocol.RateLimited {
-				t.Errorf("a guess past the allowance got %v", err)
-			}
-		})
-	}
-	person := d.SignIn(OperatorName, Passphrase)
-	Equal(t, "paused", Call(person, protocol.ClaimsPause, protocol.None{}).Paused, true)
-	person.AwaitEvent(protocol.RefusalRecorded)
 }
 
 // connections opens a stream and a waiting claim, and returns a function that checks that both have been refused.

@@ -2,6 +2,8 @@ package access
 
 import (
 	"context"
+	"maps"
+	"strconv"
 	"sync"
 	"time"
 
@@ -16,116 +18,121 @@ import (
 const (
 	guessBurst = 10
 	guessEvery = 6 * time.Second
-	// Once the socket's allowance is spent, its passphrases are checked at this pace, and a wrong one waits for its answer.
-	localCheckEvery = 100 * time.Millisecond
-	localPenalty    = time.Second
+	// Once a lane's allowance is spent, its passphrases are checked at its pace, and a wrong one waits for its answer.
+	localCheckEvery   = 100 * time.Millisecond
+	networkCheckEvery = time.Second
+	wrongPenalty      = time.Second
+	// One IPv6 host commonly has a whole network of this size.
+	ipv6HostBits = 64
 )
 
 var (
 	errWrongPassphrase = protocol.Unauthenticated.Errorf("the name or the passphrase is wrong")
 	errWrongOnceMore   = protocol.RateLimited.Errorf("the name or the passphrase is wrong, and there have been too many wrong passphrases")
-	errNoMoreGuesses   = protocol.RateLimited.Errorf("too many wrong passphrases; wait %s and try again, or sign in on the daemon's machine", guessEvery)
+	errNoMoreGuesses   = protocol.RateLimited.Errorf(
+		"too many wrong passphrases from this address; wait %s and try again, or sign in on the daemon's machine", guessEvery)
 )
 
 // passphraseVerifier checks passphrases, and limits how fast they can be guessed.
 //
-// Over TCP, a spent allowance refuses every passphrase unread. Over the socket it only slows the checks, because a
-// person must always be able to sign in and pause. That gives little away: the socket is open only to the daemon's OS
-// user, who can also read the hash.
+// The socket, loopback and the network are three lanes, so that guesses in one slow nobody in another. A lane whose
+// allowance is spent only slows its checks, because a person must always be able to sign in and pause. An address on the
+// network also has an allowance of its own, past which its passphrases are refused unread.
 type passphraseVerifier struct {
-	db        *store.DB
-	localPace *rate.Limiter
+	db                        *store.DB
+	socket, loopback, network *lane
 
 	mu      sync.Mutex
 	guesses map[guesser]*rate.Limiter
-	turns   map[int]*turn // by process
 }
 
-// guesser keeps the socket's allowance apart, so that guesses from the network do not slow a person at the machine.
+// guesser is the owner of an allowance: a whole lane, or one caller in it.
 type guesser struct {
 	person store.ActorNumber // the daemon's, for a name that is unknown
-	local  bool
+	lane   *lane
+	caller string
 }
 
-// turn lets one of a process's passphrases wait for a check at a time, so that a flood queues behind itself.
-type turn struct {
-	taken   chan struct{}
-	callers int
-}
+func (g guesser) wholeLane() guesser { return guesser{person: g.person, lane: g.lane} }
 
 func newPassphraseVerifier(db *store.DB) *passphraseVerifier {
-	return &passphraseVerifier{db: db, localPace: rate.NewLimiter(rate.Every(localCheckEvery), 1), guesses: map[guesser]*rate.Limiter{}, turns: map[int]*turn{}}
+	return &passphraseVerifier{
+		db: db, socket: newLane(localCheckEvery), loopback: newLane(localCheckEvery), network: newLane(networkCheckEvery),
+		guesses: map[guesser]*rate.Limiter{},
+	}
 }
 
-func (v *passphraseVerifier) allowance(g guesser) *rate.Limiter {
+// guesserOf tells callers apart as well as their lane allows: by process, by connection or by address.
+func (v *passphraseVerifier) guesserOf(ctx context.Context, call *api.Call, person *store.Actor) guesser {
+	if call.Local {
+		return guesser{person.Number, v.socket, strconv.Itoa(peer.PID(ctx))}
+	}
+	origin := call.Origin()
+	if origin.SameMachine {
+		return guesser{person.Number, v.loopback, origin.Connection.String()}
+	}
+	host, _ := origin.Address.Prefix(min(origin.Address.BitLen(), ipv6HostBits)) // fails only for a length out of range
+	return guesser{person.Number, v.network, host.String()}
+}
+
+func (v *passphraseVerifier) isSpent(g guesser) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	allowance := v.guesses[g]
+	return allowance != nil && allowance.TokensAt(v.db.Clock.Now().Time()) < 1
+}
+
+// spend also forgets the allowances that have filled up again, as there is no end of addresses.
+func (v *passphraseVerifier) spend(g guesser) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	now := v.db.Clock.Now().Time()
+	maps.DeleteFunc(v.guesses, func(_ guesser, allowance *rate.Limiter) bool { return allowance.TokensAt(now) >= guessBurst })
 	if v.guesses[g] == nil {
 		v.guesses[g] = rate.NewLimiter(rate.Every(guessEvery), guessBurst)
 	}
-	return v.guesses[g]
+	v.guesses[g].AllowN(now, 1)
 }
 
-// verify counts only wrong passphrases against the allowance. An unknown name takes as long as a known one.
+// verify counts only wrong passphrases against an allowance. An unknown name takes as long as a known one.
 func (v *passphraseVerifier) verify(ctx context.Context, call *api.Call, person *store.Actor, passphrase string) error {
-	allowance := v.allowance(guesser{person.Number, call.Local})
+	g := v.guesserOf(ctx, call, person)
 	check := func() error {
-		if !passphraseMatches(person.SecretHash, passphrase) {
-			return errWrongPassphrase
+		if passphraseMatches(person.SecretHash, passphrase) {
+			return nil
 		}
-		return nil
+		v.spend(g.wholeLane())
+		if g.lane == v.network {
+			v.spend(g)
+		}
+		return errWrongPassphrase
 	}
-	err := oneAtATime(ctx, func() error {
-		now := v.db.Clock.Now().Time()
-		if allowance.TokensAt(now) < 1 {
+	slowed := false
+	err := g.lane.inTurn(ctx, g.caller, func() error {
+		if v.isSpent(g) {
 			return errNoMoreGuesses
 		}
-		err := check()
-		if err != nil {
-			allowance.AllowN(now, 1)
+		err := oneAtATime(ctx, func() error {
+			slowed = v.isSpent(g.wholeLane())
+			if slowed {
+				return nil
+			}
+			return check()
+		})
+		if !slowed {
+			return err
 		}
-		return err
-	})
-	if call.Local && protocol.CodeOf(err) == protocol.RateLimited {
-		return v.verifySlowly(ctx, check)
-	}
-	return err
-}
-
-func (v *passphraseVerifier) verifySlowly(ctx context.Context, check func() error) error {
-	err := v.inTurn(ctx, func() error {
-		if err := v.localPace.Wait(ctx); err != nil {
+		if err := g.lane.pace.Wait(ctx); err != nil {
 			return err
 		}
 		return oneAtATime(ctx, check)
 	})
-	if protocol.CodeOf(err) != protocol.Unauthenticated {
+	if !slowed || protocol.CodeOf(err) != protocol.Unauthenticated {
 		return err
 	}
 	select {
-	case <-time.After(localPenalty):
+	case <-time.After(wrongPenalty):
 	case <-ctx.Done():
 	}
 	return errWrongOnceMore
-}
-
-func (v *passphraseVerifier) inTurn(ctx context.Context, act func() error) error {
-	pid := peer.PID(ctx)
-	v.mu.Lock()
-	t := v.turns[pid]
-	if t == nil {
-		t = &turn{taken: make(chan struct{}, 1)}
-		v.turns[pid] = t
-	}
-	t.callers++
-	v.mu.Unlock()
-	defer func() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		t.callers--
-		if t.callers == 0 {
-			delete(v.turns, pid)
-		}
-	}()
-	return holding(ctx, t.taken, act)
 }

@@ -20,7 +20,7 @@ func HashSecret(secret string) string {
 }
 
 func newCall(r *http.Request) Call {
-	call := Call{sparse: r.Header.Get(protocol.PreferHeader) == protocol.PreferSparse}
+	call := Call{sparse: r.Header.Get(protocol.PreferHeader) == protocol.PreferSparse, remote: r.RemoteAddr, forwarded: r.Header[forwardedHeader]}
 	_, call.Local = r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
 	if secret := presentedSecret(r); secret != "" {
 		call.secret, call.Run = splitRunKey(secret)

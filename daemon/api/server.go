@@ -30,6 +30,8 @@ type Server struct {
 	Confine Confiner
 	// ExpandTaskIDs finds the tasks that a caller named by the start of their id.
 	ExpandTaskIDs TaskIDExpander
+	// BehindProxy says that a proxy names each caller's address.
+	BehindProxy bool
 
 	bindings  map[string]*binding
 	mux       *http.ServeMux
@@ -69,6 +71,8 @@ type Call struct {
 	sparse         bool
 	secret         string   // the key or token itself
 	exact          []string // see [binding]
+	remote         string   // see [Call.Origin]
+	forwarded      []string
 }
 
 // encode gives an answer the form that the caller asked for, and may see.
