@@ -13,7 +13,7 @@ import (
 )
 
 // Version is set by the linker in release builds.
-var Version = "0.1.0"
+var Version = "0.2.0"
 
 // Spec describes an operation without its Go types.
 type Spec struct {
