@@ -51,7 +51,7 @@ func (in Installation) checkAnswers(ctx context.Context, anyone *client.Client) 
 	version := Finding{"daemon", Healthy, fmt.Sprintf("version %s answers at %s", health.Version, address), ""}
 	if health.Version != protocol.Version {
 		version.Verdict = Warning
-		version.Fix = "this deltad is " + protocol.Version + "; run the same on both sides, as with: deltad stop && deltad start"
+		version.Fix = SameVersionAdvice()
 	}
 	findings := []Finding{version}
 	if setup.Needed {
@@ -100,4 +100,9 @@ func (in Installation) checkAgentKey(ctx context.Context) []Finding {
 		return nil // the daemon's check has the cause
 	}
 	return []Finding{{"key", Healthy, fmt.Sprintf("it is that of the %s %s", me.Agent.Role, me.Agent.Name), ""}}
+}
+
+// SameVersionAdvice says what to do about a daemon of another version.
+func SameVersionAdvice() string {
+	return "this deltad is " + protocol.Version + "; run the same on both sides, as with: deltad stop && deltad start"
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"delta/daemon"
+	"delta/doctor"
 	"delta/protocol"
 	"delta/protocol/client"
 )
@@ -158,6 +159,9 @@ func printStatus(s daemonStatus) {
 	}
 	say("deltad %s is running.", s.Version)
 	printFields("Address", s.URL, "Socket", s.Socket, "Database", s.Database, "Process", process)
+	if s.Version != protocol.Version {
+		note("But %s", doctor.SameVersionAdvice())
+	}
 	if s.NeedsSetup {
 		say("\nIt has no operator yet. Open the console with deltatui, or run: deltad operator setup NAME")
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"delta/doctor"
 	"delta/protocol"
 	"delta/protocol/client"
 )
@@ -148,6 +149,20 @@ func (a *app) signOut() {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	_, _ = protocol.Logout.Call(ctx, a.asOperator, protocol.None{}) // nobody else has the token, and it expires
+}
+
+// explainOtherVersion is for a daemon that was left running through an upgrade, and lacks what a command asked for.
+func (a *app) explainOtherVersion(ctx context.Context, err error) error {
+	if protocol.CodeOf(err) != protocol.NotFound {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	health, failure := protocol.HealthCheck.Call(ctx, a, protocol.None{})
+	if failure != nil || health.Version == protocol.Version {
+		return err
+	}
+	return fmt.Errorf("%w\nThe daemon is version %s, but %s", err, health.Version, doctor.SameVersionAdvice())
 }
 
 // explainAbsence adds the next step to an error that says that no daemon answered.

@@ -62,7 +62,7 @@ func (a *app) execute(ctx context.Context) (code int) {
 	if err != nil && !a.running {
 		err = usageError("%v\nSee: %s --help", err, chosen.CommandPath())
 	}
-	return a.report(err)
+	return a.report(a.explainOtherVersion(ctx, err))
 }
 
 const harmless = "harmless"
