@@ -28,7 +28,7 @@ type Config struct {
 
 	StaleAfterDays     int  `toml:"stale_after_days"`
 	CommitContextLimit *int `toml:"commit_context_limit"`
-	KeepLogsDays       int  `toml:"keep_logs_days"` // deliveries and rule runs
+	KeepLogsDays       int  `toml:"keep_logs_days"` // of runs, deliveries and rules
 	CallsPerSecond     int  `toml:"calls_per_second"`
 	ConnectionsPerKey  int  `toml:"connections_per_key"`
 
