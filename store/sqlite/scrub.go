@@ -40,9 +40,16 @@ func (e *Engine) Scrub(ctx context.Context) error {
 // Checkpoint copies the write-ahead log to the database while writes go on. A job that writes much calls it between its
 // steps, or the commit that fills the log would do the copying, with every other write waiting.
 func (e *Engine) Checkpoint() error {
+	const copyLog = "PRAGMA wal_checkpoint(PASSIVE)"
 	c := e.newConn()
 	defer c.release()
-	return c.Exec("PRAGMA wal_checkpoint(PASSIVE)")
+	if err := c.Exec(copyLog); err != nil {
+		return err
+	}
+	// The log starts over only if all of it has been copied, so writes wait while the little that they added meanwhile is.
+	e.writing.Lock()
+	defer e.writing.Unlock()
+	return c.Exec(copyLog)
 }
 
 func (e *Engine) emptyLog(patience time.Duration) error {
