@@ -93,6 +93,12 @@ func (tx *Tx) AddDependency(d Dependency) error {
 	return tx.exec("INSERT INTO dependencies (task, requires, by_person) VALUES (?, ?, ?)", d.fields()...)
 }
 
+// InheritDependencies makes an edge's task require all that the edge's other end requires.
+func (tx *Tx) InheritDependencies(d Dependency) error {
+	return tx.exec("INSERT INTO dependencies (task, requires, by_person) SELECT CAST(? AS BIGINT), requires, by_person FROM dependencies "+
+		"WHERE task = ? ON CONFLICT DO NOTHING", d.Task, d.Requires)
+}
+
 // RemoveDependency removes an edge.
 func (tx *Tx) RemoveDependency(d Dependency) error {
 	return tx.exec("DELETE FROM dependencies WHERE task = ? AND requires = ?", d.Task, d.Requires)

@@ -121,6 +121,21 @@ func TestDeletingADraftDropsItsParts(t *testing.T) {
 	Equal(t, "the tasks", total(d), 0)
 }
 
+func TestNoWorkIsLost_ADroppedPartKeepsThePlansOrder(t *testing.T) {
+	d := Start(t)
+	plan := propose(d.Operator, chain(5))
+	Call(d.Operator, protocol.TasksDelete, fence(plan.Parts[1]))
+	approve(d, read(d.Operator, plan.ID))
+	Call(d.Operator, protocol.TasksDelete, fence(plan.Parts[3]))
+	Call(d.Operator, protocol.TasksDelete, fence(plan.Parts[2]))
+
+	worker := d.Worker("worker")
+	Equal(t, "the first claim", next(worker), plan.Parts[0].Number)
+	Equal(t, "a claim while the first part is unfinished", next(worker), 0)
+	Call(worker, protocol.TasksComplete, protocol.Completion{Fence: fence(plan.Parts[0])})
+	Equal(t, "the claim after it", next(worker), plan.Parts[4].Number)
+}
+
 func TestHumanMeansHuman_NoKeyChangesOrApprovesADraft(t *testing.T) {
 	d := Start(t)
 	admin := d.Agent("admin", protocol.Admin)

@@ -31,9 +31,15 @@ func remove(tx *store.Tx, by *store.Actor, t *store.Task) error {
 	if err := withdrawLanding(tx, by, t); err != nil {
 		return err
 	}
-	t.Delete()
-	if _, err := replaceDependencies(tx, by, t, nil, nil); err != nil {
+	passOn, err := passesOnDependencies(tx, t)
+	if err != nil {
 		return err
+	}
+	t.Delete()
+	if !passOn {
+		if _, err := replaceDependencies(tx, by, t, nil, nil); err != nil {
+			return err
+		}
 	}
 	if err := Record(tx, by, t, protocol.TaskDeleted, &protocol.TaskChange{}); err != nil {
 		return err
@@ -42,6 +48,19 @@ func remove(tx *store.Tx, by *store.Actor, t *store.Task) error {
 		return tellDependents(tx, by, t)
 	}
 	return propagate(tx, by, t)
+}
+
+// passesOnDependencies tells a part of a plan whose dependents must go on waiting for what it waited for, so that the
+// plan keeps its order without it. [updateDependents] hands them over.
+func passesOnDependencies(tx *store.Tx, t *store.Task) (bool, error) {
+	if t.Root == 0 || !t.HasDependents || t.Delivered() {
+		return false, nil
+	}
+	root, err := tx.Task(t.Root)
+	if err != nil {
+		return false, err
+	}
+	return root.Plan && !root.Deleted, nil
 }
 
 func checkDelete(tx *store.Tx, by *store.Actor, t *store.Task) error {

@@ -121,28 +121,56 @@ func tellDependents(tx *store.Tx, by *store.Actor, t *store.Task) error {
 
 // updateDependents counts each dependent's blockers afresh, so it comes out right whatever happens between its steps.
 var updateDependents = store.DeclareFollowUp("update dependents", func(tx *store.Tx, f *store.FollowUp) (bool, error) {
-	const unit = 32
 	t, err := tx.Task(tx.TaskNumber(protocol.ID(f.Subject)))
 	if err != nil {
 		return false, err
 	}
-	edges, err := tx.Dependents(t, f.Reached, unit)
+	by := tx.Actor(f.Actor)
+	if t.Deleted {
+		return releaseDependents(tx, by, t)
+	}
+	edges, err := tx.Dependents(t, f.Reached, dependentsPerUnit)
 	if err != nil || len(edges) == 0 {
 		return true, err
 	}
 	f.Reached = edges[len(edges)-1].Task
-	if err := recountBlockers(tx, tx.Actor(f.Actor), Each(edges, dependentOf), t); err != nil {
+	return len(edges) < dependentsPerUnit, recountBlockers(tx, by, Each(edges, dependentOf), t)
+})
+
+const dependentsPerUnit = 32
+
+// releaseDependents takes a few dependents from a deleted task. They inherit the dependencies that it has kept.
+func releaseDependents(tx *store.Tx, by *store.Actor, deleted *store.Task) (done bool, err error) {
+	inherited, err := tx.Dependencies(deleted.Number)
+	if err != nil {
 		return false, err
 	}
-	if t.Deleted {
-		for _, edge := range edges {
-			if err := tx.RemoveDependency(edge); err != nil {
-				return false, err
-			}
+	unit := max(1, dependentsPerUnit/(1+len(inherited)))
+	edges, err := tx.Dependents(deleted, 0, unit)
+	if err != nil {
+		return false, err
+	}
+	for _, edge := range edges {
+		if err := tx.InheritDependencies(edge); err != nil {
+			return false, err
+		}
+		if err := tx.RemoveDependency(edge); err != nil {
+			return false, err
 		}
 	}
-	return len(edges) < unit, nil
-})
+	if err := recountBlockers(tx, by, Each(edges, dependentOf), deleted); err != nil {
+		return false, err
+	}
+	if len(edges) == unit {
+		return false, nil
+	}
+	for _, edge := range inherited {
+		if err := tx.RemoveDependency(edge); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
 
 // recountBlockers records an event for each unfinished task that a change to cause has blocked or unblocked.
 func recountBlockers(tx *store.Tx, by *store.Actor, numbers []int64, cause *store.Task) error {
