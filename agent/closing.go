@@ -45,6 +45,17 @@ type closingNotes struct {
 	Notes string `json:"notes" jsonschema:"what was done and what is worth knowing later, in a sentence or two"`
 }
 
+// complete saves an engine that goes on a write, by claiming its next task too.
+func (s *session) complete(completion protocol.Completion) error {
+	if !s.goesOn || s.Err() != nil {
+		_, err := lease.End(s.Lease, protocol.TasksComplete, completion)
+		return err
+	}
+	var err error
+	s.next, err = lease.CompleteAndClaim(s.Lease, completion, s.claimRequest())
+	return err
+}
+
 // close writes the workflow's commit and completes the task, in one transaction.
 func (s *session) close(completion protocol.Completion, notes string) error {
 	if err := s.Err(); err != nil {

@@ -104,7 +104,15 @@ func (e *Engine) claimRequest() protocol.ClaimNext {
 
 // Run works on one task after another. It returns nil when ctx ends, and an error only if the daemon refuses the agent.
 func (e *Engine) Run(ctx context.Context) error {
-	return lease.Serve(ctx, e.daemon, e.claimRequest(), e.Log, e.Work)
+	return lease.Worker{Daemon: e.daemon, Log: e.Log, Demand: e.claimRequest, Work: e.workAndGoOn}.Serve(ctx)
+}
+
+func (e *Engine) workAndGoOn(ctx context.Context, task protocol.Task) lease.Sequel {
+	next, err := e.workOn(ctx, task, true)
+	if err != nil {
+		return lease.Sequel{Pause: lease.AfterFailure}
+	}
+	return lease.Sequel{Claimed: next}
 }
 
 // RunOne waits for one task, and works on it.
@@ -119,20 +127,26 @@ func (e *Engine) RunOne(ctx context.Context) error {
 // Work does a task that the agent has just claimed. If it cannot, it gives the task back with the reason, and returns
 // that. The error wraps [lease.ErrLost] if the task was taken away.
 func (e *Engine) Work(ctx context.Context, task protocol.Task) error {
+	_, err := e.workOn(ctx, task, false)
+	return err
+}
+
+// workOn is [Engine.Work]. With goesOn, it may claim the next task as it completes this one.
+func (e *Engine) workOn(ctx context.Context, task protocol.Task, goesOn bool) (next *protocol.Task, err error) {
 	held := lease.Keep(ctx, e.daemon, task, e.Clock)
 	defer held.Stop()
 	s := &session{
-		Engine: e, Lease: held, ctx: held.Context(), log: e.Log.With("task", task.Number),
+		Engine: e, Lease: held, ctx: held.Context(), log: e.Log.With("task", task.Number), goesOn: goesOn,
 		results: map[string]string{}, approved: map[string]int{},
 	}
-	err := s.work()
+	err = s.work()
 	if err != nil {
 		err = giveBack(held, err)
 	}
 	if err != nil {
 		s.log.Warn("the task is not done", "error", err)
 	}
-	return err
+	return s.next, err
 }
 
 // giveBack ends a claim whose work has stopped short. It returns nil if an action ended the claim on purpose.

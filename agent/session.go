@@ -22,6 +22,9 @@ type session struct {
 	results  map[string]string // by action
 	approved map[string]int    // how often each request for approval has been granted
 	evidence []protocol.Evidence
+
+	goesOn bool           // the engine wants another task after this one
+	next   *protocol.Task // which the completion has claimed
 }
 
 func (s *session) context() *Context {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"delta/agent/lease"
 	"delta/protocol"
 )
 
@@ -118,7 +117,7 @@ func finish(s *session, in finishInput) (string, error) {
 	if _, err := protocol.CommentsCreate.Call(s.ctx, s.daemon, protocol.NewComment{Fence: s.Fence(), Content: in.Summary}); err != nil {
 		return "", err
 	}
-	if _, err := lease.End(s.Lease, protocol.TasksComplete, completion); err != nil {
+	if err := s.complete(completion); err != nil {
 		return "", err
 	}
 	return "", stop{}

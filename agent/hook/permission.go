@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,7 +68,7 @@ func (c conversation) ask(ctx context.Context, question protocol.Question) (prot
 		switch {
 		case err == nil:
 			decision = latest
-		case ctx.Err() == nil && (errors.Is(err, client.ErrUnreachable) || protocol.CodeOf(err) == protocol.Unavailable):
+		case ctx.Err() == nil && client.IsAway(err):
 			pause(ctx, retryPause)
 		default:
 			return decision, err

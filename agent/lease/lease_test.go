@@ -145,6 +145,7 @@ func TestNobodyLearnsOfAnothersClaim(t *testing.T) {
 
 func TestServeEndsWhenTheDaemonRefusesTheKey(t *testing.T) {
 	t.Parallel()
-	err := lease.Serve(t.Context(), Start(t).Connect("dlg_wrong"), protocol.ClaimNext{}, slog.Default(), nil)
+	worker := lease.Worker{Daemon: Start(t).Connect("dlg_wrong"), Log: slog.Default(), Demand: func() protocol.ClaimNext { return protocol.ClaimNext{} }}
+	err := worker.Serve(t.Context())
 	Equal(t, "code", protocol.CodeOf(err), protocol.Unauthenticated)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"delta/agent/lease"
 	"delta/protocol"
 )
 
@@ -13,7 +14,6 @@ const (
 	tasksInAnOutage = 3
 
 	firstPause       = time.Second
-	longestPause     = time.Minute
 	longestOutageGap = 15 * time.Minute
 )
 
@@ -78,17 +78,13 @@ func (f *failures) toAvoid() []protocol.ID {
 	return slices.Clone(f.avoid)
 }
 
-// pauses grow with each run in a row that comes to nothing.
-type pauses struct{ last time.Duration }
-
-func (p *pauses) after(outcome protocol.Outcome) time.Duration {
+func pauseAfter(outcome protocol.Outcome) lease.Pause {
 	switch outcome {
 	case protocol.OutcomeOutage:
-		p.last = min(max(2*p.last, 2*firstPause), longestOutageGap)
+		return lease.Pause{Shortest: 2 * firstPause, Longest: longestOutageGap}
 	case protocol.OutcomeFailed, protocol.OutcomeLost, protocol.OutcomeGivenUp:
-		p.last = min(max(2*p.last, firstPause), longestPause)
+		return lease.AfterFailure
 	default:
-		p.last = 0
+		return lease.Pause{}
 	}
-	return p.last
 }

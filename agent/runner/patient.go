@@ -2,9 +2,7 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"net/http"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/google/uuid"
@@ -29,7 +27,7 @@ func (p patient) Invoke(ctx context.Context, op *protocol.Spec, in, out any) err
 	warned := false
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := p.daemon.Invoke(ctx, op, in, out)
-		if err != nil && !mayPass(err) {
+		if err != nil && !client.MayPass(err) {
 			return struct{}{}, backoff.Permanent(err)
 		}
 		if err != nil && !warned {
@@ -39,12 +37,4 @@ func (p patient) Invoke(ctx context.Context, op *protocol.Spec, in, out any) err
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
 	return err
-}
-
-func mayPass(err error) bool {
-	code := protocol.CodeOf(err)
-	if code == "" {
-		return errors.Is(err, client.ErrUnreachable)
-	}
-	return code == protocol.RateLimited || code.Status() > http.StatusInternalServerError
 }

@@ -141,25 +141,17 @@ func (r *runner) serve(ctx context.Context) error {
 		}
 		return r.work(ctx, task).err()
 	}
-	var pauses pauses
-	// A claim that is sent after the stop would be granted with nobody to hear of it, and expire as a failure.
-	for ctx.Err() == nil {
-		demand := r.Demand
-		demand.Avoid = r.failures.toAvoid()
-		task, err := lease.Next(ctx, r.site.patient, demand)
-		if ctx.Err() != nil && err != nil {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	work := func(ctx context.Context, task protocol.Task) lease.Sequel {
 		ended := r.work(ctx, task)
-		select {
-		case <-time.After(pauses.after(ended.outcome)):
-		case <-ctx.Done():
-		}
+		return lease.Sequel{Pause: pauseAfter(ended.outcome)}
 	}
-	return nil
+	return lease.Worker{Daemon: r.site.patient, Log: r.Log, Demand: r.nextDemand, Work: work}.Serve(ctx)
+}
+
+func (r *runner) nextDemand() protocol.ClaimNext {
+	demand := r.Demand
+	demand.Avoid = r.failures.toAvoid()
+	return demand
 }
 
 func (r *runner) report(task protocol.Task, outcome protocol.Outcome, detail string) {

@@ -50,7 +50,7 @@ func exitCode(err error) int {
 		return chosen.code
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
-	case errors.Is(err, client.ErrUnreachable), code == protocol.Unavailable:
+	case client.IsAway(err):
 		return exitNoDaemon
 	case code == protocol.LeaseLost:
 		return exitLeaseLost

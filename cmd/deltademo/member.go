@@ -56,13 +56,19 @@ func (m *member) serve(ctx context.Context) error {
 		m.crashed.Store(false)
 	}
 	demand := protocol.ClaimNext{Labels: m.labels, LeaseSeconds: new(protocol.MinLeaseSeconds + rand.IntN(30)), TrustedOnly: true}
-	return lease.Serve(ctx, m, demand, slog.New(slog.DiscardHandler), func(ctx context.Context, task protocol.Task) error {
-		if err := m.work(ctx, task); err != nil || m.project == "" {
-			return err
-		}
-		_, err := m.addChore(ctx, m)
-		return err
-	})
+	worker := lease.Worker{Daemon: m, Log: slog.New(slog.DiscardHandler), Demand: func() protocol.ClaimNext { return demand }, Work: m.workAndReplace}
+	return worker.Serve(ctx)
+}
+
+func (m *member) workAndReplace(ctx context.Context, task protocol.Task) lease.Sequel {
+	err := m.work(ctx, task)
+	if err == nil && m.project != "" {
+		_, err = m.addChore(ctx, m)
+	}
+	if err != nil {
+		return lease.Sequel{Pause: lease.AfterFailure}
+	}
+	return lease.Sequel{}
 }
 
 // take claims one particular task, and works on it.

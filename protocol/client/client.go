@@ -142,12 +142,12 @@ func (c *Client) invoke(ctx context.Context, op *protocol.Spec, in, out any) err
 		key = uuid.Must(uuid.NewV7()).String()
 	}
 	err := c.send(ctx, op, key, in, out)
-	if !isTransient(err) || c.options.Retry < 0 {
+	if !IsAway(err) || c.options.Retry < 0 {
 		return err
 	}
 	pauses := newPauses()
 	deadline := time.Now().Add(c.options.Retry)
-	for isTransient(err) && time.Now().Before(deadline) {
+	for IsAway(err) && time.Now().Before(deadline) {
 		pause(ctx, pauses)
 		if ctx.Err() != nil {
 			break
@@ -169,9 +169,15 @@ func (c *Client) send(ctx context.Context, op *protocol.Spec, key string, in, ou
 	return err
 }
 
-// isTransient reports whether the same call may well succeed a moment later.
-func isTransient(err error) bool {
+// IsAway reports whether a call failed because the daemon is down or restarting. A client retries such a call by itself.
+func IsAway(err error) bool {
 	return err != nil && (errors.Is(err, ErrUnreachable) || protocol.CodeOf(err) == protocol.Unavailable)
+}
+
+// MayPass is [IsAway], and also holds for the refusals that a program which can wait for long should sit out.
+func MayPass(err error) bool {
+	code := protocol.CodeOf(err)
+	return IsAway(err) || code == protocol.RateLimited || code == protocol.DiskFull
 }
 
 func newPauses() *backoff.ExponentialBackOff {

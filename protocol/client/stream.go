@@ -29,7 +29,7 @@ func (c *Client) Follow(ctx context.Context, f Follower) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if !isTransient(err) {
+		if !IsAway(err) {
 			return err
 		}
 		if f.Disconnected != nil {

@@ -53,11 +53,15 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var batch protocol.NewTasks
 	for _, o := range []order{{1042, "Acme", "40 hinges"}, {1043, "Acme", "12 brackets"}} {
 		task := fulfil.Task(fmt.Sprintf("Ship order %d to %s", o.Number, o.Customer), o)
-		if _, err := protocol.TasksCreate.Call(ctx, daemon, task); err != nil {
-			return err
-		}
+		batch.Tasks = append(batch.Tasks, task.TaskFields)
+	}
+	if _, err := protocol.TasksCreateMany.Call(ctx, daemon, batch); err != nil {
+		return err
+	}
+	for range batch.Tasks {
 		if err := engine.RunOne(ctx); err != nil {
 			return err
 		}
