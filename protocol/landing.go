@@ -126,7 +126,7 @@ type AwaitLandingWork struct {
 // Validate implements [Validator].
 func (a AwaitLandingWork) Validate() error { return CheckRange("wait", a.Wait, 0, MaxWaitSeconds) }
 
-// LandingWork holds the oldest [DefaultPage] of each kind.
+// LandingWork holds the oldest [DefaultPage] of each kind. Accepted changes that are stuck take turns in what room is left.
 type LandingWork struct {
 	Version  string   `json:"version"`
 	Accepted []Change `json:"accepted"` // each has its Landing

@@ -38,16 +38,17 @@ type datedVerdict struct {
 	at time.Time
 }
 
-// ErrNotALander is wrapped by the error that says why a site cannot land.
-var ErrNotALander = errors.New("nothing can be landed from here")
+func cannotLand(format string, values ...any) error {
+	return fmt.Errorf("nothing can be landed from here: "+format, values...)
+}
 
 // Lander returns the site's. report is told whenever a change lands, is returned or waits for a new reason.
 func (s *Site) Lander(report func(protocol.Landing)) (*Lander, error) {
 	if s.project.ID == "" {
-		return nil, fmt.Errorf("%w: this is not the repository of a project; make it one with: deltad init", ErrNotALander)
+		return nil, cannotLand("this is not the repository of a project; make it one with: deltad init")
 	}
 	if !slices.Contains(s.project.Runners, s.agent) {
-		return nil, fmt.Errorf("%w: %s is not one of the project's runners; make it one with: deltad init --runner %[2]s", ErrNotALander, s.agent)
+		return nil, cannotLand("%s is not one of the project's runners; make it one with: deltad init --runner %[1]s", s.agent)
 	}
 	machine, err := os.Hostname()
 	if err != nil {
@@ -67,7 +68,11 @@ func (l *Lander) LandAll(ctx context.Context) ([]protocol.Landing, error) {
 		if !slices.ContainsFunc(work.Accepted, func(c protocol.Change) bool { return !tried[runOf(c)] }) {
 			return landingsOf(work.Accepted), l.forecast(ctx, work)
 		}
-		err = l.land(ctx, work.Accepted)
+		project, err := l.site.settings(ctx, l.site.project.ID)
+		if err != nil {
+			return nil, err
+		}
+		err = l.land(ctx, project, work.Accepted)
 		switch protocol.CodeOf(err) {
 		case protocol.Held: // a runner elsewhere is at it, or died at it
 			if _, err := l.work(ctx, work.Version, 1); err != nil {
@@ -146,10 +151,14 @@ func (l *Lander) step(ctx context.Context, work protocol.LandingWork, retry *ret
 		// The lease alone shows that a runner is still up.
 		return l.leased(ctx, work.Accepted, func(context.Context) error { return nil })
 	}
-	if err := l.land(ctx, work.Accepted); err != nil {
+	project, err := l.site.settings(ctx, l.site.project.ID)
+	if err != nil {
 		return err
 	}
-	if l.site.project.Land != protocol.LandLocal {
+	if err := l.land(ctx, project, work.Accepted); err != nil {
+		return err
+	}
+	if project.Land != protocol.LandLocal {
 		retry.next = time.Now().Add(retry.pause)
 		retry.pause = min(2*retry.pause+protocol.LandingRetry, longestOutageGap)
 	}
@@ -210,20 +219,16 @@ func (l *Lander) renew(ctx context.Context) error {
 	}
 }
 
-func (l *Lander) land(ctx context.Context, changes []protocol.Change) error {
+func (l *Lander) land(ctx context.Context, project protocol.ProjectSettings, changes []protocol.Change) error {
 	changes = notYetProposed(changes)
 	if len(changes) == 0 {
 		return nil
-	}
-	project, err := l.site.settings(ctx, l.site.project.ID)
-	if err != nil {
-		return err
 	}
 	if project.Base != l.site.repository.Base {
 		return fmt.Errorf("the project's base is now %s; start this runner again", project.Base)
 	}
 	if project.Land == protocol.LandLocal && project.Repository.GitDir != l.site.identity.GitDir {
-		return fmt.Errorf("%w: the project lands on the local branch of the clone at %s", ErrNotALander, project.Repository.GitDir)
+		return cannotLand("the project lands on the local branch of the clone at %s", project.Repository.GitDir)
 	}
 	return l.leased(ctx, changes, func(ctx context.Context) error {
 		results, err := l.merge(ctx, project, changes)

@@ -1,9 +1,11 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"slices"
 
 	"delta/daemon/api"
@@ -42,24 +44,31 @@ func awaitWork(ctx context.Context, call *api.Call, in protocol.AwaitLandingWork
 func workOf(r *store.Reader, project protocol.ID) (protocol.LandingWork, error) {
 	var found protocol.LandingWork
 	version := sha256.New()
-	landings, err := r.Landings(store.LandingQuery{Project: project, Pending: true, Limit: protocol.DefaultPage})
+	landings, err := r.Landings(store.LandingQuery{Project: project, Pending: true, Limit: math.MaxInt32})
 	if err != nil {
 		return found, err
 	}
+	// The version covers them all, so that it stays the same while stuck ones take turns.
 	for _, landing := range landings {
-		change, err := outline(r, landing.Task, landing.Run)
+		fmt.Fprintln(version, "accepted", landing.Task, landing.Run)
+	}
+	for _, landing := range nextToTry(landings) {
+		t, err := r.Task(landing.Task)
+		if err != nil {
+			return found, err
+		}
+		change, err := outline(r, t, landing.Run)
 		if err != nil {
 			return found, err
 		}
 		found.Accepted = append(found.Accepted, *change)
-		fmt.Fprintln(version, "accepted", landing.Task, landing.Run)
 	}
 	inReview, err := r.Tasks(store.TaskQuery{Stages: []task.Stage{task.InReview}, Project: project, Limit: protocol.DefaultPage})
 	if err != nil {
 		return found, err
 	}
 	for _, t := range inReview {
-		change, err := outline(r, t.Number, 0)
+		change, err := outline(r, t, 0)
 		if err != nil {
 			return found, err
 		}
@@ -72,13 +81,31 @@ func workOf(r *store.Reader, project protocol.ID) (protocol.LandingWork, error) 
 	return found, nil
 }
 
-// outline returns a change, or nil, without the long parts that a runner has no use for.
-func outline(r *store.Reader, number int64, run int) (*protocol.Change, error) {
-	t, err := r.Task(number)
-	if err != nil {
-		return nil, err
+// nextToTry picks a page of the pending landings, in the order of their acceptance. Those that are stuck give way to the
+// others, and take turns among themselves.
+func nextToTry(pending []store.Landing) []store.Landing {
+	slices.SortStableFunc(pending, func(a, b store.Landing) int { return cmp.Compare(placeInLine(a), placeInLine(b)) })
+	page := pending[:min(len(pending), protocol.DefaultPage)]
+	slices.SortFunc(page, func(a, b store.Landing) int {
+		return cmp.Or(cmp.Compare(a.AcceptedAt, b.AcceptedAt), cmp.Compare(a.Task, b.Task))
+	})
+	return page
+}
+
+func placeInLine(landing store.Landing) protocol.Time {
+	switch {
+	case landing.Status == protocol.LandingProposed: // a runner has nothing more to do for it
+		return math.MaxInt64
+	case landing.Reason != "": // it is stuck, and each try updates it
+		return landing.UpdatedAt
+	default:
+		return 0
 	}
-	change, err := r.Change(number, run)
+}
+
+// outline returns a change, or nil, without the long parts that a runner has no use for.
+func outline(r *store.Reader, t *store.Task, run int) (*protocol.Change, error) {
+	change, err := r.Change(t.Number, run)
 	if err != nil || change == nil {
 		return nil, err
 	}
