@@ -70,7 +70,7 @@ var settingsFiles = []string{
 	".m2/settings.xml", ".profile", ".bashrc", ".bash_profile", ".zshenv", ".zprofile", ".zshrc", ".config/fish/config.fish",
 }
 
-func (p Policy) credentialPaths(home string) []string {
+func (p Policy) credentialPaths(home string, links resolver) []string {
 	paths := inHome(home, credentialFiles)
 	account := accountHome()
 	if account != home {
@@ -86,9 +86,9 @@ func (p Policy) credentialPaths(home string) []string {
 		paths = append(paths, systemCredentials...)
 	}
 	// A setting such as HISTFILE=/dev/null or GNUPGHOME=~ must not hide what everything needs.
-	realHome := resolve(home).path
+	realHome := links.resolve(home).path
 	return slices.DeleteFunc(paths, func(path string) bool {
-		target := resolve(path).path
+		target := links.resolve(path).path
 		return !filepath.IsAbs(path) || within(target, "/dev") || within(realHome, target)
 	})
 }

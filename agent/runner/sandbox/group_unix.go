@@ -134,7 +134,8 @@ func (g *group) wait() error {
 	exit := g.supervisor.Wait()
 	g.kill()
 	copying := g.streams.wait()
-	if exit != nil {
+	// The delay is reported only after a success, and only for the supervisor's own complaints, as on a starved machine.
+	if exit != nil && !errors.Is(exit, exec.ErrWaitDelay) {
 		return exit
 	}
 	return copying

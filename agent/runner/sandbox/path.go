@@ -17,7 +17,21 @@ type resolved struct {
 const maxLinks = 40
 
 // resolve follows links as [filepath.EvalSymlinks] does, but also through what does not exist yet.
-func resolve(path string) resolved {
+func resolve(path string) resolved { return resolver{}.resolve(path) }
+
+// resolver is for many paths at one moment. It holds the target of each that it has passed, or "" where that is no link.
+type resolver map[string]string
+
+func (r resolver) targetOf(path string) string {
+	target, known := r[path]
+	if !known {
+		target, _ = os.Readlink(path) // it fails for all but a link
+		r[path] = target
+	}
+	return target
+}
+
+func (r resolver) resolve(path string) resolved {
 	absolute, err := filepath.Abs(path)
 	if err == nil {
 		path = absolute
@@ -27,8 +41,8 @@ func resolve(path string) resolved {
 	for followed := 0; len(rest) > 0; {
 		next := filepath.Join(found.path, rest[0])
 		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil || followed == maxLinks {
+		target := r.targetOf(next)
+		if target == "" || followed == maxLinks {
 			found.path = next
 			continue
 		}

@@ -233,6 +233,14 @@ func TestARunIsConfined_SocketsAreClosed(t *testing.T) {
 			for _, name := range []string{"../tmux.sock", "agent.sock", "deep/er/docker.sock", "run/other.sock", "work/1/editor.sock"} {
 				s.cannot(dial + s.listen(s.path(name)))
 			}
+			if os.Getuid() == 0 {
+				s.write("other/deep/file", "")
+				others := s.listen(s.path("other/deep/their.sock"))
+				must(t, os.Chown(s.path("other"), 4242, 4242))
+				must(t, os.Chmod(s.path("other"), 0o700))
+				s.can("true")
+				s.cannot(dial + others)
+			}
 			if version >= landlockRefer {
 				s.can("mkfifo pipe && exec 3<>pipe")
 			}

@@ -43,9 +43,10 @@ func (p Policy) view(command Command) (*view, error) {
 			v.rules[resolve(folder).path] = readable
 		}
 	}
-	for _, path := range slices.Concat(p.credentialPaths(home), p.Hidden) {
+	links := resolver{}
+	for _, path := range slices.Concat(p.credentialPaths(home, links), p.Hidden) {
 		if path != "" {
-			v.rules[resolve(path).path] = hidden
+			v.rules[links.resolve(path).path] = hidden
 		}
 	}
 	if v.rules[resolve(p.Dir).path] == hidden {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // inEmptyFolder reports whether a path is missing inside unless it is put there.
@@ -74,8 +76,22 @@ func (v *view) hideListeningSockets() {
 		}
 		path := resolve("/" + name).path
 		info, err := os.Stat(path)
-		if err == nil && info.Mode().Type() == fs.ModeSocket && !slices.Contains(v.sockets, path) && !within(path, "/dev") {
+		if err == nil && info.Mode().Type() == fs.ModeSocket && !slices.Contains(v.sockets, path) && !within(path, "/dev") && !inOthersFolder(path) {
 			v.rules[path] = hidden
 		}
 	}
+}
+
+// inOthersFolder reports whether a path is below a folder that only another user may enter. Root sees it from outside,
+// but inside can neither reach it nor mount on it.
+func inOthersFolder(path string) bool {
+	const othersMayEnter = 0o011 // the group's bit also bounds what an access list grants
+	for folder := filepath.Dir(path); folder != "/"; folder = filepath.Dir(folder) {
+		var info unix.Stat_t
+		err := unix.Stat(folder, &info)
+		if err == nil && int(info.Uid) != os.Getuid() && info.Mode&othersMayEnter == 0 {
+			return true
+		}
+	}
+	return false
 }
