@@ -2,10 +2,13 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"delta/agent/runner/git"
 )
@@ -18,6 +21,24 @@ func (w *Workspace) Save(ctx context.Context) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
+	// Listing the ignored files walks the whole workspace, which the rest has no more need of.
+	var ignored []string
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		ignored, err = w.madeAndIgnored(ctx)
+		return err
+	})
+	change, err := w.changeOf(ctx, found)
+	err = errors.Join(err, listing.Wait())
+	if err != nil {
+		return Change{}, err
+	}
+	change.Ignored = ignored
+	return change, nil
+}
+
+// changeOf publishes a snapshot that has been captured, and describes it.
+func (w *Workspace) changeOf(ctx context.Context, found snapshot) (Change, error) {
 	head, where, err := w.publish(ctx, found.head)
 	if err != nil {
 		return Change{}, err
@@ -28,10 +49,6 @@ func (w *Workspace) Save(ctx context.Context) (Change, error) {
 	}
 	change.Branch = where
 	change.Unfinished, err = w.unfinished(ctx, found, change)
-	if err != nil {
-		return Change{}, err
-	}
-	change.Ignored, err = w.madeAndIgnored(ctx)
 	if err != nil {
 		return Change{}, err
 	}

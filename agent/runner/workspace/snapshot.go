@@ -3,10 +3,13 @@ package workspace
 import (
 	"context"
 	_ "embed" // for the scripts
+	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"delta/agent/runner/git"
 )
@@ -44,6 +47,10 @@ func (w *Workspace) survey(ctx context.Context, at string) (snapshot, error) {
 	if err != nil {
 		return snapshot{}, err
 	}
+	return parseSurvey(out), nil
+}
+
+func parseSurvey(out string) snapshot {
 	found := snapshot{date: "0"}
 	for line := range strings.SplitSeq(out, "\n") {
 		word, value, _ := strings.Cut(line, " ")
@@ -72,7 +79,7 @@ func (w *Workspace) survey(ctx context.Context, at string) (snapshot, error) {
 			found.merging = append(found.merging, commit)
 		}
 	}
-	return found, nil
+	return found
 }
 
 // snapshot makes a commit of all the files of the repository at a path. It changes no ref, file or index of the agent's.
@@ -84,7 +91,7 @@ func (w *Workspace) snapshot(ctx context.Context, at string) (snapshot, error) {
 	// With sparseCheckout on, git notices the files that are present although they are marked skip-worktree.
 	staging := w.inside(at).WithEnv("GIT_INDEX_FILE="+found.folder+"/delta-index").
 		WithSettings("core.sparseCheckout=true", "sparse.expectFilesOutsideOfPatterns=false", "index.sparse=false")
-	before, err := readIndex(ctx, staging)
+	before, err := readAndRefresh(ctx, staging)
 	if err != nil {
 		return snapshot{}, err
 	}
@@ -131,8 +138,24 @@ type index struct {
 	blobs     map[string]string
 }
 
+// readAndRefresh does both at once, since a refresh changes nothing that is read.
+func readAndRefresh(ctx context.Context, staging git.Git) (index, error) {
+	// Git doubts the files that were checked out in the same second as the index was written. add would store each
+	// again, since it cannot touch the borrowed copy; a refresh only reads them.
+	var refreshing errgroup.Group
+	refreshing.Go(func() error {
+		return staging.Do(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+	})
+	entries, err := readIndex(ctx, staging)
+	return entries, errors.Join(err, refreshing.Wait())
+}
+
 func readIndex(ctx context.Context, staging git.Git) (index, error) {
 	out, err := staging.Run(ctx, "ls-files", "-z", "-v", "--stage")
+	return parseIndex(out), err
+}
+
+func parseIndex(out string) index {
 	entries := index{gitlinks: map[string]string{}, conflicts: map[string][]string{}, blobs: map[string]string{}}
 	for _, entry := range git.Fields(out) {
 		details, file, _ := strings.Cut(entry, "\t")
@@ -152,7 +175,7 @@ func readIndex(ctx context.Context, staging git.Git) (index, error) {
 		}
 		entries.blobs[file] = object
 	}
-	return entries, err
+	return entries
 }
 
 // stage puts the working files in the index, and returns the repositories that it met.
@@ -183,11 +206,6 @@ func (w *Workspace) stage(ctx context.Context, staging git.Git, at string, befor
 		}
 	}
 	if len(before.blobs) > 0 {
-		// Git doubts the files that were checked out in the same second as the index was written. add would store each
-		// again, since it cannot touch the borrowed copy; a refresh only reads them.
-		if err := staging.Do(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"); err != nil {
-			return nil, err
-		}
 		_, err := staging.Feed(ctx, git.Terminated(pathspecs, "\x00"), "add", "--update", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
 		if err != nil {
 			return nil, err
