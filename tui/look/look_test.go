@@ -41,28 +41,36 @@ func TestNoTextEscapesHidesOrOverflows(t *testing.T) {
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		text, width := awkward().Draw(t, "text"), rapid.IntRange(20, 90).Draw(t, "width")
-		for name, set := range map[string]func(*look.Page){
-			"markdown": func(p *look.Page) { p.Quote(look.Agent, "", text) },
-			"outside":  func(p *look.Page) { p.Quote(look.Outside, "", text) },
-			"verbatim": func(p *look.Page) { p.Verbatim(look.Agent, text) },
-			"diff":     func(p *look.Page) { p.Diff(text) },
-			"field":    func(p *look.Page) { p.Field("Label", look.Warn.Text(text)) },
-		} {
-			page := look.Page{Width: width}
-			set(&page)
-			seen := 0
-			for _, line := range page.Lines {
-				seen += strings.Count(line.Bare(), "Q")
-				if line.Width() > width || forbidden.MatchString(styles.ReplaceAllString(string(line), "")) {
-					t.Fatalf("%s drew %q", name, line)
-				}
-			}
-			if want := strings.Count(text, "Q"); seen != want {
-				t.Fatalf("%s shows %d of %d words: %q", name, seen, want, page.Lines)
+		requireShownSafely(t, awkward().Draw(t, "text"), rapid.IntRange(20, 90).Draw(t, "width"))
+	})
+}
+
+func FuzzNoTextEscapesHidesOrOverflows(f *testing.F) {
+	f.Add("# Q\n\n1. *Q* `Q` [Q](Q \"Q\")\n> ```Q\n> Q\x1b[2J\n@@ Q\n+Q")
+	f.Fuzz(func(t *testing.T, text string) { requireShownSafely(t, text, 40) })
+}
+
+func requireShownSafely(t interface{ Fatalf(string, ...any) }, text string, width int) {
+	for name, set := range map[string]func(*look.Page){
+		"markdown": func(p *look.Page) { p.Quote(look.Agent, "", text) },
+		"outside":  func(p *look.Page) { p.Quote(look.Outside, "", text) },
+		"verbatim": func(p *look.Page) { p.Verbatim(look.Agent, text) },
+		"diff":     func(p *look.Page) { p.Diff(text) },
+		"field":    func(p *look.Page) { p.Field("Label", look.Warn.Text(text)) },
+	} {
+		page := look.Page{Width: width}
+		set(&page)
+		seen := 0
+		for _, line := range page.Lines {
+			seen += strings.Count(line.Bare(), "Q")
+			if line.Width() > width || forbidden.MatchString(styles.ReplaceAllString(string(line), "")) {
+				t.Fatalf("%s drew %q", name, line)
 			}
 		}
-	})
+		if want := strings.Count(text, "Q"); seen != want {
+			t.Fatalf("%s shows %d of %d words: %q", name, seen, want, page.Lines)
+		}
+	}
 }
 
 func TestBoxesAndOverlaysKeepTheirSize(t *testing.T) {

@@ -52,8 +52,9 @@ func (c *acpClient) noteTokens(usage *acp.Usage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Agents differ on whether the input includes what was cached, but the total does.
-	output := *plus(&usage.OutputTokens, usage.ThoughtTokens)
-	c.report.usage = tokens(max(usage.InputTokens, usage.TotalTokens-output), output)
+	output := believable(*plus(&usage.OutputTokens, usage.ThoughtTokens))
+	input := max(believable(usage.InputTokens), believable(usage.TotalTokens)-output)
+	c.report.usage = tokens(input, output)
 }
 
 // finish ends the turn, which failed if there is an error.
@@ -116,7 +117,7 @@ func (c *acpClient) SessionUpdate(_ context.Context, notification acp.SessionNot
 			r.output(fmt.Sprintf("%s (%s)", entry.Content, entry.Status))
 		}
 	case update.UsageUpdate != nil && update.UsageUpdate.Cost != nil && update.UsageUpdate.Cost.Currency == "USD":
-		c.cost = &update.UsageUpdate.Cost.Amount
+		c.cost = new(believable(update.UsageUpdate.Cost.Amount))
 		if c.setup.OnUsage != nil && c.setup.meter == nil {
 			c.setup.OnUsage(Usage{CostUSD: c.turnCost()})
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"testing"
 
+	acp "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 )
 
@@ -19,12 +20,37 @@ func FuzzEvents(f *testing.F) {
 			r := &report{steps: steps{io.Discard}}
 			p.headless.read(r, gjson.Parse(line))
 			_, entry := p.usageEntry(gjson.Parse(line))
-			usage := r.usage.Plus(entry).or(tokens(0, 0)).or(Usage{CostUSD: new(0.0)})
-			_, err := json.Marshal(usage)
-			if err != nil || *usage.InputTokens < 0 || *usage.OutputTokens < 0 || *usage.CostUSD < 0 {
-				t.Errorf("%s gives a usage that cannot be stored", p.name)
-			}
+			requireStorable(t, p.name, r.usage.Plus(entry))
 		}
+	})
+}
+
+func requireStorable(t *testing.T, source string, reported Usage) {
+	usage := reported.or(tokens(0, 0)).or(Usage{CostUSD: new(0.0)})
+	for _, figure := range []float64{float64(*usage.InputTokens), float64(*usage.OutputTokens), *usage.CostUSD} {
+		if believable := figure >= 0 && figure <= 10*beyondBelief; !believable {
+			t.Errorf("%s gives a figure of %g, which cannot be stored", source, figure)
+		}
+	}
+}
+
+func FuzzACPUpdates(f *testing.F) {
+	f.Add(`{"sessionUpdate":"tool_call","toolCallId":"1","title":"t","status":"completed","content":[{"type":"diff","path":"a","newText":"b"}]}`, `{}`)
+	f.Add(`{"sessionUpdate":"plan","entries":[{"content":"a","status":"pending","priority":"low"}]}`, `{"inputTokens":-1,"outputTokens":-5,"totalTokens":0}`)
+	f.Add(`{"sessionUpdate":"usage_update","size":1,"used":1,"cost":{"amount":-1e300,"currency":"USD"}}`, `{}`)
+	f.Add(`{}`, `{"inputTokens":1,"outputTokens":9223372036854775807,"thoughtTokens":9,"totalTokens":1}`)
+	f.Fuzz(func(t *testing.T, update, usage string) {
+		c := newACPClient(&setup{Harness: &Harness{}, stdout: io.Discard})
+		c.begin(t.Context(), "session")
+		var notification acp.SessionNotification
+		if json.Unmarshal([]byte(update), &notification.Update) == nil {
+			_ = c.SessionUpdate(t.Context(), notification) // it refuses nothing
+		}
+		var reported acp.Usage
+		if json.Unmarshal([]byte(usage), &reported) == nil {
+			c.noteTokens(&reported)
+		}
+		requireStorable(t, "the agent", c.report.usage.or(Usage{CostUSD: c.cost}))
 	})
 }
 

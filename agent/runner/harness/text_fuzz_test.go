@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,6 +27,24 @@ func FuzzHarnessSettings(f *testing.F) {
 		s.add("hooks.Stop", "delta")
 		if s.err == nil && !json.Valid([]byte(s.text)) {
 			t.Errorf("%q became %q", content, s.text)
+		}
+	})
+}
+
+func FuzzCuttingAnOptionLeavesTheOtherArguments(f *testing.F) {
+	f.Add("-p --resume id -- --resume")
+	f.Add("--resume=id word")
+	f.Add("--resume --model")
+	f.Fuzz(func(t *testing.T, typed string) {
+		given := arguments(strings.Fields(typed))
+		rest, value := given.cut("--resume")
+		at := given.find("--resume")
+		if at < 0 {
+			at = len(given)
+		}
+		removed := given[at : at+len(given)-len(rest)]
+		if !slices.Equal(slices.Concat(rest[:at], removed, rest[at:]), given) || len(removed) > 2 || !strings.HasSuffix(strings.Join(removed, " "), value) {
+			t.Errorf("%q became %q and %q", given, rest, value)
 		}
 	})
 }

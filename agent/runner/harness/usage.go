@@ -66,13 +66,15 @@ func minus[N int64 | float64](a, b *N) *N {
 // beyondBelief caps a figure, which is a run's own word, so that sums of them cannot overflow.
 const beyondBelief = 1e12
 
-func dollars(figure gjson.Result) *float64 { return new(min(max(figure.Num, 0), beyondBelief)) }
+func believable[N int64 | float64](figure N) N { return min(max(figure, 0), beyondBelief) }
+
+func dollars(figure gjson.Result) *float64 { return new(believable(figure.Num)) }
 
 // sum adds up some of an object's numbers.
 func sum(object gjson.Result, names ...string) int64 {
 	var total int64
 	for _, name := range names {
-		total += min(max(object.Get(name).Int(), 0), beyondBelief)
+		total += believable(object.Get(name).Int())
 	}
 	return total
 }
