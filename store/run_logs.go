@@ -1,6 +1,10 @@
 package store
 
-import "delta/protocol"
+import (
+	"slices"
+
+	"delta/protocol"
+)
 
 // LogPiece is a part of a run's log.
 type LogPiece struct {
@@ -9,11 +13,17 @@ type LogPiece struct {
 	Data  []byte // see [Decompress]
 }
 
-// LogPieces returns the first pieces of a run's log that follow the given one.
-func (r *Reader) LogPieces(run *Run, after, most int) ([]LogPiece, error) {
+// LogPieces returns the first pieces of a run's log that follow the given one: those that start within size bytes of
+// the first of them, and at most so many.
+func (r *Reader) LogPieces(run *Run, after, most int, size int64) ([]LogPiece, error) {
+	const following = " FROM log_pieces WHERE task = ? AND run = ? AND piece > ? ORDER BY piece LIMIT ?"
+	starts, err := column[int64](r, "SELECT start"+following, run.Task, run.Number, after, most)
+	if err != nil || len(starts) == 0 {
+		return nil, err
+	}
+	count, _ := slices.BinarySearch(starts, starts[0]+size)
 	fields := func(p *LogPiece) []any { return []any{&p.Piece, &p.Start, &p.Data} }
-	return all(r, fields, "SELECT piece, start, data FROM log_pieces WHERE task = ? AND run = ? AND piece > ? ORDER BY piece LIMIT ?",
-		run.Task, run.Number, after, most)
+	return all(r, fields, "SELECT piece, start, data"+following, run.Task, run.Number, after, count)
 }
 
 // AppendLog adds a piece that holds size bytes once it is decompressed, and saves the run. Past the limit on a log's

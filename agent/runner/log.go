@@ -28,16 +28,17 @@ type runLog struct {
 
 	mu     sync.Mutex
 	room   sync.Cond
-	unsent []byte
+	unsent bytes.Buffer
 	recent string // the end of what has been taken from unsent, made readable
 	grown  chan struct{}
+	full   chan struct{} // a whole piece is unsent
 
 	sending sync.Mutex
 	pieces  int
 }
 
 func newRunLog(site *Site, run protocol.RunRef, fence protocol.Fence) *runLog {
-	l := &runLog{daemon: site.Daemon, patient: site.patient, run: run, fence: fence, grown: make(chan struct{}, 1)}
+	l := &runLog{daemon: site.Daemon, patient: site.patient, run: run, fence: fence, grown: make(chan struct{}, 1), full: make(chan struct{}, 1)}
 	l.room.L = &l.mu
 	return l
 }
@@ -45,15 +46,22 @@ func newRunLog(site *Site, run protocol.RunRef, fence protocol.Fence) *runLog {
 func (l *runLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for len(l.unsent) > maxUnsent {
+	for l.unsent.Len() > maxUnsent {
 		l.room.Wait()
 	}
-	l.unsent = append(l.unsent, p...)
-	select {
-	case l.grown <- struct{}{}:
-	default:
+	l.unsent.Write(p)
+	nudge(l.grown)
+	if l.unsent.Len() >= protocol.MaxLogPiece {
+		nudge(l.full)
 	}
 	return len(p), nil
+}
+
+func nudge(waiting chan<- struct{}) {
+	select {
+	case waiting <- struct{}{}:
+	default:
+	}
 }
 
 // note adds a line of the runner's own.
@@ -73,6 +81,7 @@ func (l *runLog) follow(ctx context.Context, stop <-chan struct{}) {
 		l.show(ctx)
 		select {
 		case <-time.After(sendEvery):
+		case <-l.full:
 		case <-stop:
 			return
 		}
@@ -85,19 +94,31 @@ func (l *runLog) flush(ctx context.Context) { l.send(ctx, true) }
 func (l *runLog) send(ctx context.Context, all bool) {
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	for {
-		text, more := l.take(all)
-		for text != "" {
-			size := cutPoint(text, protocol.MaxLogPiece)
-			_, err := protocol.RunsAppendLog.Call(ctx, l.patient, protocol.LogPiece{RunRef: l.run, Piece: l.pieces + 1, Text: text[:size]})
-			if err == nil { // otherwise it was refused for good, and must not hold up the command
-				l.pieces++
+	// One part is masked while the daemon stores the one before.
+	parts := make(chan string)
+	go func() {
+		defer close(parts)
+		for {
+			text, more := l.take(all)
+			parts <- text
+			if !more {
+				return
 			}
-			text = text[size:]
 		}
-		if !more {
-			return
+	}()
+	for text := range parts {
+		l.store(ctx, text)
+	}
+}
+
+func (l *runLog) store(ctx context.Context, text string) {
+	for text != "" {
+		size := cutPoint(text, protocol.MaxLogPiece)
+		_, err := protocol.RunsAppendLog.Call(ctx, l.patient, protocol.LogPiece{RunRef: l.run, Piece: l.pieces + 1, Text: text[:size]})
+		if err == nil { // otherwise it was refused for good, and must not hold up the command
+			l.pieces++
 		}
+		text = text[size:]
 	}
 }
 
@@ -105,15 +126,14 @@ func (l *runLog) send(ctx context.Context, all bool) {
 func (l *runLog) take(all bool) (text string, more bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	size := len(l.unsent)
+	size := l.unsent.Len()
 	if size > protocol.MaxLogPiece || !all {
-		size = maskable(l.unsent[:min(size, protocol.MaxLogPiece)])
+		size = maskable(l.unsent.Bytes()[:min(size, protocol.MaxLogPiece)])
 	}
-	text = readable(string(l.unsent[:size]))
-	l.unsent = l.unsent[size:]
+	text = readable(string(l.unsent.Next(size)))
 	l.recent = lastBytes(l.recent+lastBytes(text, recentBytes), recentBytes)
 	l.room.Broadcast()
-	return text, len(l.unsent) >= protocol.MaxLogPiece || all && len(l.unsent) > 0
+	return text, l.unsent.Len() >= protocol.MaxLogPiece || all && l.unsent.Len() > 0
 }
 
 // maskable returns how much of the output can be masked on its own: whole lines, up to any private key that has begun
@@ -165,11 +185,11 @@ func (l *runLog) show(ctx context.Context) {
 func (l *runLog) end(most int) string {
 	l.mu.Lock()
 	text := l.recent
-	skipped := max(len(l.unsent)-2*longestLine, 0)
+	skipped := max(l.unsent.Len()-2*longestLine, 0)
 	if skipped > 0 {
 		text = ""
 	}
-	unsent := string(l.unsent[skipped:])
+	unsent := string(l.unsent.Bytes()[skipped:])
 	l.mu.Unlock()
 	return lastCharacters(strings.TrimSpace(text+readable(unsent)), most)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"delta/protocol"
 )
@@ -38,24 +40,30 @@ func taskLog(a *app) *cobra.Command {
 		if follow {
 			query.Wait = protocol.MaxWaitSeconds
 		}
-		for {
-			page, err := protocol.RunsLog.Call(ctx, a, query)
-			if err != nil {
-				return err
-			}
-			if err := a.printLogPage(page); err != nil {
-				return err
-			}
-			if !page.More && (page.Ended || !follow) {
-				return nil
-			}
-			query.Run = page.Run
-			query.After = page.Next
-		}
+		return a.printLog(ctx, query, follow)
 	})
 	cmd.Flags().IntVar(&query.Run, "run", 0, "the run's `number` (default: the latest)")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
 	return cmd
+}
+
+// printLog prints each page while it reads the next.
+func (a *app) printLog(ctx context.Context, query protocol.LogQuery, follow bool) error {
+	printing, ctx := errgroup.WithContext(ctx)
+	printing.SetLimit(1)
+	for {
+		page, err := protocol.RunsLog.Call(ctx, a, query)
+		if err != nil {
+			printErr := printing.Wait()
+			return cmp.Or(printErr, err)
+		}
+		printing.Go(func() error { return a.printLogPage(page) })
+		if !page.More && (page.Ended || !follow) {
+			return printing.Wait()
+		}
+		query.Run = page.Run
+		query.After = page.Next
+	}
 }
 
 func (a *app) printLogPage(page protocol.RunLog) error {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	pageBytes  = 1 << 20
+	pageBytes  = 500 << 10 // two full pieces
 	pagePieces = 64
 	// A runner goes on storing its log for a moment after its lease has ended. One that is silent for this long is gone.
 	lastWordsWithin = time.Minute
@@ -100,7 +100,7 @@ func logPage(r *store.Reader, by *store.Actor, in protocol.LogQuery) (protocol.R
 	if run.Agent != by.Number && !by.Role.AtLeast(protocol.Coordinator) {
 		return protocol.RunLog{}, protocol.Forbidden.Errorf("run %d of task %d is another agent's, so its log is not yours to read", run.Number, t.Number)
 	}
-	pieces, err := r.LogPieces(run, in.After, pagePieces)
+	pieces, err := r.LogPieces(run, in.After, pagePieces, pageBytes)
 	if err != nil {
 		return protocol.RunLog{}, err
 	}
@@ -116,9 +116,6 @@ func logPage(r *store.Reader, by *store.Actor, in protocol.LogQuery) (protocol.R
 		}
 		text.Write(data)
 		page.Next = piece.Piece
-		if text.Len() >= pageBytes {
-			break
-		}
 	}
 	if len(pieces) == 0 && in.After < run.LogPieces {
 		text.WriteString(prunedNote)

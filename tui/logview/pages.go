@@ -15,7 +15,7 @@ import (
 
 const (
 	// heldBytes bounds the text in memory. Any other page is read again when it is needed.
-	heldBytes = 8 << 20
+	heldBytes = 2 << 20
 	// longestLine is where a line is broken, so that no line is costly to lay out.
 	longestLine = 4000
 	// waitSeconds stays within the deadline of a read.
