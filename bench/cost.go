@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"time"
 
 	"delta/protocol"
@@ -46,4 +47,14 @@ func measureCost(r *run) {
 		compare("30 days' cost by "+string(by), func(c *client.Client) { must(protocol.CostsList.Call(r.ctx, c, protocol.CostQuery{By: by})) })
 	}
 	compare("list the live runs", func(c *client.Client) { must(protocol.RunsLive.Call(r.ctx, c, protocol.None{})) })
+	for _, by := range []protocol.CostGroup{protocol.PerDay, protocol.PerAgent, protocol.PerTask} {
+		query := protocol.CostQuery{By: by, Since: aYearAgo()}
+		times := medianTimes(r.rounds, func() { must(protocol.CostsList.Call(r.ctx, year.operator, query)) })
+		r.atMost(fmt.Sprintf("the whole year's cost by %s, %d runs", by, 365*perDay), ms(times[0]), yearWithinMs, " ms", "")
+	}
 }
+
+// yearWithinMs is the target for a question about a whole year, which has to read all of it.
+const yearWithinMs = 500
+
+func aYearAgo() protocol.Time { return protocol.At(time.Now().AddDate(-1, 0, 0)) }

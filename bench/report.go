@@ -13,7 +13,7 @@ func init() { suites = append(suites, suite{"report", measureReport}) }
 
 func measureReport(r *run) {
 	perDay := max(r.large(200), 10)
-	reportOn := func(days int) func() {
+	after := func(days int) *deltad {
 		home := r.newHome()
 		d := r.serve(home)
 		d.key("night", protocol.Worker)
@@ -22,17 +22,23 @@ func measureReport(r *run) {
 		r.seed(home, count, func(tx *store.Tx, i int) error {
 			return seedRun(tx, i, time.Duration(count-i)*(24*time.Hour/time.Duration(perDay)))
 		})
-		d = r.serve(home)
+		return r.serve(home)
+	}
+	reportOn := func(d *deltad, query protocol.ReportQuery, fewest, most int) func() {
 		return func() {
-			report := must(protocol.ReportGet.Call(r.ctx, d.operator, protocol.ReportQuery{}))
-			if report.LandedCount == 0 || report.LandedCount > perDay {
-				check(fmt.Errorf("the report is not on one night: %s", report.Summary()))
+			report := must(protocol.ReportGet.Call(r.ctx, d.operator, query))
+			if report.LandedCount < fewest || report.LandedCount > most {
+				check(fmt.Errorf("the report is not on the period that was meant: %s", report.Summary()))
 			}
 		}
 	}
-	times := medianTimes(30, reportOn(1), reportOn(365))
+	day, year := after(1), after(365)
+	times := medianTimes(30, reportOn(day, protocol.ReportQuery{}, 1, perDay), reportOn(year, protocol.ReportQuery{}, 1, perDay))
 	r.atMost(fmt.Sprintf("a night's report after a year of %d runs a day, against after a day", perDay), ms(times[1])/ms(times[0]), 2, "×",
 		fmt.Sprintf("%.1f ms against %.1f ms", ms(times[1]), ms(times[0])))
+	runs := 365 * perDay
+	times = medianTimes(r.rounds, reportOn(year, protocol.ReportQuery{Since: aYearAgo()}, runs/2, runs))
+	r.atMost(fmt.Sprintf("a report on the whole year, %d runs", runs), ms(times[0]), yearWithinMs, " ms", "")
 }
 
 // seedRun stores a task with one run of some time ago. A fifth failed, and the rest landed.

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	suites = append(suites, suite{"start", measureRunStart}, suite{"logs", measureLogs})
+	suites = append(suites, suite{"start", measureRunStart}, suite{"logs", measureLogs}, suite{"long-log", measureLongLog})
 }
 
 func measureRunStart(r *run) {
@@ -72,13 +72,11 @@ func measureLogs(r *run) {
 	quiet, noisy := median(samples[0]), median(samples[1])
 	r.atMost("a call beside 50 runs that each log 100 KB a second, against 50 silent ones", ms(noisy)/ms(quiet), 1.25, "×",
 		fmt.Sprintf("%.2f ms against %.2f ms", ms(noisy), ms(quiet)))
-
-	measureLongLog(r, d)
 }
 
-func measureLongLog(r *run, d *deltad) {
+func measureLongLog(r *run) {
 	megabytes := r.large(100)
-	p := d.newRepository("verbose", 1)
+	p := r.serve(r.newHome()).newRepository("verbose", 1)
 	task := p.addTask()
 	script := fmt.Sprintf(`%s > /tmp/output; for i in $(seq %d); do cat /tmp/output; done`, buildOutput, 10*megabytes)
 	stored := timed(func() { check(p.command("run", "--", "sh", "-c", script).Run()) })
