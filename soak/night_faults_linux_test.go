@@ -32,9 +32,20 @@ func (n *night) causeFaults(random *rand.Rand, morning <-chan struct{}) {
 			done++
 			continue
 		}
+		if n.aTaskIsNearParking() {
+			n.tally.add("kills withheld")
+			continue
+		}
 		kills[0](random)
 		kills = append(kills[1:], kills[0])
 	}
+}
+
+// aTaskIsNearParking keeps the kills alone from parking a task, as they rightly would. A killed runner's task comes free
+// at about the time of the next kill, so one task can be hit again and again.
+func (n *night) aTaskIsNearParking() bool {
+	held := Call(n.daemon.operator, protocol.TasksList, protocol.TaskFilter{Claimed: new(true)})
+	return slices.ContainsFunc(held.Items, func(task protocol.Task) bool { return task.Failures >= protocol.FailuresToPark-2 })
 }
 
 // awaitStarts waits for so many more commands to start, and returns false if the morning comes first.
