@@ -74,7 +74,8 @@ func TestALongLogKeepsItsStartAndItsEnd(t *testing.T) {
 		Call(agent, protocol.RunsAppendLog, protocol.LogPiece{RunRef: run.ref, Piece: piece, Text: text})
 	}
 	const lastOfHead = protocol.LogHeadBytes / protocol.MaxLogPiece
-	gap := Call(d.Operator, protocol.RunsLog, protocol.LogQuery{RunRef: run.ref, After: lastOfHead - 1}).Text
+	head := Call(d.Operator, protocol.RunsLog, protocol.LogQuery{RunRef: run.ref, After: lastOfHead - 1})
+	gap := head.Text + Call(d.Operator, protocol.RunsLog, protocol.LogQuery{RunRef: run.ref, After: head.Next}).Text
 	Equal(t, "around the gap", strings.Join(strings.Fields(gap)[:18], " "),
 		"piece 64. [The log has 130 MiB. About 2.0 MiB of its middle are left out here.] piece")
 	Contains(t, Call(d.Operator, protocol.RunsLog, protocol.LogQuery{RunRef: run.ref, After: pieces - 1}).Text, fmt.Sprint("piece ", pieces, "."))
