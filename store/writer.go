@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,18 +17,22 @@ const maxBatch = 256
 
 // writer is the group commit. It takes all the requests that are waiting, runs them in one transaction, flushes once,
 // and then answers them. It never waits to fill a batch.
+//
+// A caller that finds it idle commits on its own goroutine, which spares a lone agent two wake-ups on each write.
 type writer struct {
 	db       *DB
-	requests chan *request
-	stopped  chan struct{}
+	backlog  chan struct{} // hands the turn to the writer's goroutine
 	expire   Expirer
 	react    func(*Tx, []*Event) error
 	cache    writerCache
 	stepping sync.Mutex // held while a step of a long job waits or runs
 	steps    atomic.Int64
 
-	mu     sync.RWMutex
-	closed bool
+	mu      sync.Mutex
+	waiting []*request
+	busy    bool // some goroutine has the turn to commit
+	closed  bool
+	turns   sync.WaitGroup // counts one while busy
 }
 
 type request struct {
@@ -50,10 +55,18 @@ func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 
 // submit returns once the request has been committed, or has failed.
 func (db *DB) submit(ctx context.Context, change func(*Tx) error) *request {
+	w := &db.writer
 	r := &request{ctx: ctx, change: change, arrived: db.Clock.Now(), done: make(chan struct{})}
-	if !db.writer.enqueue(r) {
-		r.err = engine.ErrClosed
+	hasTurn, err := w.enqueue(r)
+	if err != nil {
+		r.err = err
 		return r
+	}
+	if hasTurn {
+		more := w.commitWaiting()
+		if more {
+			w.backlog <- struct{}{}
+		}
 	}
 	<-r.done
 	return r
@@ -82,42 +95,72 @@ func (db *DB) AfterWrites(react func(*Tx, []*Event) error) { db.writer.react = r
 
 func (w *writer) start(db *DB) {
 	w.db = db
-	w.requests = make(chan *request, maxBatch)
-	w.stopped = make(chan struct{})
+	w.backlog = make(chan struct{}, 1)
 	go w.run()
 }
 
-func (w *writer) enqueue(r *request) bool {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	if !w.closed {
-		w.requests <- r
+// enqueue gives the caller the turn to commit, if nobody has it.
+func (w *writer) enqueue(r *request) (hasTurn bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return false, engine.ErrClosed
 	}
-	return !w.closed
+	w.waiting = append(w.waiting, r)
+	if w.busy {
+		return false, nil
+	}
+	w.busy = true
+	w.turns.Add(1)
+	return true, nil
 }
 
 func (w *writer) stop() {
 	w.mu.Lock()
 	w.closed = true
-	close(w.requests)
 	w.mu.Unlock()
-	<-w.stopped
+	w.turns.Wait()
+	close(w.backlog)
 }
 
 func (w *writer) run() {
-	defer close(w.stopped)
-	batch := make([]*request, 0, maxBatch)
-	for r := range w.requests {
-		batch = append(batch, r)
-		for len(batch) < maxBatch && len(w.requests) > 0 {
-			batch = append(batch, <-w.requests)
+	for range w.backlog {
+		for more := true; more; {
+			more = w.commitWaiting()
 		}
-		w.commit(batch)
-		for _, r := range batch {
-			close(r.done)
-		}
-		clear(batch)
-		batch = batch[:0]
+	}
+}
+
+// commitWaiting commits one batch. It keeps the turn if more requests have come meanwhile, and gives it up if not.
+func (w *writer) commitWaiting() (more bool) {
+	defer crashOnPanic()
+	w.mu.Lock()
+	size := min(len(w.waiting), maxBatch)
+	batch := slices.Clone(w.waiting[:size])
+	w.waiting = slices.Delete(w.waiting, 0, size)
+	w.mu.Unlock()
+
+	w.commit(batch)
+	for _, r := range batch {
+		close(r.done)
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.busy = len(w.waiting) > 0
+	if !w.busy {
+		w.turns.Done()
+	}
+	return w.busy
+}
+
+// crashOnPanic keeps a caller from recovering from a panic in the middle of a commit. Nobody could then say what had been
+// stored, and the turn would never be given up.
+func crashOnPanic() {
+	if cause := recover(); cause != nil {
+		failure := fmt.Sprintf("panic in the writer: %v\n%s", cause, debug.Stack())
+		go panic(failure)
+		select {}
 	}
 }
 
