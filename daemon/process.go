@@ -23,7 +23,8 @@ import (
 const (
 	processFile  = "deltad.json"
 	stopTimeout  = 30 * time.Second
-	ballastBytes = 4 << 20
+	ballastBytes = 12 << 20
+	spareProcs   = 2
 )
 
 // ErrNotRunning means that nothing listens on a home folder's socket.
@@ -45,6 +46,8 @@ func Serve(ctx context.Context, config Config, ready func()) error {
 	// The live heap is only a few megabytes, so under load the collector would run dozens of times a second. The
 	// ballast spaces the runs out. It is never touched, so it takes no memory itself.
 	defer runtime.KeepAlive(make([]byte, ballastBytes))
+	// A thread that waits for the disk keeps its processor for a while, and the writer would queue for one behind callers.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcs)
 	d, err := Start(ctx, config)
 	if err != nil {
 		return err
