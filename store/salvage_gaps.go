@@ -72,6 +72,9 @@ func (tx *Tx) fillTasks() error {
 			return err
 		}
 	}
+	if err := tx.reindexDone(); err != nil {
+		return err
+	}
 	if err := tx.exec("DELETE FROM task_labels"); err != nil {
 		return err
 	}

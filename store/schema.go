@@ -39,6 +39,10 @@ var declarations = map[string]declaration{
 		"last_error": plainText,
 	}},
 	"diff_pieces": {export: always, pieces: true, afterErase: dropBundle, columns: columns{"part": keyword, "data": gzipText}},
+
+	"done_owners":         {export: always},
+	"done_owners_waiting": {export: always},
+
 	"events": {export: always, columns: columns{
 		"type": keyword, "cause": keyword, "data": ownJSON, "hash": keyword, "data_hash": keyword,
 	}},

@@ -100,6 +100,9 @@ func (s *Staging) Add(tx *Tx, t *Task) error {
 		return err
 	}
 	tx.OnCommit(func() { s.tallies.change(t, nil) })
+	if err := tx.indexDone(t, nil); err != nil {
+		return err
+	}
 	return tx.indexLabels(t, nil)
 }
 
@@ -192,6 +195,9 @@ func (tx *Tx) deleteStagedTask(t *Task) error {
 		if err := tx.unindexWords(factWords, fact); err != nil {
 			return err
 		}
+	}
+	if err := tx.indexDone(nil, t); err != nil {
+		return err
 	}
 	if err := tx.indexLabels(&blankTask, t); err != nil {
 		return err

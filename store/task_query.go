@@ -52,11 +52,13 @@ func inStages(stages []task.Stage) string {
 	return "stage + 0 IN (" + strings.Join(numbers, ",") + ")"
 }
 
+const labelIndex = "task_labels"
+
 // branch is one range of one index. A query is the union of a few, each already in order, so the database merges
 // them and stops when the page is full, however many tasks there are.
 type branch struct {
-	byLabel  bool
-	overlaps bool // its tasks may be in two of the other branches as well
+	through  string // a table that is read first, with the columns at_priority and task
+	overlaps bool   // its tasks may be in two of the other branches as well
 	term     string
 	args     []any
 }
@@ -138,7 +140,7 @@ func (q *TaskQuery) branches(r *Reader) ([]branch, error) {
 	case q.onlyLeased():
 		return []branch{{term: atStage(task.Leased) + " AND " + q.scope()}}, nil
 	case q.WorkedBy != Nobody:
-		heldLast := q.byDone("holder <> 0 AND holder = " + itoa(q.WorkedBy) + " AND " + q.scope())
+		heldLast := q.byOwner(asHolder, q.WorkedBy, q.scope())
 		return append(heldLast, formerlyHeldBy(q.WorkedBy, q.scope())), nil
 	case q.AssignedTo != Nobody:
 		return q.byStage(q.Stages, q.AssignedTo, q.scope()), nil
@@ -177,11 +179,10 @@ func (q *TaskQuery) workersBranches(r *Reader) ([]branch, error) {
 
 // ownBranches is [TaskQuery.scope] for an agent, read from an index for each of [task.Task.Owners].
 func (q *TaskQuery) ownBranches() []branch {
-	agent := itoa(q.Involving)
 	stages := inStages(q.Stages)
 	branches := slices.Concat(
-		q.byDone("created_by = "+agent+" AND "+stages),
-		q.byDone("holder <> 0 AND holder = "+agent+" AND "+stages),
+		q.byOwner(asCreator, q.Involving, stages),
+		q.byOwner(asHolder, q.Involving, stages),
 		q.byStage(q.Stages, q.Involving, ""))
 	if q.OrFree && slices.Contains(q.Stages, task.Free) {
 		branches = append(branches, q.byStage([]task.Stage{task.Free}, Nobody, "")...)
@@ -192,12 +193,18 @@ func (q *TaskQuery) ownBranches() []branch {
 	return branches
 }
 
+func (q *TaskQuery) wantsUnfinished() bool {
+	return slices.ContainsFunc(q.Stages, func(s task.Stage) bool { return !s.Done() })
+}
+
+func (q *TaskQuery) wantsDone() bool { return slices.ContainsFunc(q.Stages, task.Stage.Done) }
+
 func (q *TaskQuery) byDone(term string) []branch {
 	var branches []branch
-	if slices.ContainsFunc(q.Stages, func(s task.Stage) bool { return !s.Done() }) {
+	if q.wantsUnfinished() {
 		branches = append(branches, branch{term: "done = FALSE AND " + term})
 	}
-	if slices.ContainsFunc(q.Stages, task.Stage.Done) {
+	if q.wantsDone() {
 		branches = append(branches, branch{term: "done = TRUE AND " + term})
 	}
 	return branches
@@ -214,7 +221,7 @@ func (q *TaskQuery) byStage(stages []task.Stage, assignee ActorNumber, also stri
 			b.term += " AND assigned_to <> 0 AND assigned_to = ?"
 			b.args = []any{int64(assignee)}
 		case len(q.Labels) > 0:
-			b = branch{byLabel: true, term: "label = ? AND at_" + b.term + " AND number = task", args: []any{q.Labels[0]}}
+			b = branch{through: labelIndex, term: "label = ? AND at_" + b.term, args: []any{q.Labels[0]}}
 		case q.Project != "":
 			b.term += " AND project <> ''"
 		}
@@ -232,8 +239,11 @@ func (q *TaskQuery) selects(d dialect, branches []branch, wanted string) []selec
 	for i, b := range branches {
 		from, priority, number := "tasks", "priority", "number"
 		unchecked := *q
-		if b.byLabel {
-			from, priority, number = "task_labels CROSS JOIN tasks", "at_priority", "task"
+		if b.through != "" {
+			from, priority, number = b.through+" CROSS JOIN tasks", "at_priority", "task"
+			b.term += " AND number = task"
+		}
+		if b.through == labelIndex {
 			unchecked.Labels = q.Labels[1:]
 		}
 		columns := priority + ", " + number

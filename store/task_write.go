@@ -29,6 +29,9 @@ func (tx *Tx) SaveTask(t *Task) error {
 	if err := tx.indexLabels(t, old); err != nil {
 		return err
 	}
+	if err := tx.indexDone(t, old); err != nil {
+		return err
+	}
 	if err := tx.indexText(t, old); err != nil {
 		return err
 	}

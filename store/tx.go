@@ -37,6 +37,7 @@ type writerCache struct {
 	head            cached[link]
 	lastTask        cached[int64]
 	lastTallyChange cached[int]
+	doneWaiting     cached[int] // at least the rows of done_owners_waiting
 	budgetReached   cached[bool]
 	paused          cached[bool]
 	staged          cached[stagedRange]
