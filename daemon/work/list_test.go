@@ -167,3 +167,39 @@ func TestSeeingIsNotOwning_ListsEqualAPlainScan(t *testing.T) {
 		}
 	})
 }
+
+// The owners of done tasks are filed a block at a time, so this finishes more than a block, and changes some on each side.
+func TestAWorkersListFollowsItsDoneTasks(t *testing.T) {
+	d := Start(t)
+	author, holder := d.Worker("author"), d.Worker("holder")
+	const count = 600
+	for range count / 20 {
+		Call(author, protocol.TasksCreateMany, protocol.NewTasks{Tasks: slices.Repeat([]protocol.TaskFields{{Content: "Sweep", Priority: new(2)}}, 20)})
+	}
+	claim := Call(holder, protocol.TasksClaim, protocol.ClaimNext{})
+	for claim.Task != nil {
+		claim = Call(holder, protocol.TasksCompleteAndClaim, protocol.CompleteAndClaim{Completion: protocol.Completion{Fence: claim.Task.Fence()}})
+	}
+	for _, first := range []int64{1, count - 9} {
+		Call(d.Operator, protocol.TasksUncomplete, protocol.Fence{ID: protocol.TaskNumber(first)})
+		Call(d.Operator, protocol.TasksDelete, protocol.Fence{ID: protocol.TaskNumber(first + 1)})
+		Call(d.Operator, protocol.TasksUpdate, protocol.TaskEdit{Fence: protocol.Fence{ID: protocol.TaskNumber(first + 2)}, Priority: protocol.Set(new(1))})
+	}
+
+	done := func(caller *Caller, workedBy protocol.ID) []int64 {
+		var numbers []int64
+		for _, offset := range []int{0, count / 2} {
+			filter := protocol.TaskFilter{Completed: new(true), WorkedBy: workedBy, Paging: protocol.Paging{Limit: count / 2, Offset: offset}}
+			for _, task := range Call(caller, protocol.TasksList, filter).Items {
+				numbers = append(numbers, task.Number)
+			}
+		}
+		return numbers
+	}
+	want := done(d.Operator, "")
+	Equal(t, "the number of done tasks", len(want), count-4)
+	Equal(t, "the author's", done(author, ""), want)
+	Equal(t, "the holder's", done(holder, ""), want)
+	Equal(t, "those that the holder worked on", done(d.Operator, holder.ID), want)
+	Equal(t, "those that the author worked on", len(done(d.Operator, author.ID)), 0)
+}
