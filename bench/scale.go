@@ -103,6 +103,7 @@ func operations(c *cast) []operation {
 		listing(protocol.TaskFilter{Claimed: new(true)}), listing(protocol.TaskFilter{Status: protocol.InReview}),
 		listing(protocol.TaskFilter{Priority: new(4)}), listing(protocol.TaskFilter{ProjectID: "billing"}),
 		listing(protocol.TaskFilter{Label: "bug"}), listing(protocol.TaskFilter{Label: "absent"}),
+		listing(protocol.TaskFilter{Label: "bug", Priority: new(4)}),
 		listing(protocol.TaskFilter{AssignedTo: "ops-1"}), listing(protocol.TaskFilter{AssignedTo: protocol.Nobody}),
 		listing(protocol.TaskFilter{Due: protocol.DueOverdue}), listing(protocol.TaskFilter{Sort: protocol.SortUpdated}),
 		listing(protocol.TaskFilter{Sort: protocol.SortUpdated, Completed: new(true)}),

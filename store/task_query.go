@@ -243,6 +243,9 @@ func (q *TaskQuery) selects(d dialect, branches []branch, wanted string) []selec
 			from, priority, number = b.through+" CROSS JOIN tasks", "at_priority", "task"
 			b.term += " AND number = task"
 		}
+		if b.through != "" && q.Priority != 0 {
+			b.term += " AND at_priority = " + itoa(q.Priority) // or all that is more urgent would be read first
+		}
 		if b.through == labelIndex {
 			unchecked.Labels = q.Labels[1:]
 		}
