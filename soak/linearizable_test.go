@@ -31,6 +31,9 @@ type step struct {
 	verb       string // claim, heartbeat, release, complete, reopen or expire
 	agent      string
 	generation int64
+	// renewing lists, for an expiry, the generations whose heartbeats were on their way while the clock moved. One that
+	// arrived in time renews from when it is written, which may be after the move.
+	renewing []int64
 }
 
 type outcome struct {
@@ -68,9 +71,20 @@ func (l lease) after(s step, got outcome) (possible bool, next lease) {
 	return true, l
 }
 
-var leaseModel = porcupine.Model{
-	Init: func() any { return lease{} },
-	Step: func(state, in, out any) (bool, any) { return state.(lease).after(in.(step), out.(outcome)) },
+func (l lease) successors(s step, got outcome) []any {
+	possible, next := l.after(s, got)
+	switch {
+	case !possible:
+		return nil
+	case slices.Contains(s.renewing, l.generation):
+		return []any{next, l}
+	}
+	return []any{next}
+}
+
+var leaseModel = porcupine.NondeterministicModel{
+	Init: func() []any { return []any{lease{}} },
+	Step: func(state, in, out any) []any { return state.(lease).successors(in.(step), out.(outcome)) },
 	Partition: func(history []porcupine.Operation) [][]porcupine.Operation {
 		byTask := map[int64][]porcupine.Operation{}
 		for _, op := range history {
@@ -79,6 +93,24 @@ var leaseModel = porcupine.Model{
 		}
 		return slices.Collect(maps.Values(byTask))
 	},
+}
+
+// noteRenewals fills in the renewing of each expiry.
+func noteRenewals(history []porcupine.Operation) {
+	for i, expiry := range history {
+		s := expiry.Input.(step)
+		if s.verb != "expire" {
+			continue
+		}
+		for _, op := range history {
+			other := op.Input.(step)
+			overlaps := op.Call < expiry.Return && op.Return > expiry.Call
+			if other.verb == "heartbeat" && other.task == s.task && overlaps {
+				s.renewing = append(s.renewing, other.generation)
+			}
+		}
+		history[i].Input = s
+	}
 }
 
 // lossyProxy passes requests on, and now and then cuts the connection instead of passing a reply back.
@@ -231,7 +263,8 @@ func TestOneHolder_HistoriesOfRacingAgentsAreLinearizable(t *testing.T) {
 			if dropped.Load() == 0 {
 				t.Error("no reply was dropped")
 			}
-			Equal(t, "the verdict", porcupine.CheckOperationsTimeout(leaseModel, history, Patience), porcupine.Ok)
+			noteRenewals(history)
+			Equal(t, "the verdict", porcupine.CheckOperationsTimeout(leaseModel.ToModel(), history, Patience), porcupine.Ok)
 		})
 	}
 }
