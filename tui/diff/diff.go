@@ -163,10 +163,10 @@ func accountsFor(file *gitdiff.File, source string) bool {
 }
 
 func isHeaderLine(line string) bool {
-	word, _, _ := strings.Cut(line, " ")
+	word, _, goesOn := strings.Cut(line, " ")
 	switch word {
 	case "diff", "index", "---", "+++", "old", "new", "deleted", "copy", "rename", "similarity", "dissimilarity", "Binary":
-		return true
+		return goesOn
 	}
 	return false
 }

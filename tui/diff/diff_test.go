@@ -129,6 +129,8 @@ func TestExpandingGivesGitsOwnDiffOfTheWholeFile(t *testing.T) {
 
 func FuzzNothingIsLeftOut(f *testing.F) {
 	f.Add(kinds, 7)
+	f.Add("diff --git \n+++ 0\n--- 0\n+++", 1)
+	f.Add("diff --git \n--- 0\n+++ 0\n@@ -0 +3 @@\n-\n+\n", 38) // one line past the whole file
 	f.Add("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -9 +9 @@\n-\x1b\u202e\n+\xff\n+beyond the hunk\n", 1)
 	f.Fuzz(func(t *testing.T, text string, pieceSize int) {
 		files, joined := diff.Parse(text)

@@ -18,7 +18,8 @@ func (f *File) Expand(text []string, more int) error {
 	nextOld, nextNew := 1, 1
 	for _, line := range f.Lines {
 		isNew := line.New > 0 && line.Kind != Gap
-		if line.New+line.Skipped-1 > len(text) || isNew && text[line.New-1] != line.Text {
+		last := line.New + max(line.Skipped-1, 0)
+		if last > len(text) || isNew && text[line.New-1] != line.Text {
 			return errors.New("the whole file that was stored does not agree with the diff")
 		}
 		nextOld = max(nextOld, line.Old+max(line.Skipped, 1))
