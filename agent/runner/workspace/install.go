@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"delta/agent/runner/git"
 )
@@ -146,7 +147,22 @@ func (w *Workspace) create(ctx context.Context, commit string) error {
 	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
 		return err
 	}
-	return w.install(ctx, ".", w.repository.Store, w.Branch, commit)
+	if err := w.install(ctx, ".", w.repository.Store, w.Branch, commit); err != nil {
+		return err
+	}
+	w.noteCheckout()
+	return nil
+}
+
+// noteCheckout records when git can first trust the files of a large checkout. Until their second is over, no refresh
+// helps, and add would store and flush each again, which takes far longer than the wait.
+func (w *Workspace) noteCheckout() {
+	const largeIndex, clockLag = 32 << 10, 20 * time.Millisecond // about 400 files; file times follow a coarse clock
+	info, err := os.Lstat(filepath.Join(w.Dir, ".git", "index"))
+	if err == nil && info.Size() > largeIndex {
+		now := time.Now()
+		w.trustedFrom = now.Add(time.Second - time.Duration(now.Nanosecond()) + clockLag)
+	}
 }
 
 // mend undoes what a run, or its death, did to the repositories in the workspace.

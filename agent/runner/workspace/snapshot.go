@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -91,6 +92,7 @@ func (w *Workspace) snapshot(ctx context.Context, at string) (snapshot, error) {
 	// With sparseCheckout on, git notices the files that are present although they are marked skip-worktree.
 	staging := w.inside(at).WithEnv("GIT_INDEX_FILE="+found.folder+"/delta-index").
 		WithSettings("core.sparseCheckout=true", "sparse.expectFilesOutsideOfPatterns=false", "index.sparse=false")
+	time.Sleep(time.Until(w.trustedFrom))
 	before, err := readAndRefresh(ctx, staging)
 	if err != nil {
 		return snapshot{}, err

@@ -37,6 +37,8 @@ type Workspace struct {
 	lock       *flock.Flock
 	busy       sync.Mutex
 	record     record
+
+	trustedFrom time.Time // see noteCheckout
 }
 
 const (
