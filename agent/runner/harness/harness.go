@@ -38,6 +38,9 @@ func New(command []string, acp bool) (*Harness, error) {
 		return nil, errors.New("there is no command to run")
 	}
 	path, err := exec.LookPath(command[0])
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("there is no program %q on your PATH; install it, or give its whole path", command[0])
+	}
 	if err != nil {
 		return nil, err
 	}
