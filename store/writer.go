@@ -21,7 +21,7 @@ const maxBatch = 256
 // A caller that finds it idle commits on its own goroutine, which spares a lone agent two wake-ups on each write.
 type writer struct {
 	db       *DB
-	backlog  chan struct{} // hands the turn to the writer's goroutine
+	backlog  chan []*request // hands a batch, and with it the turn, to the writer's goroutine
 	expire   Expirer
 	react    func(*Tx, []*Event) error
 	cache    writerCache
@@ -63,10 +63,7 @@ func (db *DB) submit(ctx context.Context, change func(*Tx) error) *request {
 		return r
 	}
 	if hasTurn {
-		more := w.commitWaiting()
-		if more {
-			w.backlog <- struct{}{}
-		}
+		w.commitAlone(r)
 	}
 	<-r.done
 	return r
@@ -95,19 +92,19 @@ func (db *DB) AfterWrites(react func(*Tx, []*Event) error) { db.writer.react = r
 
 func (w *writer) start(db *DB) {
 	w.db = db
-	w.backlog = make(chan struct{}, 1)
+	w.backlog = make(chan []*request, 1)
 	go w.run()
 }
 
-// enqueue gives the caller the turn to commit, if nobody has it.
+// enqueue adds a request to those that wait, or gives its caller the turn to commit if nobody has it.
 func (w *writer) enqueue(r *request) (hasTurn bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
 		return false, engine.ErrClosed
 	}
-	w.waiting = append(w.waiting, r)
 	if w.busy {
+		w.waiting = append(w.waiting, r)
 		return false, nil
 	}
 	w.busy = true
@@ -124,34 +121,43 @@ func (w *writer) stop() {
 }
 
 func (w *writer) run() {
-	for range w.backlog {
-		for more := true; more; {
-			more = w.commitWaiting()
+	for batch := range w.backlog {
+		for len(batch) > 0 {
+			w.commitAndAnswer(batch)
+			batch = w.nextBatch()
 		}
 	}
 }
 
-// commitWaiting commits one batch. It keeps the turn if more requests have come meanwhile, and gives it up if not.
-func (w *writer) commitWaiting() (more bool) {
-	defer crashOnPanic()
+// commitAlone commits a caller's own request, and leaves those that have come meanwhile to the writer's goroutine.
+func (w *writer) commitAlone(r *request) {
+	w.commitAndAnswer([]*request{r})
+	if batch := w.nextBatch(); len(batch) > 0 {
+		w.backlog <- batch
+	}
+}
+
+// nextBatch gives up the turn if no request is waiting.
+func (w *writer) nextBatch() []*request {
 	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.waiting) == 0 {
+		w.busy = false
+		w.turns.Done()
+		return nil
+	}
 	size := min(len(w.waiting), maxBatch)
 	batch := slices.Clone(w.waiting[:size])
 	w.waiting = slices.Delete(w.waiting, 0, size)
-	w.mu.Unlock()
+	return batch
+}
 
+func (w *writer) commitAndAnswer(batch []*request) {
+	defer crashOnPanic()
 	w.commit(batch)
 	for _, r := range batch {
 		close(r.done)
 	}
-
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.busy = len(w.waiting) > 0
-	if !w.busy {
-		w.turns.Done()
-	}
-	return w.busy
 }
 
 // crashOnPanic keeps a caller from recovering from a panic in the middle of a commit. Nobody could then say what had been
