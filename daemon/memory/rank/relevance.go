@@ -19,11 +19,11 @@ const (
 	Relevant = 1
 
 	// The bar is this cosine for this many memories. Chance matches grow with their number, so it rises slowly.
-	usualBar      = 0.08
+	usualBar      = 0.07
 	usualMemories = 120
-	barGrowth     = 0.2
+	barGrowth     = 0.3
 	lowestBar     = 0.75 * usualBar
-	highestBar    = 2 * usualBar
+	highestBar    = 3 * usualBar
 
 	titleBonus       = 1
 	mostForRepeats   = 3
@@ -33,8 +33,10 @@ const (
 	priorMemories = 30
 	// A plain cosine has 0.5, and asks too much of a long topic.
 	topicLengthEffect = 0.35
-	// One shared word is mostly chance, so the word that counts most loses this share.
-	chanceDiscount = 0.6
+	// A word that no memory holds is the best sign that the topic is new, so its weight is multiplied by this.
+	noveltyWeight = 2
+	// One shared word is often chance, so the word that counts most loses this share.
+	chanceDiscount = 0.3
 	// A memory that holds this share of a topic is relevant, however much else it says.
 	coversFrom = 0.6
 
@@ -88,7 +90,7 @@ func (x *Index) Relevant(f Focus) ([]Hit, int) {
 type topic struct {
 	terms    []topicTerm // the heaviest of those that a memory holds
 	distinct int
-	squares  float32 // of all weights: a word that no memory holds is a sign that the topic is new
+	squares  float32 // of all weights, also those of words that no memory holds
 }
 
 type topicTerm struct {
@@ -127,10 +129,12 @@ func (x *Index) topic(title, body string) topic {
 			term.weight *= commonplaceShare
 		}
 		term.weight *= x.relativeRarity(len(term.postings))
-		t.squares += term.weight * term.weight
 		if len(term.postings) > 0 {
 			t.terms = append(t.terms, term)
+		} else {
+			term.weight *= noveltyWeight
 		}
+		t.squares += term.weight * term.weight
 	}
 	slices.SortStableFunc(t.terms, func(a, b topicTerm) int { return cmp.Compare(b.weight, a.weight) })
 	t.terms = t.terms[:min(len(t.terms), mostTopicTerms)]
