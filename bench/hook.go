@@ -7,10 +7,19 @@ import (
 
 	"delta/daemon/work"
 	"delta/protocol"
+	"delta/protocol/client"
 	"delta/store"
 )
 
 func init() { suites = append(suites, suite{"hook", measureHook}) }
+
+// promptHook runs the hook of a prompt, and returns what it injects.
+func (r *run) promptHook(home client.Home, agent string, conversation int, prompt string) string {
+	command := r.command(home, "deltad", "hook", "claude", "--scope", "user", "--agent", agent)
+	command.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"%d","cwd":%q,"hook_event_name":"UserPromptSubmit","prompt":%q}`,
+		conversation, home, prompt))
+	return string(must(command.Output()))
+}
 
 // measureHook times whole processes. Each prompt is a new conversation's first, which is the dearest: its briefing is
 // whole, and every memory in it is new, so that the read is written to disk.
@@ -43,10 +52,8 @@ func measureHook(r *run) {
 	conversation := 0
 	prompt := func() {
 		conversation++
-		command := r.command(home, "deltad", "hook", "claude", "--scope", "user", "--agent", agent)
-		command.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"%d","cwd":%q,"hook_event_name":"UserPromptSubmit","prompt":%q}`,
-			conversation, home, topic()))
-		if output := must(command.Output()); !strings.Contains(string(output), "OPS-") {
+		output := r.promptHook(home, agent, conversation, topic())
+		if !strings.Contains(output, "OPS-") {
 			check(fmt.Errorf("the hook injected no memory: %q", output))
 		}
 	}

@@ -46,20 +46,24 @@ func (p prose) words(count int) []string {
 
 func (p prose) text(count int) string { return strings.Join(p.words(count), " ") }
 
+const rememberingAgents = 10
+
+func rememberingAgent(i int) string { return fmt.Sprint("memory-", i) }
+
 // homeWithMemories returns a home folder in which ten agents have equal shares of the memories, twenty to a task, with
 // a commit for each task. It also returns the texts of the agent memory-0.
 func (r *run) homeWithMemories(count int) (home client.Home, texts []string) {
-	const agents, perTask = 10, 20
+	const agents, perTask = rememberingAgents, 20
 	home = r.newHome()
 	d := r.serve(home)
 	for i := range agents {
-		d.key(fmt.Sprint("memory-", i), protocol.Worker)
+		d.key(rememberingAgent(i), protocol.Worker)
 	}
 	d.stop()
 	p := newProse(1)
 	var tasks [agents]*store.Task
 	r.seed(home, count, func(tx *store.Tx, i int) (err error) {
-		by, task := tx.FindActor(protocol.ID(fmt.Sprint("memory-", i%agents))), &tasks[i%agents]
+		by, task := tx.FindActor(protocol.ID(rememberingAgent(i%agents))), &tasks[i%agents]
 		if i/agents%perTask == 0 {
 			*task, err = work.Create(tx, by, protocol.TaskFields{Content: p.text(6)}, work.Origin{})
 			if err != nil {
@@ -122,11 +126,22 @@ func measureMemory(r *run) {
 	r.atMost("whole briefing, p99", ms(percentile(briefings, 0.99)), 15, " ms", fmt.Sprintf("median %.1f ms", ms(median(briefings))))
 
 	d.stop()
-	agent = r.serve(home).worker("memory-0")
-	var first protocol.Briefing
-	took := timed(func() {
-		first = must(protocol.TasksBriefing.Call(r.ctx, agent, protocol.BriefingRequest{ID: task.ID, Query: texts[len(texts)-1], WaitMS: hook.IndexPatienceMS}))
-	})
-	r.atMost("a hook's first briefing after a restart", ms(took), ms(hook.Patience), " ms",
-		fmt.Sprintf("%d memories; all searched: %t", len(first.Memories), !strings.Contains(first.Text, "still being loaded")))
+	r.measureFirstPrompt(home, texts)
+	holding := fmt.Sprintf("%d agents with %d memories", rememberingAgents, len(texts))
+	r.recallByTurns(holding, home, rememberingAgents, rememberingAgent, func(int) string { return p.text(10) })
+}
+
+// measureFirstPrompt times a whole hook process against a daemon that has just started.
+func (r *run) measureFirstPrompt(home client.Home, texts []string) {
+	d := r.serve(home)
+	defer d.stop()
+	latest := texts[len(texts)-1]
+	var injected string
+	took := timed(func() { injected = r.promptHook(home, rememberingAgent(0), 1, latest) })
+	briefed := strings.Contains(injected, latest)
+	if !briefed && took < hook.Patience {
+		check(fmt.Errorf("the hook did not inject the memory that was asked for: %q", injected))
+	}
+	r.atMost(fmt.Sprintf("the first prompt's hook after a restart, with %d memories", len(texts)), ms(took), ms(hook.Patience), " ms",
+		fmt.Sprintf("briefed: %t; all searched: %t", briefed, briefed && !strings.Contains(injected, "still being loaded")))
 }

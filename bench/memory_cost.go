@@ -5,11 +5,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	"delta/daemon/work"
 	"delta/protocol"
-	"delta/protocol/client"
 	"delta/store"
 )
 
@@ -17,7 +15,8 @@ func init() { suites = append(suites, suite{"memory-cost", measureMemoryCost}) }
 
 func measureMemoryCost(r *run) {
 	r.measureReadRecords()
-	r.measureLongMemories()
+	r.measureLongMemories(2)
+	r.measureLongMemories(8)
 }
 
 // measureReadRecords briefs tasks that have seen nothing yet, which costs most.
@@ -50,40 +49,28 @@ func (r *run) measureReadRecords() {
 	}
 }
 
-// measureLongMemories fills two agents with the longest memories, of words that hardly repeat, as in a log.
-func (r *run) measureLongMemories() {
+// measureLongMemories fills agents with the longest memories, of words that hardly repeat, as in a log.
+func (r *run) measureLongMemories(agents int) {
 	const each = 340
-	names := []string{"long-0", "long-1"}
+	name := func(i int) string { return fmt.Sprint("long-", i%agents) }
 	home := r.newHome()
 	d := r.serve(home)
 	var tasks []protocol.Task
-	for _, name := range names {
-		tasks = append(tasks, must(protocol.TasksCreate.Call(r.ctx, d.worker(name), protocol.NewTask{TaskFields: protocol.TaskFields{Content: "Read logs"}})))
+	for i := range agents {
+		tasks = append(tasks, must(protocol.TasksCreate.Call(r.ctx, d.worker(name(i)), protocol.NewTask{TaskFields: protocol.TaskFields{Content: "Read logs"}})))
 	}
 	d.stop()
 	p := newProse(3)
-	var lastWords [2]string
-	r.seed(home, 2*each, func(tx *store.Tx, i int) error {
+	lastWords := make([]string, agents)
+	r.seed(home, agents*each, func(tx *store.Tx, i int) error {
 		var text strings.Builder
 		for text.Len() < protocol.MaxMemory-10 {
-			lastWords[i%2] = strconv.FormatUint(uint64(p.random.Uint32()), 36)
-			text.WriteString(lastWords[i%2] + " ")
+			lastWords[i%agents] = strconv.FormatUint(uint64(p.random.Uint32()), 36)
+			text.WriteString(lastWords[i%agents] + " ")
 		}
-		trace := store.Trace{ID: protocol.NewID(), Agent: tx.FindActor(protocol.ID(names[i%2])).Number, Task: tasks[i%2].Number, CreatedAt: tx.Now}
+		trace := store.Trace{ID: protocol.NewID(), Agent: tx.FindActor(protocol.ID(name(i))).Number, Task: tasks[i%agents].Number, CreatedAt: tx.Now}
 		return tx.AddMemory(&store.Memory{Trace: trace, Kind: protocol.DefaultKind, Text: text.String(), OccurredAt: tx.Now})
 	})
-
-	d = r.serve(home)
-	agents := []*client.Client{d.worker(names[0]), d.worker(names[1])}
-	var times []time.Duration
-	for i := range 20 {
-		in := protocol.Recall{Reading: protocol.Reading{TaskID: tasks[i%2].ID}, Query: lastWords[i%2], Limit: 1}
-		times = append(times, timed(func() {
-			if len(must(protocol.MemoriesRecall.Call(r.ctx, agents[i%2], in))) == 0 {
-				check(fmt.Errorf("%q recalled nothing", in.Query))
-			}
-		}))
-	}
-	r.atMost("recall by turns, two agents with 340 memories of 50,000 characters", ms(median(times[2:])), 15, " ms", fmt.Sprintf("first use %.0f ms", ms(times[0])))
-	r.atMost("  the daemon's peak memory", peakMiB(d.pid), 256, " MiB", "")
+	holding := fmt.Sprintf("%d agents with %d memories of 50,000 characters", agents, each)
+	r.recallByTurns(holding, home, agents, name, func(agent int) string { return lastWords[agent] })
 }

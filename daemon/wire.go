@@ -96,7 +96,7 @@ func (d *Daemon) wireTrust(reporter report.Reporter) error {
 }
 
 func (d *Daemon) wireMemory() {
-	memory.Bind(d.api, memory.Settings{Zone: d.db.Zone, CommitLimit: *d.config.CommitContextLimit})
+	memory.Bind(d.api, memory.Settings{Zone: d.db.Zone, CommitLimit: *d.config.CommitContextLimit, Folder: string(d.config.Home)})
 }
 
 func (d *Daemon) wireAutomation() {

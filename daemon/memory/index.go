@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,8 +25,9 @@ type index struct {
 	mu     sync.RWMutex
 	ranked *rank.Index
 
-	lastUse int64 // these two are guarded by indexes.mu
-	size    int
+	// These are read without waiting for the index.
+	lastUse         atomic.Int64
+	size, spillable atomic.Int64 // in bytes
 }
 
 // cursor says how far an agent's rows have been read.
@@ -62,8 +64,7 @@ func (x *index) readUpdate(ctx context.Context, db *store.DB, from cursor, most 
 	return u, err
 }
 
-// apply returns the index's new size.
-func (x *index) apply(u update, splitter *words.Splitter) int {
+func (x *index) apply(u update, splitter *words.Splitter) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, v := range u.revisions {
@@ -77,7 +78,34 @@ func (x *index) apply(u update, splitter *words.Splitter) int {
 		x.ranked.Add(indexed(m), splitter)
 	}
 	x.reached = u.reached
-	return x.ranked.Bytes()
+	x.measure()
+}
+
+// A splitter grows to about 10 MiB in a long load, so however many agents load at once, they share a few.
+var (
+	turns     = make(chan struct{}, 2)
+	splitters = sync.Pool{New: func() any { return new(words.Splitter) }}
+)
+
+func (x *index) applyInTurn(u update, grown func()) {
+	turns <- struct{}{}
+	defer func() { <-turns }()
+	splitter := splitters.Get().(*words.Splitter)
+	defer splitters.Put(splitter)
+	x.apply(u, splitter)
+	grown()
+}
+
+func (x *index) spill(folder string) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	defer x.measure()
+	return x.ranked.Spill(folder)
+}
+
+func (x *index) measure() {
+	x.size.Store(int64(x.ranked.Bytes()))
+	x.spillable.Store(int64(x.ranked.SpillableBytes()))
 }
 
 func indexed(m store.Memory) rank.Memory {
@@ -88,12 +116,11 @@ func indexed(m store.Memory) rank.Memory {
 	return rank.Memory{Number: m.Number, Task: m.Task, Kind: m.Kind, Text: text, At: m.OccurredAt, Project: m.Project, SendBack: m.Reviewer != store.Nobody}
 }
 
-// catchUp reads each page while it indexes the one before, and reports its size after each. It keeps what it has
-// loaded when ctx ends.
-func (x *index) catchUp(ctx context.Context, db *store.DB, resized func(bytes int)) error {
+// catchUp reads each page while it indexes the one before, and calls grown after each. It keeps what it has loaded
+// when ctx ends.
+func (x *index) catchUp(ctx context.Context, db *store.DB, grown func()) error {
 	x.loading.Lock()
 	defer x.loading.Unlock()
-	var splitter words.Splitter
 	page, err := x.readUpdate(ctx, db, x.reached, loadPage)
 	for err == nil && page.Full {
 		current := page
@@ -104,24 +131,29 @@ func (x *index) catchUp(ctx context.Context, db *store.DB, resized func(bytes in
 			page, err = x.readUpdate(ctx, db, current.reached, min(loadPage, 2*len(current.Memories)))
 			return err
 		})
-		resized(x.apply(current, &splitter))
+		x.applyInTurn(current, grown)
 		err = reading.Wait()
 	}
 	if err != nil {
 		return err
 	}
-	resized(x.apply(page, &splitter))
+	x.apply(page, new(words.Splitter))
+	if len(page.Memories) > 0 {
+		grown()
+	}
 	return nil
 }
 
-func (x *index) search(q rank.Query) []rank.Hit {
+func (x *index) search(q rank.Query) ([]rank.Hit, error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.ranked.Search(q)
+	hits := x.ranked.Search(q)
+	return hits, x.ranked.Err()
 }
 
-func (x *index) relevant(focus rank.Focus) ([]rank.Hit, int) {
+func (x *index) relevant(focus rank.Focus) (relevance, error) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.ranked.Relevant(focus)
+	hits, more := x.ranked.Relevant(focus)
+	return relevance{hits: hits, more: more}, x.ranked.Err()
 }

@@ -11,22 +11,20 @@ import (
 	"delta/store"
 )
 
-// indexBudget is in bytes, for all agents together. The garbage collector lets the heap grow to twice what is live, and
-// the daemon should stay within 256 MiB.
-const indexBudget = 96 << 20
-
 // indexes holds the index of each agent that has searched lately. One is built on first use and brought up to date from
 // the rows before every search, so it never matters which daemon wrote them.
 type indexes struct {
 	db     *store.DB
-	budget int
+	budget budget
+
+	makingRoom sync.Mutex
 
 	mu      sync.Mutex
 	byAgent map[store.ActorNumber]*index
 	uses    int64
 }
 
-func newIndexes(db *store.DB, budget int) *indexes {
+func newIndexes(db *store.DB, budget budget) *indexes {
 	all := &indexes{db: db, budget: budget, byAgent: map[store.ActorNumber]*index{}}
 	db.Observe(func(e *store.Event) {
 		// An erasure or an import changes rows that have been indexed.
@@ -78,8 +76,7 @@ func (all *indexes) relevant(ctx context.Context, agent store.ActorNumber, focus
 		if err != nil {
 			return relevance{}, err
 		}
-		hits, more := x.relevant(focus)
-		return relevance{hits: hits, more: more}, nil
+		return x.relevant(focus)
 	}
 }
 
@@ -97,9 +94,12 @@ func (all *indexes) relevantSoFar(ctx context.Context, x *index, focus rank.Focu
 	if !page.Full {
 		return relevance{hits: hits}, nil
 	}
-	older, _ := x.relevant(focus)
+	older, err := x.relevant(focus)
+	if err != nil {
+		return relevance{}, err
+	}
 	oldestLatest := page.Memories[len(page.Memories)-1].Number
-	for _, hit := range older {
+	for _, hit := range older.hits {
 		if hit.Number < oldestLatest {
 			hits = append(hits, hit)
 		}
@@ -122,39 +122,15 @@ func (all *indexes) use(agent store.ActorNumber) *index {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	x := all.byAgent[agent]
-	if x == nil {
+	if x == nil || x.ranked.Err() != nil {
 		x = &index{agent: agent, ranked: rank.New()}
 		all.byAgent[agent] = x
 	}
 	all.uses++
-	x.lastUse = all.uses
+	x.lastUse.Store(all.uses)
 	return x
 }
 
 func (all *indexes) catchUp(ctx context.Context, x *index) error {
-	return x.catchUp(ctx, all.db, func(bytes int) { all.makeRoom(x, bytes) })
-}
-
-// makeRoom drops the indexes that have been idle longest, until they and the one in use fit the budget.
-func (all *indexes) makeRoom(used *index, size int) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if used.size == size {
-		return
-	}
-	used.size = size
-	for {
-		var idlest *index
-		total := 0
-		for _, x := range all.byAgent {
-			total += x.size
-			if x != used && (idlest == nil || x.lastUse < idlest.lastUse) {
-				idlest = x
-			}
-		}
-		if total <= all.budget || idlest == nil {
-			return
-		}
-		delete(all.byAgent, idlest.agent)
-	}
+	return x.catchUp(ctx, all.db, func() { all.makeRoom(x) })
 }

@@ -28,7 +28,10 @@ func (m service) recall(ctx context.Context, call *api.Call, in protocol.Recall)
 	if look.task != nil {
 		query.Project = look.task.Project
 	}
-	hits := x.search(query)
+	hits, err := x.search(query)
+	if err != nil {
+		return nil, err
+	}
 	return recorded(ctx, m.db, &look, func(r *store.Reader) ([]protocol.Memory, error) {
 		found, err := look.memoriesOf(r, hits)
 		if in.Similar {

@@ -10,10 +10,11 @@ import (
 	"delta/store"
 )
 
-// Settings say how briefings are built, where a request does not.
+// Settings say how briefings are built, where a request does not, and where files go.
 type Settings struct {
 	Zone        *time.Location
 	CommitLimit int
+	Folder      string // for what the indexes hold beyond their budget
 }
 
 type service struct {
@@ -24,7 +25,8 @@ type service struct {
 
 // Bind serves memories, commits and briefings.
 func Bind(s *api.Server, settings Settings) {
-	m := service{Settings: settings, db: s.DB, indexes: newIndexes(s.DB, indexBudget)}
+	room := budget{whole: indexBudget, postings: postingsBudget, folder: settings.Folder, log: s.Log}
+	m := service{Settings: settings, db: s.DB, indexes: newIndexes(s.DB, room)}
 	api.Handle(s, protocol.MemoriesCreate, m.remember)
 	api.Handle(s, protocol.MemoriesRecall, m.recall)
 	api.Handle(s, protocol.MemoriesList, m.list)

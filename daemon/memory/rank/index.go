@@ -24,7 +24,8 @@ type Memory struct {
 
 // Index holds no text. Searches may run together, but not beside a change.
 type Index struct {
-	postings postings
+	postings postings // those since the last spill
+	spill    spill
 	entries  []entry // by rising number
 	// These are read for every posting, so they lie apart from the entries, where they fit the processor's cache.
 	lengths []uint16 // in words
@@ -63,7 +64,7 @@ type task struct{ last, length int32 }
 // New returns an empty index.
 func New() *Index {
 	return &Index{
-		postings: postings{shared: map[key]*[]posting{}, single: map[key]posting{}},
+		postings: newPostings(),
 		taskByID: map[int64]int32{}, kinds: map[string]int32{}, projects: map[protocol.ID]int32{"": noProject},
 	}
 }
@@ -71,7 +72,7 @@ func New() *Index {
 // Bytes estimates the memory that the index takes.
 func (x *Index) Bytes() int {
 	const entryBytes, taskBytes = 64, 40
-	return x.postings.bytes + entryBytes*len(x.entries) + taskBytes*len(x.tasks) + int(unsafe.Sizeof(occurrence{}))*cap(x.room)
+	return x.postings.bytes + x.spill.bytes() + entryBytes*len(x.entries) + taskBytes*len(x.tasks) + int(unsafe.Sizeof(occurrence{}))*cap(x.room)
 }
 
 // Add indexes a memory whose number is higher than any before.
@@ -80,9 +81,9 @@ func (x *Index) Add(m Memory, splitter *words.Splitter) {
 	terms, length := tally(splitter.Split(m.Text), place, x.room)
 	x.room = terms
 	x.postings.add(terms)
-	var squares float32
+	var squares float64 // wide, so that the order of the keys does not show in the result
 	for _, term := range terms {
-		weight := damped(int(term.count))
+		weight := float64(damped(int(term.count)))
 		squares += weight * weight
 	}
 
@@ -102,8 +103,21 @@ func (x *Index) Add(m Memory, splitter *words.Splitter) {
 	x.entries = append(x.entries, e)
 	x.lengths = append(x.lengths, length)
 	x.taskOf = append(x.taskOf, inTask)
-	x.norms = append(x.norms, float32(math.Sqrt(float64(squares))))
+	x.norms = append(x.norms, float32(math.Sqrt(squares)))
 	x.count(int(place), +1)
+}
+
+// holders returns a term's postings, which the caller must not change.
+func (x *Index) holders(term string) []posting {
+	k := keyOf(term)
+	spilled := x.spill.of(k)
+	if len(spilled) == 0 {
+		return x.postings.of(k)
+	}
+	if x.live < len(x.entries) {
+		spilled = slices.DeleteFunc(spilled, func(p posting) bool { return x.entries[p.entry].removed })
+	}
+	return append(spilled, x.postings.of(k)...)
 }
 
 func intern[K comparable](numbers map[K]int32, key K) int32 {
@@ -150,7 +164,8 @@ func (x *Index) projectWeights(project protocol.ID) func(*entry) float32 {
 	}
 }
 
-// Remove takes a memory out, with every term that only it held. A number that is not there is ignored.
+// Remove takes a memory out, with every term that only it held, unless that has been spilled. A number that is not
+// there is ignored.
 func (x *Index) Remove(number int64) {
 	found, ok := x.find(number)
 	if !ok || x.entries[found].removed {

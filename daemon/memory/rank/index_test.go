@@ -3,8 +3,8 @@ package rank
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -38,7 +38,7 @@ func TestARemovedMemoryLeavesNoTermAndNoInfluence(t *testing.T) {
 		for _, number := range removed {
 			emptied.Remove(number)
 		}
-		if got, want := keysOf(emptied), keysOf(fresh); !slices.Equal(got, want) {
+		if got, want := emptied.postings.keys(), fresh.postings.keys(); !slices.Equal(got, want) {
 			t.Fatalf("the terms are %x, not %x", got, want)
 		}
 		query := text.Draw(t, "query")
@@ -56,11 +56,42 @@ func TestARemovedMemoryLeavesNoTermAndNoInfluence(t *testing.T) {
 	})
 }
 
-func keysOf(x *Index) []key {
-	return append(slices.Sorted(maps.Keys(x.postings.single)), slices.Sorted(maps.Keys(x.postings.shared))...)
+func TestSpillingChangesNoResult(t *testing.T) {
+	folder := t.TempDir()
+	// The common words fill several blocks, and the rare ones lie between.
+	word := rapid.OneOf(rapid.SampledFrom([]string{"queue", "lease"}), rapid.StringMatching(`[b-d]{4}`))
+	text := rapid.Map(rapid.SliceOfN(word, 1, 4), func(w []string) string { return strings.Join(w, " ") })
+	rapid.Check(t, func(t *rapid.T) {
+		var splitter words.Splitter
+		spilled, held := New(), New()
+		var number int64
+		for range rapid.IntRange(1, 3).Draw(t, "spills") {
+			if err := spilled.Spill(folder); err != nil {
+				t.Fatal(err)
+			}
+			copies := rapid.IntRange(1, 300).Draw(t, "copies")
+			for _, text := range slices.Repeat(rapid.SliceOfN(text, 1, 10).Draw(t, "texts"), copies) {
+				number++
+				m := Memory{Number: number, Task: number / 5, Text: text}
+				spilled.Add(m, &splitter)
+				held.Add(m, &splitter)
+			}
+			for _, removed := range rapid.SliceOfN(rapid.Int64Range(1, number), 0, 2).Draw(t, "removed") {
+				spilled.Remove(removed)
+				held.Remove(removed)
+			}
+		}
+		q := Query{Text: text.Draw(t, "query"), Limit: 60}
+		if got, want := spilled.Search(q), held.Search(q); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+	if files, err := os.ReadDir(folder); err != nil || len(files) > 0 {
+		t.Errorf("the folder holds %v (%v)", files, err)
+	}
 }
 
-func TestEveryWordOfALongMemoryIsFoundAndCostsLittle(t *testing.T) {
+func TestEverySpilledWordIsFoundAndCostsLittle(t *testing.T) {
 	const memories, wordsEach = 20, 5000
 	x := New()
 	for number := range int64(memories) {
@@ -70,7 +101,10 @@ func TestEveryWordOfALongMemoryIsFoundAndCostsLittle(t *testing.T) {
 		}
 		x.Add(Memory{Number: number, Text: text.String()}, new(words.Splitter))
 	}
-	if perWord := x.Bytes() / (memories * wordsEach); perWord > 6 {
+	if err := x.Spill(t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
+	if perWord := x.Bytes() / (memories * wordsEach); perWord > 1 {
 		t.Errorf("a word takes %d bytes", perWord)
 	}
 	x.Remove(3)
@@ -81,5 +115,13 @@ func TestEveryWordOfALongMemoryIsFoundAndCostsLittle(t *testing.T) {
 		if found == (holder == 3) {
 			t.Fatalf("a word of memory %d finds %v", holder, hits)
 		}
+	}
+
+	if err := x.spill.file.Close(); err != nil {
+		t.Fatal(err)
+	}
+	x.Search(Query{Text: "1000000", Limit: 5})
+	if x.Err() == nil {
+		t.Error("a file that cannot be read passes for one with no match")
 	}
 }

@@ -2,11 +2,10 @@ package rank
 
 import (
 	"cmp"
+	"hash/maphash"
+	"maps"
 	"math"
 	"slices"
-	"unsafe"
-
-	"github.com/cespare/xxhash/v2"
 
 	"delta/daemon/words"
 )
@@ -14,7 +13,10 @@ import (
 // key stands for a term, so that the index holds no text.
 type key uint64
 
-func keyOf(term string) key { return key(xxhash.Sum64String(term)) }
+// The seed ends with the process, so that nobody can test a guessed word against what a spill left on a disk.
+var keySeed = maphash.MakeSeed()
+
+func keyOf(term string) key { return key(maphash.String(keySeed, term)) }
 
 // posting says that a term occurs in a memory.
 type posting struct {
@@ -23,7 +25,7 @@ type posting struct {
 	first uint16 // where, among the memory's words
 }
 
-// occurrence is a term of the memory that is being added.
+// occurrence is a posting with its term.
 type occurrence struct {
 	key key
 	posting
@@ -57,33 +59,21 @@ func tally(terms []words.Term, place int32, room []occurrence) ([]occurrence, ui
 type postings struct {
 	shared map[key]*[]posting
 	single map[key]posting
-	long   []longMemory // by rising entry
 	bytes  int
 }
 
-// longMemory keeps its own terms, at five bytes each, and is asked about each term of a query.
-type longMemory struct {
-	entry  int32
-	keys   []uint32 // their upper halves, rising
-	counts []uint8
-}
-
+// With the slack of maps and slices.
 const (
-	longFrom = 500 // distinct terms
-
-	// With the slack of maps and slices.
-	singleBytes  = 32
+	singleBytes  = 40
 	sharedBytes  = 40 // on top of singleBytes
 	postingBytes = 10
 )
 
-func upperHalf(k key) uint32 { return uint32(k >> 32) }
+func newPostings() postings {
+	return postings{shared: map[key]*[]posting{}, single: map[key]posting{}}
+}
 
 func (ps *postings) add(terms []occurrence) {
-	if len(terms) >= longFrom {
-		ps.addLong(terms)
-		return
-	}
 	for _, o := range terms {
 		if list := ps.shared[o.key]; list != nil {
 			*list = append(*list, o.posting)
@@ -99,35 +89,27 @@ func (ps *postings) add(terms []occurrence) {
 	}
 }
 
-func (ps *postings) addLong(terms []occurrence) {
-	long := longMemory{entry: terms[0].entry, keys: make([]uint32, len(terms)), counts: make([]uint8, len(terms))}
-	for i, o := range terms {
-		long.keys[i] = upperHalf(o.key)
-		long.counts[i] = uint8(min(o.count, math.MaxUint8))
+// of returns a term's postings, which the caller must not change.
+func (ps *postings) of(k key) []posting {
+	if list := ps.shared[k]; list != nil {
+		return *list
 	}
-	ps.long = append(ps.long, long)
-	ps.bytes += int(unsafe.Sizeof(long)) + 5*len(terms)
+	if only, ok := ps.single[k]; ok {
+		return []posting{only}
+	}
+	return nil
 }
 
-// of returns a term's postings, which the caller must not change.
-func (ps *postings) of(term string) []posting {
-	k := keyOf(term)
-	var found []posting
-	if list := ps.shared[k]; list != nil {
-		found = slices.Clip(*list)
-	} else if only, ok := ps.single[k]; ok {
-		found = []posting{only}
-	}
-	for _, long := range ps.long {
-		if i, ok := slices.BinarySearch(long.keys, upperHalf(k)); ok {
-			found = append(found, posting{entry: long.entry, count: uint16(long.counts[i])})
-		}
-	}
-	return found
+// keys returns those of all terms, rising.
+func (ps *postings) keys() []key {
+	keys := make([]key, 0, len(ps.shared)+len(ps.single))
+	keys = slices.AppendSeq(keys, maps.Keys(ps.shared))
+	keys = slices.AppendSeq(keys, maps.Keys(ps.single))
+	slices.Sort(keys)
+	return keys
 }
 
 func (ps *postings) remove(place int32) {
-	ps.long = slices.DeleteFunc(ps.long, func(long longMemory) bool { return long.entry == place })
 	for k, p := range ps.single {
 		if p.entry == place {
 			delete(ps.single, k)

@@ -52,7 +52,7 @@ func (x *Index) telling(text string) (terms []sought) {
 		if term.Role == words.Piece {
 			continue
 		}
-		s.postings = x.postings.of(term.Text)
+		s.postings = x.holders(term.Text)
 		if len(s.postings) > 0 {
 			s.weight = rarity(len(s.postings), x.live)
 			met[term.Text] = len(terms)

@@ -121,7 +121,7 @@ func (x *Index) topic(title, body string) topic {
 	t := topic{distinct: len(order)}
 	for i, text := range order {
 		_, isCommonplace := slices.BinarySearch(commonplace(), text)
-		term := topicTerm{postings: x.postings.of(text), weight: min(mostForRepeats, damped(counts[text])), telling: !isCommonplace}
+		term := topicTerm{postings: x.holders(text), weight: min(mostForRepeats, damped(counts[text])), telling: !isCommonplace}
 		if i < inTitle {
 			term.weight += titleBonus
 		}
