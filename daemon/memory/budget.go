@@ -4,15 +4,26 @@ import (
 	"cmp"
 	"log/slog"
 	"maps"
+	"runtime/debug"
 	"slices"
+	"sync"
 )
 
-// These are in bytes, for all agents together. The garbage collector lets the heap grow to twice what is live, and the
-// daemon should stay within 256 MiB.
+// These are in bytes, for all agents together, so that the daemon stays within 256 MiB.
 const (
 	indexBudget    = 96 << 20
 	postingsBudget = 24 << 20 // of that
 )
+
+// The garbage collector lets the heap grow to twice what is live, which indexes beyond half their budget leave no room
+// for. They hold few pointers, so collecting more often costs little.
+var collectSooner = sync.OnceFunc(func() {
+	const percent = 25
+	chosen := debug.SetGCPercent(percent)
+	if chosen < percent { // by GOGC
+		debug.SetGCPercent(chosen)
+	}
+})
 
 // budget says how much memory the indexes may take, and where the rest goes.
 type budget struct {
@@ -55,6 +66,9 @@ func (all *indexes) dropIdlest(used *index) {
 	var total int64
 	for _, x := range held {
 		total += x.size.Load()
+	}
+	if total > indexBudget/2 {
+		collectSooner()
 	}
 	for _, x := range held {
 		if total > all.budget.whole && x != used {
