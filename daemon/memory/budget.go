@@ -35,15 +35,18 @@ type budget struct {
 func (all *indexes) makeRoom(used *index) {
 	all.makingRoom.Lock()
 	defer all.makingRoom.Unlock()
-	if err := all.spillLargest(); err != nil {
+	if err := all.spillLargest(used); err != nil {
 		all.budget.log.Warn("a memory index could not be moved to disk, so searches may be slow", "error", err)
 	}
 	all.dropIdlest(used)
 }
 
 // spillLargest moves postings to disk, where they stay searchable, until the rest fit their budget.
-func (all *indexes) spillLargest() error {
+func (all *indexes) spillLargest(used *index) error {
 	held := all.heldBy(func(a, b *index) int { return cmp.Compare(b.spillable.Load(), a.spillable.Load()) })
+	if !slices.Contains(held, used) { // it was dropped, and its load goes on
+		held = append(held, used)
+	}
 	var total int64
 	for _, x := range held {
 		total += x.spillable.Load()

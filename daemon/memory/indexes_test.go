@@ -14,9 +14,8 @@ import (
 	"delta/store/clock"
 )
 
-// searchesInRoomForTwo gives three agents an index each. It returns a search that names the agents whose indexes must
-// be held after it.
-func searchesInRoomForTwo(t *testing.T, folder string) func(agent store.ActorNumber, kept ...store.ActorNumber) {
+// indexesOfThree gives three agents a memory each.
+func indexesOfThree(t *testing.T, folder string) *indexes {
 	t.Helper()
 	db, err := store.Open(t.Context(), store.Options{Location: filepath.Join(t.TempDir(), "delta.db"), Clock: &clock.System{}})
 	if err != nil {
@@ -34,7 +33,13 @@ func searchesInRoomForTwo(t *testing.T, folder string) func(agent store.ActorNum
 			t.Fatal(err)
 		}
 	}
-	all := newIndexes(db, budget{whole: indexBudget, postings: postingsBudget, folder: folder, log: slog.New(slog.DiscardHandler)})
+	return newIndexes(db, budget{whole: indexBudget, postings: postingsBudget, folder: folder, log: slog.New(slog.DiscardHandler)})
+}
+
+// searchesInRoomForTwo returns a search that names the agents whose indexes must be held after it.
+func searchesInRoomForTwo(t *testing.T, folder string) func(agent store.ActorNumber, kept ...store.ActorNumber) {
+	t.Helper()
+	all := indexesOfThree(t, folder)
 	search := func(agent store.ActorNumber, kept ...store.ActorNumber) {
 		t.Helper()
 		x, err := all.current(t.Context(), agent)
@@ -66,4 +71,17 @@ func TestWithNoDiskIdleIndexesMakeRoomAndComeBack(t *testing.T) {
 	search(1, 1, 2)
 	search(3, 1, 3)
 	search(2, 2, 3)
+}
+
+func TestAnIndexThatIsDroppedWhileItLoadsKeepsToTheBudget(t *testing.T) {
+	all := indexesOfThree(t, t.TempDir())
+	all.budget.postings = 1
+	x := all.use(1)
+	all.drop(x)
+	if err := all.catchUp(t.Context(), x); err != nil {
+		t.Fatal(err)
+	}
+	if x.size.Load() == 0 || x.spillable.Load() != 0 {
+		t.Fatalf("of its %d bytes, %d are postings in memory; want none", x.size.Load(), x.spillable.Load())
+	}
 }
