@@ -35,10 +35,14 @@ func (r *Reader) RequiredByPerson(t *Task) (bool, error) {
 // awaitsLanding is [Task.AwaitsLanding] in SQL.
 const awaitsLanding = "landing = 'waiting' AND NOT deleted"
 
+// passingOn holds for a deleted task whose dependents have yet to inherit its dependencies.
+const passingOn = "deleted AND EXISTS (SELECT 1 FROM dependencies kept WHERE kept.task = number)"
+
 // CountBlockers counts the unfinished dependencies of each of the tasks.
 func (r *Reader) CountBlockers(tasks []int64) (map[int64]int, error) {
 	blockers := map[int64]int{}
-	query := "SELECT task, count(*) FROM dependencies CROSS JOIN tasks WHERE " + r.dialect.among("task") + " AND number = requires AND (NOT done OR " + awaitsLanding + ") GROUP BY task"
+	query := "SELECT task, count(*) FROM dependencies CROSS JOIN tasks WHERE " + r.dialect.among("task") +
+		" AND number = requires AND (NOT done OR " + awaitsLanding + " OR " + passingOn + ") GROUP BY task"
 	err := r.conn.Query(query, []any{asJSON(&tasks)}, func(row row) error {
 		var number int64
 		var count int
