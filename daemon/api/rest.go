@@ -91,6 +91,7 @@ func readBody(w http.ResponseWriter, r *http.Request, op *protocol.Spec, in any)
 // ReadBody reads a request's body, and refuses one of more than most bytes.
 func ReadBody(w http.ResponseWriter, r *http.Request, most int64) ([]byte, error) {
 	if r.ContentLength > most {
+		drain(r)
 		return nil, bodyTooLarge(most)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, most))
@@ -101,6 +102,15 @@ func ReadBody(w http.ResponseWriter, r *http.Request, most int64) ([]byte, error
 		return nil, protocol.Malformed.Errorf("the body could not be read: %v", err)
 	}
 	return body, nil
+}
+
+// drain reads a refused body of moderate size. Closing a connection with unread data resets it, and a client that is
+// still sending would then never see the refusal.
+func drain(r *http.Request) {
+	const mostDrained = 16 << 20
+	if r.ContentLength <= mostDrained && r.Header.Get("Expect") == "" {
+		_, _ = io.Copy(io.Discard, r.Body) // the refusal stands either way
+	}
 }
 
 func bodyTooLarge(most int64) error {

@@ -91,6 +91,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{"POST /tasks", fmt.Sprintf(`{"content":%q}`, strings.Repeat("é", 2001)), 400, "2001 characters"},
 		{"POST /tasks", `{"x":` + strings.Repeat("[", 100000), 400, "depth"},
 		{"POST /tasks", strings.Repeat(" ", protocol.MaxBodyBytes+1), 413, "limit of 1048576 bytes"},
+		{"POST /tasks", strings.Repeat(" ", 15*protocol.MaxBodyBytes), 413, "limit of 1048576 bytes"},
 		{"PUT /tasks/1", `{"content":null}`, 400, "content is required"},
 		{"PUT /tasks/1", `{"description":"new","labels":7}`, 400, "labels must be a list"},
 		{"PUT /tasks/2", `{}`, 404, "no task"},
