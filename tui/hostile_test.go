@@ -74,6 +74,10 @@ func (p person) gotOnlyTheConsolesOwnSequences() {
 	// All that the console itself sends: styles, its own cursor and erasures, modes, and its title.
 	own := regexp.MustCompile(`\x1b\[(0|1|3|7|([13];)?[34]8;2;[\d;]+)m|\x1b\[(\d*;?H|\d*[AD]|2?K|J)|\x1b\[\?\d+[hl]|\x1b\]2;(\(\d\) )?Delta\a|[\r\n]`)
 	_, frames, _ := strings.Cut(p.Received(), "Inbox")
-	frames = frames[:strings.LastIndex(frames, "\n")]
+	last := strings.LastIndex(frames, "\x1b") // may not have arrived whole
+	if last < 0 {
+		p.t.Fatalf("no frame was drawn: %q", p.Received())
+	}
+	frames = frames[:last]
 	Equal(p.t, "what else was sent", regexp.MustCompile(`[\p{Cc}\p{Cf}].{0,12}`).FindString(own.ReplaceAllString(frames, "")), "")
 }
