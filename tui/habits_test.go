@@ -29,7 +29,7 @@ func TestAHalfTypedAnswerSurvivesAnExpiredSignIn(t *testing.T) {
 	p.sees("signed out")
 	p.types("lunch"+enter, "Your sign-in has ended")
 	p.types(Passphrase+enter, "After lunch", "● live")
-	p.types(enter, "Answered api-1")
+	p.types(enter, "Nothing needs you")
 	Equal(t, "the answer", Call(d.Operator, protocol.DecisionsGet, protocol.AwaitDecision{ID: question.ID}).Answer, "After lunch")
 }
 
